@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/record"
@@ -17,7 +18,7 @@ const (
 
 // RunChecked is Run with the invariant check all through it. It also counts the events.
 func RunChecked(ctx context.Context, in Input, sink record.Sink) (result *Result, events int, err error) {
-	w, err := build(in, sink)
+	w, err := build(in, sink, nil)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -31,4 +32,14 @@ func RunChecked(ctx context.Context, in Input, sink record.Sink) (result *Result
 	})
 	result, err = w.run(ctx)
 	return result, events, err
+}
+
+// RunTranscribed is Run with each API call and watch event written to transcript.
+func RunTranscribed(ctx context.Context, in Input, transcript io.Writer) error {
+	w, err := build(in, record.Sink{}, transcript)
+	if err != nil {
+		return err
+	}
+	_, err = w.run(ctx)
+	return err
 }

@@ -13,7 +13,7 @@ import (
 
 func runSharedJobs(t *testing.T, name string, sets ...string) *simtest.Outcome {
 	t.Helper()
-	return simtest.RunInput(t, simtest.LoadFile(t, sharedFile(t, "cases/"+name+".toml"), sets...))
+	return simtest.RunInput(t, simtest.LoadFile(t, simtest.SharedFile(t, "cases/"+name+".toml"), sets...))
 }
 
 func TestTheSharedJobCases(t *testing.T) {

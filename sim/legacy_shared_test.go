@@ -13,7 +13,7 @@ import (
 
 func TestPublishedPolicies(t *testing.T) {
 	config := func(name string) string {
-		return "scheduler.config=" + strconv.Quote(sharedFile(t, "data/scheduler-configs/policy-"+name+".json"))
+		return "scheduler.config=" + strconv.Quote(simtest.SharedFile(t, "data/scheduler-configs/policy-"+name+".json"))
 	}
 	sets := []string{"until=1m", "nodes.n.count=4", "workloads.p.count=4", expecting("pods_started == 4")}
 	classic := simtest.RunInput(t, legacyInput(t, append(sets, config("classic"))...))
@@ -32,6 +32,6 @@ func TestPublishedPolicies(t *testing.T) {
 
 func TestTheLegacyCases(t *testing.T) {
 	for _, name := range []string{"legacy-bind-limiter", "legacy-two-writes"} {
-		simtest.RunInput(t, simtest.LoadFile(t, sharedFile(t, "cases/"+name+".toml")))
+		simtest.RunInput(t, simtest.LoadFile(t, simtest.SharedFile(t, "cases/"+name+".toml")))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
@@ -14,19 +13,10 @@ import (
 	"github.com/ksim/ksim/internal/simtest"
 )
 
-func sharedFile(t *testing.T, path string) string {
-	t.Helper()
-	shared := os.Getenv("KSIM_SHARED")
-	if shared == "" {
-		t.Fatal("KSIM_SHARED must name the folder of shared data")
-	}
-	return filepath.Join(shared, path)
-}
-
 // recordedTimes returns a column of a recording, sorted and without its empty cells.
 func recordedTimes(t *testing.T, name, column string) []float64 {
 	t.Helper()
-	file, err := os.Open(sharedFile(t, "data/control-plane/"+name))
+	file, err := os.Open(simtest.SharedFile(t, "data/control-plane/"+name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +49,7 @@ func TestBindingsFollowARealControlPlane(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var simulated []float64
-			for _, pod := range simtest.RunInput(t, simtest.LoadFile(t, sharedFile(t, "cases/"+c.name+".toml"))).Pods {
+			for _, pod := range simtest.RunInput(t, simtest.LoadFile(t, simtest.SharedFile(t, "cases/"+c.name+".toml"))).Pods {
 				if pod.Bound.Happened() {
 					simulated = append(simulated, pod.Bound.Seconds())
 				}
@@ -84,7 +74,7 @@ func TestBindingsFollowARealControlPlane(t *testing.T) {
 }
 
 func TestTheRealTraceRunsInBothModes(t *testing.T) {
-	path := sharedFile(t, "cases/openb-replay.toml")
+	path := simtest.SharedFile(t, "cases/openb-replay.toml")
 	if o := simtest.RunInput(t, simtest.LoadFile(t, path)); o.Text("startup_bottleneck") != "none" {
 		t.Errorf("replayed, the cluster is almost empty, but the bottleneck is %s", o.Text("startup_bottleneck"))
 	}

@@ -46,7 +46,7 @@ func (r *Result) MetricsUntil(end record.Time) record.Metrics {
 // Validate finds the mistakes that Run would, without running. It also returns
 // the warnings that are known beforehand.
 func Validate(in Input) (warnings []string, err error) {
-	w, err := build(in, record.Sink{})
+	w, err := build(in, record.Sink{}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func Validate(in Input) (warnings []string, err error) {
 
 // Run simulates the scenario, and streams rows to sink.
 func Run(ctx context.Context, in Input, sink record.Sink) (*Result, error) {
-	w, err := build(in, sink)
+	w, err := build(in, sink, nil)
 	if err != nil {
 		return nil, err
 	}

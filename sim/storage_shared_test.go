@@ -12,7 +12,7 @@ func TestTheSharedStorageCases(t *testing.T) {
 	for name, variations := range storageVariations {
 		for _, sets := range append([][]string{nil}, variations...) {
 			t.Run(name, func(t *testing.T) {
-				simtest.RunInput(t, simtest.LoadFile(t, sharedFile(t, "cases/"+name+".toml"), sets...))
+				simtest.RunInput(t, simtest.LoadFile(t, simtest.SharedFile(t, "cases/"+name+".toml"), sets...))
 			})
 		}
 	}

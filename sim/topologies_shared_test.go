@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheSharedTopologyCase(t *testing.T) {
-	path := sharedFile(t, "cases/topology-partly-placed.toml")
+	path := simtest.SharedFile(t, "cases/topology-partly-placed.toml")
 	simtest.RunInput(t, simtest.LoadFile(t, path))
 	simtest.RunInput(t, simtest.LoadFile(t, path, "workloads.wordcount.gang=true", expecting("pods_created == 3", "pods_started == 0", "pods_pending == 3")))
 }

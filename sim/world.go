@@ -2,6 +2,7 @@ package sim
 
 import (
 	"errors"
+	"io"
 	"maps"
 	"sync"
 
@@ -43,7 +44,8 @@ type world struct {
 	warnings  []string
 }
 
-func build(in Input, sink record.Sink) (*world, error) {
+// build wires up a run. Tests pass a transcript, to which the API server then writes; see Server.Transcribe.
+func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
 	w := &world{Input: in}
 	if err := errors.Join(w.checkFiles(), w.beginImport(), w.checkExpectations()); err != nil {
 		return nil, err
@@ -86,6 +88,7 @@ func build(in Input, sink record.Sink) (*world, error) {
 		Latency: engine.Seconds(min(1e6, sc.API.Latency.Mean()/1e9)), WatchDelay: engine.Seconds(min(1e6, sc.API.WatchDelay.Mean()/1e9)),
 	})
 	w.Env = apiserver.New(w.Env, sc.API, w.cluster, w.recorder)
+	w.API.Transcribe(transcript)
 
 	w.scheduler = scheduler.Start(w.Env, sc, profile.PaceOf(sc, in.SchedulerConfig), cache, profiles, work.templates)
 	w.scheduler.Explain(sink.ExplainPod, sink.Explain)

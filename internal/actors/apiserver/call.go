@@ -91,6 +91,9 @@ func (c *Call[T]) serve(request T) {
 	} else if c.Serve != nil {
 		err = c.Serve(&c.server.store, request)
 	}
+	if c.server.transcript != nil {
+		c.server.transcribeCall(c.Name, c.op(request), err)
+	}
 	if c.Done != nil {
 		c.Done(request, err)
 	}

@@ -3,7 +3,7 @@ package apiserver
 import "github.com/ksim/ksim/sim/engine"
 
 // feed carries the changes to one kind of object to those who watch it.
-type feed[E any] struct {
+type feed[E describer] struct {
 	server   *Server
 	name     string
 	watchers []*watcher[E]
@@ -33,7 +33,7 @@ type watcher[E any] struct {
 	lastAt     []engine.Time
 }
 
-func newFeed[E any](s *Server, name string) *feed[E] {
+func newFeed[E describer](s *Server, name string) *feed[E] {
 	f := &feed[E]{server: s, name: name, delay: newDelay(&s.config.WatchDelay, 0)}
 	f.together = engine.NewAction(s.engine, func(p posted[E]) {
 		for _, w := range f.watchers {
@@ -47,6 +47,13 @@ func newFeed[E any](s *Server, name string) *feed[E] {
 
 func (f *feed[E]) watch(name string, topics topics, connection func(E) int, handle func(E)) {
 	s := f.server
+	if s.transcript != nil {
+		untranscribed := handle
+		handle = func(event E) {
+			s.transcribe("watch", name, event.describe(&s.store))
+			untranscribed(event)
+		}
+	}
 	f.watchers = append(f.watchers, &watcher[E]{
 		topics: topics, handle: handle, connection: connection,
 		deliver: engine.NewAction(s.engine, handle),

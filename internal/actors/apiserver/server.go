@@ -4,6 +4,7 @@ package apiserver
 
 import (
 	"errors"
+	"io"
 	"time"
 
 	"github.com/ksim/ksim/internal/object"
@@ -42,6 +43,8 @@ type Server struct {
 	failures engine.Stream
 	store    Store
 	limits   []record.Limit
+	// transcript is nil unless a test asks for one.
+	transcript io.Writer
 }
 
 // Store is the server's side of a call: the operations on the true state.
