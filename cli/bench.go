@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ksim/ksim/internal/load"
-	"github.com/ksim/ksim/internal/trial"
+	"github.com/ksim/ksim/internal/study/trial"
+	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 )
 

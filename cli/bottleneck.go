@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ksim/ksim/internal/bottleneck"
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/bottleneck"
 )
 
 func bottleneckCommand() *cobra.Command {

@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ksim/ksim/internal/experiment"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/load"
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/experiment"
+	"github.com/ksim/ksim/load"
 )
 
 func compareCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/summary"
+	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )

@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/load"
-	"github.com/ksim/ksim/internal/load/manifest"
-	"github.com/ksim/ksim/internal/outdir"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/manifest"
+	"github.com/ksim/ksim/internal/input/tree"
+	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -58,7 +58,7 @@ func runImport(cmd *cobra.Command, paths []string, to outputFlags) error {
 		return err
 	}
 	to.defaultDir(cmd, sc.Name)
-	stage, err := outdir.Begin(to.Dir)
+	stage, err := folder.Begin(to.Dir)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func importingScenario(paths []string) ([]byte, error) {
 	}
 	name := strings.TrimSuffix(filepath.Base(list.Items[0].Text), ".gz")
 	root, table := &tree.Node{}, &tree.Node{Section: true}
-	root.Put("name", &tree.Node{Kind: tree.String, Text: outdir.SafeName(strings.TrimSuffix(name, filepath.Ext(name)))})
+	root.Put("name", &tree.Node{Kind: tree.String, Text: folder.SafeName(strings.TrimSuffix(name, filepath.Ext(name)))})
 	root.Put("import", table)
 	table.Put("paths", list)
 	return tree.Encode(root), nil

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/load/kubeletlog"
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/startup/kubeletlog"
 )
 
 // logFlags say what the user knows of some kubelet logs.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ksim/ksim/internal/hugepages"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/memory"
-	"github.com/ksim/ksim/internal/summary"
+	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim/plugins"
 )
 
@@ -35,7 +35,7 @@ var errUnmet = errors.New("not every expectation was met")
 // Main runs the command line on args, which leave out the program's name, and returns the exit code.
 // Scenarios can name the extra plugins as they do the built-in ones, whose names those must not take.
 func Main(args []string, extra ...plugins.Registry) int {
-	memory.PreferHugePages()
+	hugepages.Prefer()
 	ctx, err := withPlugins(context.Background(), extra)
 	if err != nil {
 		return report(os.Stderr, err)

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ksim/ksim/internal/outdir"
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/sweep"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/sweep"
 )
 
 // outputFlags are shared by the commands that write a folder.
@@ -30,7 +30,7 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 
 func (f *outputFlags) defaultDir(cmd *cobra.Command, name string) {
 	if f.Dir == "" {
-		f.Dir = filepath.Join("results", outdir.SafeName(name))
+		f.Dir = filepath.Join("results", folder.SafeName(name))
 	}
 	if runs, exists := sweep.Kept(f.Dir); exists && cmd.Name() != "sweep" {
 		warn(cmd, []string{runs + " is no part of this result: it is kept so that an earlier sweep can resume"})

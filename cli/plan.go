@@ -10,9 +10,9 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/plan"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/plan"
 )
 
 func planCommand() *cobra.Command {

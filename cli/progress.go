@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/ksim/ksim/internal/summary"
+	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim/record"
 )
 

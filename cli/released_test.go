@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/metrics"
+	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/internal/tables"
 	"github.com/ksim/ksim/sim/plugins/builtin"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -88,7 +88,7 @@ func scenarioNames() (names []string) {
 }
 
 func outputNames() (names []string) {
-	for _, metric := range metrics.Names([]string{"*"}) {
+	for _, metric := range catalog.Names([]string{"*"}) {
 		names = append(names, "metric "+metric.FullName)
 	}
 	for cause := range record.NumCauses {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"

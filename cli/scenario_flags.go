@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/load"
+	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/scenarios"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/scenario"

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ksim/ksim/internal/experiment"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/slurm"
-	"github.com/ksim/ksim/internal/sweep"
+	"github.com/ksim/ksim/internal/study/experiment"
+	"github.com/ksim/ksim/internal/study/sweep"
+	"github.com/ksim/ksim/internal/study/sweep/slurm"
 )
 
 type sweepFlags struct {

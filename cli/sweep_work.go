@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/output"
-	"github.com/ksim/ksim/internal/slurm"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/sweep"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/sweep"
+	"github.com/ksim/ksim/internal/study/sweep/slurm"
 )
 
 // sweepWork is one call's share of a sweep.

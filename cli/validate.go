@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ksim/ksim/internal/summary"
+	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ksim/ksim/internal/load"
 	"github.com/ksim/ksim/internal/simtest"
+	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/scenario"
 )

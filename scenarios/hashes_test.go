@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ksim/ksim/internal/output"
+	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/internal/tables"
 	"github.com/ksim/ksim/scenarios"
 	"github.com/ksim/ksim/sim"
 )

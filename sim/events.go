@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ksim/ksim/internal/actors/events"
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/driver/events"
 	"github.com/ksim/ksim/sim/scenario"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 	"strconv"
 
-	"github.com/ksim/ksim/internal/object"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
@@ -56,7 +56,7 @@ func drawFill(list []source.Pod, demand float64, key engine.Key) []source.Pod {
 			pod = list[draws.IntN(len(list))]
 			pod.Name += "-copy-" + strconv.Itoa(n-len(list))
 		}
-		pod.Arrival, pod.Duration = 0, object.RunsForever
+		pod.Arrival, pod.Duration = 0, state.RunsForever
 		pods, asked = append(pods, pod), asked+float64(pod.GPUMilli)
 	}
 	return pods

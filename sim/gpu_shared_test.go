@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/ksim/ksim/internal/fragment"
 	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/sim"
+	"github.com/ksim/ksim/sim/internal/fragment"
 	"github.com/ksim/ksim/sim/plugins"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ksim/ksim/internal/blueprint"
-	"github.com/ksim/ksim/internal/imported"
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/compile/imported"
 	"github.com/ksim/ksim/sim/scenario"
 )
 

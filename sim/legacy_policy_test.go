@@ -2,23 +2,27 @@ package sim_test
 
 import (
 	"errors"
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/load/policy"
 	"github.com/ksim/ksim/internal/simtest"
+	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 func withPolicy(t *testing.T, text string, sets ...string) sim.Input {
 	t.Helper()
 	in := legacyInput(t, append([]string{"until=1m", "nodes.n.count=4", "workloads.p.count=4"}, sets...)...)
-	var err error
-	if in.Policy, err = policy.Read(strings.NewReader(text), "p.json"); err != nil {
+	in.Scenario.Scheduler.Config = "p.json"
+	files := fstest.MapFS{"p.json": {Data: []byte(text)}}
+	in, err := load.Input(in.Scenario, func(path scenario.Path) (fs.File, error) { return files.Open(string(path)) })
+	if err != nil {
 		t.Fatal(err)
 	}
-	in.Scenario.Scheduler.Config = "p.json"
 	return in
 }
 

@@ -6,10 +6,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ksim/ksim/internal/blueprint"
-	"github.com/ksim/ksim/internal/imported"
-	"github.com/ksim/ksim/internal/object"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/compile/imported"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
@@ -76,7 +76,7 @@ func (w *world) nodes(resources cluster.Resources) (nodes []cluster.Node, joinin
 
 func poolNode(resources cluster.Resources, pool *scenario.NodePool, disks []cluster.Disk, index int) cluster.Node {
 	node := traceNode(resources, pool.Name, source.Node{
-		Name: object.Name{Base: pool.Name, Index: index}.String(), CPUMilli: int64(pool.CPU), MemoryBytes: int64(pool.Memory),
+		Name: state.Name{Base: pool.Name, Index: index}.String(), CPUMilli: int64(pool.CPU), MemoryBytes: int64(pool.Memory),
 		Pods: int64(pool.Pods), GPUs: pool.GPUs, GPUModel: pool.GPUModel,
 	})
 	maps.Copy(node.Labels, pool.Labels)

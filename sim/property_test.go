@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/internal/simtest/draw"
-	"github.com/ksim/ksim/internal/tables"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )

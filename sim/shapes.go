@@ -5,10 +5,10 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/ksim/ksim/internal/blueprint"
-	"github.com/ksim/ksim/internal/object"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
@@ -35,7 +35,7 @@ func expectedOfWorkload(w *scenario.Workload, pods *blueprint.Blueprint) iter.Se
 			total *= float64(jobs.Completions)
 		}
 		for i := 0; i < shapeSamples && total > 0; i++ {
-			class := pods.Pod(object.Name{}, engine.Key(0).Index(i)).Class
+			class := pods.Pod(state.Name{}, engine.Key(0).Index(i)).Class
 			if !yield(plugins.Shape{CPUMilli: class.Requests[cluster.CPU], GPU: class.GPURequest(), GPUModels: class.GPUModels, Pods: total / shapeSamples}) {
 				return
 			}

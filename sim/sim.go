@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/metrics"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/measure/metrics"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"

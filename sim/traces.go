@@ -5,22 +5,22 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ksim/ksim/internal/actors/apiserver"
-	"github.com/ksim/ksim/internal/actors/workload"
-	"github.com/ksim/ksim/internal/blueprint"
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/driver/submit"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
 
-func (w *world) traceStream(shop *blueprint.Shop, id cluster.WorkloadID, trace source.Trace) workload.Stream {
+func (w *world) traceStream(shop *blueprint.Shop, id cluster.WorkloadID, trace source.Trace) submit.Stream {
 	spec := &w.Scenario.Traces[int(id)-len(w.Scenario.Workloads)]
 	makePod := shop.ForTrace(id, trace.Pods, shop.StorageClasses[w.traceClass(spec)])
 	draws := w.Draws.Name("traces").Name(trace.Name)
-	return workload.Stream{
+	return submit.Stream{
 		Due: func(i int) (engine.Time, bool) {
 			if i >= len(trace.Pods) {
 				return 0, false

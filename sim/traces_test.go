@@ -13,8 +13,8 @@ import (
 
 	diff "github.com/google/go-cmp/cmp"
 
+	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/internal/tables"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )

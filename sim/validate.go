@@ -9,11 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ksim/ksim/internal/blueprint"
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/metrics"
-	"github.com/ksim/ksim/internal/nodematch"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -40,7 +40,7 @@ func (w *world) checkNodeNames(nodes []cluster.Node) error {
 }
 
 func (w *world) checkExpectations() error {
-	known := metrics.Names(w.workloadNames())
+	known := catalog.Names(w.workloadNames())
 	var errs []error
 	for i, e := range w.Scenario.Expect {
 		if problem := expectationProblem(e, known); problem != "" {
@@ -50,21 +50,21 @@ func (w *world) checkExpectations() error {
 	return errors.Join(errs...)
 }
 
-func expectationProblem(e scenario.Expectation, known []metrics.Named) string {
+func expectationProblem(e scenario.Expectation, known []catalog.Named) string {
 	var names []string
 	for _, m := range known {
 		names = append(names, m.FullName)
 	}
-	causes := []string{metrics.NoBottleneck}
+	causes := []string{catalog.NoBottleneck}
 	for cause := range record.NumCauses {
 		causes = append(causes, cause.String())
 	}
 	switch i := slices.Index(names, e.Metric); {
 	case i < 0:
 		return fmt.Sprintf("there is no metric %q%s", e.Metric, input.Suggest(e.Metric, names))
-	case known[i].IsText() && !e.IsText():
+	case known[i].IsText && !e.IsText():
 		return fmt.Sprintf(`%s is a text, so compare it with one in quotes, such as "none"`, e.Metric)
-	case !known[i].IsText() && e.IsText():
+	case !known[i].IsText && e.IsText():
 		return fmt.Sprintf("%s is a number, so compare it with one", e.Metric)
 	case e.IsText() && !slices.Contains(causes, e.Text()):
 		return fmt.Sprintf("there is no cause %q%s", e.Text(), input.Choices(e.Text(), causes))

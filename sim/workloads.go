@@ -4,36 +4,36 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/ksim/ksim/internal/actors/apiserver"
-	"github.com/ksim/ksim/internal/actors/cronjob"
-	"github.com/ksim/ksim/internal/actors/gc"
-	"github.com/ksim/ksim/internal/actors/job"
-	"github.com/ksim/ksim/internal/actors/replica"
-	"github.com/ksim/ksim/internal/actors/topology"
-	"github.com/ksim/ksim/internal/actors/ttl"
-	"github.com/ksim/ksim/internal/actors/workload"
-	"github.com/ksim/ksim/internal/blueprint"
-	"github.com/ksim/ksim/internal/imported"
-	"github.com/ksim/ksim/internal/object"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/compile/imported"
+	"github.com/ksim/ksim/sim/internal/controller/cronjob"
+	"github.com/ksim/ksim/sim/internal/controller/gc"
+	"github.com/ksim/ksim/sim/internal/controller/heron"
+	"github.com/ksim/ksim/sim/internal/controller/job"
+	"github.com/ksim/ksim/sim/internal/controller/replica"
+	"github.com/ksim/ksim/sim/internal/controller/ttl"
+	"github.com/ksim/ksim/sim/internal/driver/submit"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
 // work is a run's workloads, compiled for the actors.
 type work struct {
-	streams        []workload.Stream
+	streams        []submit.Stream
 	templates      []*cluster.Template
 	cronJobs       map[cluster.SetID]cronjob.CronJob
 	replicas       map[scenario.Kind][]replica.Set
-	topologies     map[cluster.SetID]topology.Spec
-	topologyClient *topology.Client
+	topologies     map[cluster.SetID]heron.Spec
+	topologyClient *heron.Client
 	imported       *imported.Work // nil without an import
 	expected       []iter.Seq[plugins.Shape]
 	// By workload: its copies, and the template of its Jobs if it has any.
 	sets [][]cluster.SetID
-	jobs []*object.JobTemplate
+	jobs []*state.JobTemplate
 }
 
 // workloadNames names each cluster.WorkloadID: the workloads, then the traces, and then the import.
@@ -56,7 +56,7 @@ func (w *world) compileWork() *work {
 	if w.imports != nil {
 		shop.Select = w.imports.Select
 	}
-	work := &work{cronJobs: map[cluster.SetID]cronjob.CronJob{}, replicas: map[scenario.Kind][]replica.Set{}, topologies: map[cluster.SetID]topology.Spec{}}
+	work := &work{cronJobs: map[cluster.SetID]cronjob.CronJob{}, replicas: map[scenario.Kind][]replica.Set{}, topologies: map[cluster.SetID]heron.Spec{}}
 	for i := range w.Scenario.Workloads {
 		spec := &w.Scenario.Workloads[i]
 		pods := shop.ForWorkload(cluster.WorkloadID(i), spec)
@@ -68,7 +68,7 @@ func (w *world) compileWork() *work {
 				Draws: w.Draws.Name("workloads").Name(spec.Name).Index(index),
 			}
 			if spec.Copies > 1 {
-				set.Name = object.Name{Base: spec.Name, Index: index}.String()
+				set.Name = state.Name{Base: spec.Name, Index: index}.String()
 			}
 			if spec.Kind.IsSet() {
 				own := shop.ForSet(pods, set.Name)
@@ -99,16 +99,16 @@ func (w *world) compileWork() *work {
 }
 
 // stream returns what one copy of a workload submits.
-func (work *work) stream(set replica.Set, jobs *object.JobTemplate) workload.Stream {
-	name := func(i int) object.Name { return object.Name{Base: set.Name, Index: i} }
-	job := func(i int) object.JobSpec {
-		spec := object.JobSpec{JobTemplate: jobs, Key: object.JobKey{Set: set.ID, Index: uint32(i)}, Name: name(i).String(), Draws: set.Draws.Index(i)}
+func (work *work) stream(set replica.Set, jobs *state.JobTemplate) submit.Stream {
+	name := func(i int) state.Name { return state.Name{Base: set.Name, Index: i} }
+	job := func(i int) state.JobSpec {
+		spec := state.JobSpec{JobTemplate: jobs, Key: state.JobKey{Set: set.ID, Index: uint32(i)}, Name: name(i).String(), Draws: set.Draws.Index(i)}
 		spec.Gang = newGang(set.Workload)
 		return spec
 	}
 	alone := set.MakePod
 	gang := newGang(set.Workload)
-	set.MakePod = func(name object.Name, key engine.Key) object.PodSpec {
+	set.MakePod = func(name state.Name, key engine.Key) state.PodSpec {
 		if a := set.Arrival; gang != nil && a != nil && name.Index%a.Size == 0 { // each batch is a gang of its own
 			gang = newGang(set.Workload)
 		}
@@ -116,18 +116,18 @@ func (work *work) stream(set replica.Set, jobs *object.JobTemplate) workload.Str
 		pod.Gang = gang
 		return pod
 	}
-	arrivals := workload.Arrivals(set.Workload, set.Draws.Name("arrival"))
+	arrivals := submit.Arrivals(set.Workload, set.Draws.Name("arrival"))
 	switch set.Kind {
 	case scenario.KindPod:
-		return workload.Stream{Due: arrivals, Submit: workload.Pods(func(i int) object.PodSpec { return set.MakePod(name(i), set.Draws.Index(i)) })}
+		return submit.Stream{Due: arrivals, Submit: submit.Pods(func(i int) state.PodSpec { return set.MakePod(name(i), set.Draws.Index(i)) })}
 	case scenario.KindJob:
-		return workload.Stream{Due: arrivals, Submit: workload.Jobs(job)}
+		return submit.Stream{Due: arrivals, Submit: submit.Jobs(job)}
 	case scenario.KindCronJob:
 		work.cronJobs[set.ID] = cronjob.CronJob{Workload: set.Workload, Job: job}
 	default:
 		work.replicas[set.Kind] = append(work.replicas[set.Kind], set)
 	}
-	return workload.Set(set.ID, set.Workload, set.Budgets...)
+	return submit.Set(set.ID, set.Workload, set.Budgets...)
 }
 
 // newGang returns nil for a workload whose pods start alone.
@@ -161,5 +161,5 @@ func (work *work) start(env apiserver.Env, sc *scenario.Scenario, nodes []cluste
 	startSets(scenario.KindDeployment, config.Deployment)
 	startSets(scenario.KindStatefulSet, config.StatefulSet)
 	startSets(scenario.KindDaemonSet, config.DaemonSet)
-	workload.Start(env, work.streams)
+	submit.Start(env, work.streams)
 }

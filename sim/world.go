@@ -6,20 +6,20 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/ksim/ksim/internal/actors/apiserver"
-	"github.com/ksim/ksim/internal/actors/events"
-	"github.com/ksim/ksim/internal/actors/kubelet"
-	"github.com/ksim/ksim/internal/actors/nodelife"
-	"github.com/ksim/ksim/internal/actors/provisioner"
-	"github.com/ksim/ksim/internal/actors/scheduler"
-	"github.com/ksim/ksim/internal/imported"
-	"github.com/ksim/ksim/internal/metrics"
-	"github.com/ksim/ksim/internal/object"
-	"github.com/ksim/ksim/internal/profile"
-	"github.com/ksim/ksim/internal/timeline"
-	"github.com/ksim/ksim/internal/waits"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/compile/imported"
+	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
+	"github.com/ksim/ksim/sim/internal/driver/events"
+	"github.com/ksim/ksim/sim/internal/kubelet"
+	"github.com/ksim/ksim/sim/internal/measure/metrics"
+	"github.com/ksim/ksim/sim/internal/measure/timeline"
+	"github.com/ksim/ksim/sim/internal/measure/waits"
+	"github.com/ksim/ksim/sim/internal/provisioner"
+	"github.com/ksim/ksim/sim/internal/scheduler"
+	"github.com/ksim/ksim/sim/internal/scheduler/profile"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/builtin"
 	"github.com/ksim/ksim/sim/record"
@@ -34,7 +34,7 @@ const timelineRows = 500
 type world struct {
 	Input
 	apiserver.Env
-	cluster   *object.Cluster
+	cluster   *state.Cluster
 	scheduler *scheduler.Scheduler
 	recorder  *metrics.Recorder
 	events    events.Player
@@ -60,7 +60,7 @@ func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
 	if err := errors.Join(w.checkNodeNames(nodes), w.checkImport(nodes), w.checkTraces(resources)); err != nil {
 		return nil, err
 	}
-	w.cluster = object.New(resources, nodes, w.groups...)
+	w.cluster = state.New(resources, nodes, w.groups...)
 
 	registry := builtin.Registry()
 	maps.Copy(registry, in.Plugins)
@@ -99,7 +99,7 @@ func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
 	}
 	w.events.Kubelets.SendProbes(sink.Probe)
 	if hasEvent(sc, scenario.FailNode, scenario.Drain) {
-		w.events.Nodes = nodelife.Start(w.Env, sc, len(nodes))
+		w.events.Nodes = nodelifecycle.Start(w.Env, sc, len(nodes))
 	}
 	work.start(w.Env, sc, nodes)
 	w.events.Topologies = w.startTopologies(work)

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/outdir"
+	"github.com/ksim/ksim/internal/output/folder"
 )
 
 // patience bounds one experiment. On a quiet machine the longest takes three minutes.
@@ -65,7 +65,7 @@ func validate(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	stage, err := outdir.Begin(o.out)
+	stage, err := folder.Begin(o.out)
 	if err != nil {
 		return err
 	}

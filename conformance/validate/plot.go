@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/ksim/ksim/internal/plots/chart"
+	"github.com/ksim/ksim/internal/output/plots/chart"
 )
 
 func (r result) page(versions string) chart.Page {

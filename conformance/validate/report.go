@@ -11,7 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ksim/ksim/internal/outdir"
+	"github.com/ksim/ksim/internal/output/folder"
 )
 
 var errRatesDiffer = fmt.Errorf("rates differ by more than %g%%", 100*tolerance)
@@ -78,7 +78,7 @@ func (r report) text() string {
 }
 
 // write replaces an earlier report by this one.
-func (r report) write(stage *outdir.Stage) error {
+func (r report) write(stage *folder.Stage) error {
 	put := func(name string, data []byte, err error) error {
 		return cmp.Or(err, stage.WriteFile(name, data))
 	}

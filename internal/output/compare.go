@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ksim/ksim/internal/compare"
-	"github.com/ksim/ksim/internal/experiment"
-	"github.com/ksim/ksim/internal/plots"
-	"github.com/ksim/ksim/internal/report"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/plots"
+	"github.com/ksim/ksim/internal/output/report"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/compare"
+	"github.com/ksim/ksim/internal/study/experiment"
 )
 
 // Compare runs an experiment into a result folder, which changes only if all goes

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ksim/ksim/internal/outdir"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/tables"
 )
 
 // Options says where and how to write, and what to leave out.
@@ -19,25 +19,25 @@ type Options struct {
 	NoPlots, SummaryOnly bool
 }
 
-// folder writes the files of one result, several at a time.
-type folder struct {
-	*outdir.Stage
+// resultFolder writes the files of one result, several at a time.
+type resultFolder struct {
+	*folder.Stage
 	format  tables.Format
 	writers errgroup.Group
 }
 
-func open(options Options) (*folder, error) {
-	stage, err := outdir.Begin(options.Dir)
+func open(options Options) (*resultFolder, error) {
+	stage, err := folder.Begin(options.Dir)
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{Stage: stage, format: options.Format}
+	f := &resultFolder{Stage: stage, format: options.Format}
 	f.writers.SetLimit(runtime.GOMAXPROCS(0))
 	return f, nil
 }
 
 // write starts writing a file in the background.
-func write[T any](f *folder, name string, value T, encode func(io.Writer, T) error) {
+func write[T any](f *resultFolder, name string, value T, encode func(io.Writer, T) error) {
 	f.writers.Go(func() error {
 		file, err := f.Create(name)
 		if err != nil {
@@ -48,14 +48,14 @@ func write[T any](f *folder, name string, value T, encode func(io.Writer, T) err
 }
 
 // writeTable is write for a table, whose name has no extension.
-func writeTable[T any](f *folder, name string, value T, encode func(tables.Dest, T) error) {
+func writeTable[T any](f *resultFolder, name string, value T, encode func(tables.Dest, T) error) {
 	write(f, f.format.File(name), value, func(w io.Writer, value T) error {
 		return encode(tables.Dest{To: w, Format: f.format}, value)
 	})
 }
 
 // commit waits for the writers, and moves everything into place.
-func (f *folder) commit() error {
+func (f *resultFolder) commit() error {
 	if err := f.writers.Wait(); err != nil {
 		return err
 	}

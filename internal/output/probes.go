@@ -6,13 +6,13 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ksim/ksim/internal/load/kubeletlog"
-	"github.com/ksim/ksim/internal/outdir"
-	"github.com/ksim/ksim/internal/plots"
-	"github.com/ksim/ksim/internal/probes"
-	"github.com/ksim/ksim/internal/probes/fit"
-	"github.com/ksim/ksim/internal/probes/simlog"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/plots"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/startup"
+	"github.com/ksim/ksim/internal/study/startup/fit"
+	"github.com/ksim/ksim/internal/study/startup/kubeletlog"
+	"github.com/ksim/ksim/internal/study/startup/simlog"
 )
 
 // KubeletLog reads logs into a result folder, which changes only if all goes well.
@@ -38,7 +38,7 @@ func KubeletLog(ctx context.Context, paths []string, logs kubeletlog.Options, op
 	return result, fitted, f.commit()
 }
 
-func (f *folder) writeProbes(set probes.Set, options Options) {
+func (f *resultFolder) writeProbes(set startup.Set, options Options) {
 	writeTable(f, "probes", set, tables.WriteProbes)
 	write(f, "timeseries.txt", set, tables.WriteTimeSeries)
 	if !options.NoPlots {
@@ -47,12 +47,12 @@ func (f *folder) writeProbes(set probes.Set, options Options) {
 }
 
 // writeKubeletLogs gives each node a folder, under a name that no other has in any case.
-func (f *folder) writeKubeletLogs(set probes.Set) {
+func (f *resultFolder) writeKubeletLogs(set startup.Set) {
 	taken := map[string]bool{}
 	for _, node := range set {
-		name := outdir.SafeName(node.Node)
+		name := folder.SafeName(node.Node)
 		for n := 2; taken[strings.ToLower(name)]; n++ {
-			name = fmt.Sprint(outdir.SafeName(node.Node), "~", n)
+			name = fmt.Sprint(folder.SafeName(node.Node), "~", n)
 		}
 		taken[strings.ToLower(name)] = true
 		write(f, "kubelet-logs/"+name+"/kubelet.log", node, simlog.Write)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ksim/ksim/internal/probes"
+	"github.com/ksim/ksim/internal/study/startup"
 )
 
 func TestEachNodeGetsALogInsideTheFolder(t *testing.T) {
@@ -17,7 +17,7 @@ func TestEachNodeGetsALogInsideTheFolder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.writeKubeletLogs(probes.Set{{Node: "../../a"}, {Node: "A"}, {Node: "a"}, {Node: ".."}, {Node: `/b\c`}})
+	f.writeKubeletLogs(startup.Set{{Node: "../../a"}, {Node: "A"}, {Node: "a"}, {Node: ".."}, {Node: `/b\c`}})
 	if err := f.commit(); err != nil {
 		t.Fatal(err)
 	}

@@ -4,14 +4,14 @@ import (
 	"io"
 	"sync"
 
-	"github.com/ksim/ksim/internal/plots"
-	"github.com/ksim/ksim/internal/report"
+	"github.com/ksim/ksim/internal/output/plots"
+	"github.com/ksim/ksim/internal/output/report"
 	"github.com/ksim/ksim/sim/record"
 )
 
 // report draws the figures into plots/, and writes report.html with them in it.
 // It leaves out whatever the options do.
-func (f *folder) report(page *report.Page, figures []plots.Figure, options Options) {
+func (f *resultFolder) report(page *report.Page, figures []plots.Figure, options Options) {
 	if options.SummaryOnly {
 		return
 	}
@@ -34,7 +34,7 @@ func (f *folder) report(page *report.Page, figures []plots.Figure, options Optio
 type rendering = func() ([]byte, error)
 
 // draw starts writing the figures into plots/. It returns their SVGs, which are rendered only once.
-func (f *folder) draw(figures []plots.Figure) (svgs []rendering) {
+func (f *resultFolder) draw(figures []plots.Figure) (svgs []rendering) {
 	for _, figure := range figures {
 		svg := sync.OnceValues(figure.SVG)
 		svgs = append(svgs, svg)

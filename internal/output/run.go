@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 
-	"github.com/ksim/ksim/internal/plots"
-	"github.com/ksim/ksim/internal/probes"
-	"github.com/ksim/ksim/internal/report"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/plots"
+	"github.com/ksim/ksim/internal/output/report"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/startup"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -35,7 +35,7 @@ func Run(ctx context.Context, in sim.Input, options Options, extras RunExtras, p
 		sink.Volume = stream(f, &streams, "volumes", tables.NewVolumes)
 		feedReport(&sink, &slowest)
 	}
-	var probed probes.Collector
+	var probed startup.Collector
 	if extras.Probes || extras.KubeletLogs {
 		sink.Probe = probed.Add
 	}
@@ -81,7 +81,7 @@ type table[R any] interface {
 	Finish() error
 }
 
-func stream[R any, T table[R]](f *folder, s *streams, name string, newTable func(tables.Dest) T) func(*R) error {
+func stream[R any, T table[R]](f *resultFolder, s *streams, name string, newTable func(tables.Dest) T) func(*R) error {
 	if s.err != nil {
 		return nil
 	}

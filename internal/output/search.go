@@ -1,29 +1,29 @@
 package output
 
 import (
-	"github.com/ksim/ksim/internal/bottleneck"
-	"github.com/ksim/ksim/internal/plan"
-	"github.com/ksim/ksim/internal/plots"
-	"github.com/ksim/ksim/internal/report"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/plots"
+	"github.com/ksim/ksim/internal/output/report"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/bottleneck"
+	"github.com/ksim/ksim/internal/study/plan"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Bottleneck runs a search for bottlenecks into a result folder, which changes only if all goes well.
 func Bottleneck(sc *scenario.Scenario, options Options, find func() (*bottleneck.Result, error)) (*bottleneck.Result, error) {
-	return search(sc, options, find, func(f *folder, r *bottleneck.Result) {
+	return search(sc, options, find, func(f *resultFolder, r *bottleneck.Result) {
 		f.report(report.ForBottleneck(sc, r), plots.ForBottleneck(r), options)
 	})
 }
 
 // Plan runs a plan into a result folder, which changes only if all goes well.
 func Plan(sc *scenario.Scenario, options Options, find func() (*plan.Result, error)) (*plan.Result, error) {
-	return search(sc, options, find, func(f *folder, r *plan.Result) {
+	return search(sc, options, find, func(f *resultFolder, r *plan.Result) {
 		f.report(report.ForPlan(sc, r), plots.ForPlan(r), options)
 	})
 }
 
-func search[R any](sc *scenario.Scenario, options Options, find func() (*R, error), show func(*folder, *R)) (*R, error) {
+func search[R any](sc *scenario.Scenario, options Options, find func() (*R, error), show func(*resultFolder, *R)) (*R, error) {
 	f, err := open(options)
 	if err != nil {
 		return nil, err

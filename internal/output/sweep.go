@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ksim/ksim/internal/plots"
-	"github.com/ksim/ksim/internal/report"
-	"github.com/ksim/ksim/internal/summary"
-	"github.com/ksim/ksim/internal/sweep"
-	"github.com/ksim/ksim/internal/tables"
+	"github.com/ksim/ksim/internal/output/plots"
+	"github.com/ksim/ksim/internal/output/report"
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/sweep"
 )
 
 // Sweep calls finish to do the runs that a result folder lacks, and merges all that

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -13,19 +13,19 @@ import (
 func ScenarioKeys() []string { return keysOf(reflect.TypeFor[scenario.Scenario](), "") }
 
 func keysOf(table reflect.Type, prefix string) (keys []string) {
-	for _, field := range bind.Fields(table) {
+	for _, field := range schema.Fields(table) {
 		key, inner := prefix+field.Key, field.Type
 		keys = append(keys, key)
 		for value := range strings.FieldsFuncSeq(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
 			keys = append(keys, key+"="+value)
 		}
-		if bind.IsNamedTables(inner) {
+		if schema.IsNamedTables(inner) {
 			key += ".*"
 		}
 		if inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice {
 			inner = inner.Elem()
 		}
-		if bind.IsSection(inner) {
+		if schema.IsSection(inner) {
 			keys = append(keys, keysOf(inner, key+".")...)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/ksim/ksim/internal/load"
+	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"

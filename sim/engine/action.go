@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ksim/ksim/internal/pqueue"
+	"github.com/ksim/ksim/sim/internal/pqueue"
 )
 
 // Option changes how an Action's events are treated.

@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ksim/ksim/internal/pqueue"
+	"github.com/ksim/ksim/sim/internal/pqueue"
 )
 
 // ErrEndOfTime is returned by a run that outlasts the clock, which holds 292 years.

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/ksim/ksim/internal/pqueue"
+import "github.com/ksim/ksim/sim/internal/pqueue"
 
 // roll numbers an action's events from 1, and knows which are pending. It keeps a
 // bit for each since the oldest that is, where a set would cost a hash for each event.

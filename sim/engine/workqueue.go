@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/ksim/ksim/internal/pqueue"
+	"github.com/ksim/ksim/sim/internal/pqueue"
 )
 
 // RetryPolicy says how long a key waits after an error: the longer of its own

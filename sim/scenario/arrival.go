@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var arrivalRules = []bind.Rule{bind.Defaults[Arrival](arrivalDefaults), bind.Check(checkArrival)}
+var arrivalRules = []schema.Rule{schema.Defaults[Arrival](arrivalDefaults), schema.Check(checkArrival)}
 
 // Arrival says when a workload's items are submitted. The fields that its
 // process does not use are zero.
@@ -38,13 +38,13 @@ var processKeys = map[Process][]string{
 	Diurnal:  {"rate", "amplitude", "period"},
 }
 
-func arrivalDefaults(at bind.Cursor) {
+func arrivalDefaults(at schema.Cursor) {
 	if at.Is("process", string(Diurnal)) {
 		at.Default("period", "1d")
 	}
 }
 
-func checkArrival(a *Arrival, at bind.Cursor) { at.Variant("process", processKeys[a.Process]) }
+func checkArrival(a *Arrival, at schema.Cursor) { at.Variant("process", processKeys[a.Process]) }
 
 // seconds returns about how long count arrivals take.
 func (a *Arrival) seconds(count int) float64 {

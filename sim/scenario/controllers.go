@@ -1,8 +1,8 @@
 package scenario
 
-import "github.com/ksim/ksim/internal/bind"
+import "github.com/ksim/ksim/internal/input/schema"
 
-var controllerRules = []bind.Rule{bind.Defaults[Controllers](controllerDefaults)}
+var controllerRules = []schema.Rule{schema.Defaults[Controllers](controllerDefaults)}
 
 // Controllers configures each controller.
 type Controllers struct {
@@ -23,7 +23,7 @@ type Controller struct {
 	Burst   int     `key:"burst" default:"30" min:"1" doc:"The size of that token bucket."`
 }
 
-func controllerDefaults(at bind.Cursor) {
+func controllerDefaults(at schema.Cursor) {
 	for _, d := range [][3]string{{"gc", "workers", "20"}, {"gc", "qps", "40"}, {"daemonset", "workers", "2"}, {"node", "workers", "8"}} {
 		at.Default(d[0], "{}")
 		at.At(d[0]).Default(d[1], d[2])

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
-var distRules = []bind.Rule{
+var distRules = []schema.Rule{
 	distRule(Dist[time.Duration]{high: maxTime}),
 	distRule(Dist[MilliCPU]{high: maxQuantity}),
 	distRule(Dist[Bytes]{high: maxQuantity}),
@@ -41,8 +41,8 @@ var distKeys = map[string]struct{ required, optional []string }{
 }
 
 // distRule reads every Dist[U]. The blank Dist has the unit's cap and rounding.
-func distRule[U ~int64](blank Dist[U]) bind.Rule {
-	return bind.Decoder(func(at bind.Cursor) Dist[U] {
+func distRule[U ~int64](blank Dist[U]) schema.Rule {
+	return schema.Decoder(func(at schema.Cursor) Dist[U] {
 		if at.Node.Kind != tree.Table {
 			var value U
 			at.Bind(&value)
@@ -66,13 +66,13 @@ func distRule[U ~int64](blank Dist[U]) bind.Rule {
 	})
 }
 
-func (d *Dist[U]) checkDrawable(value U, at bind.Cursor) {
+func (d *Dist[U]) checkDrawable(value U, at schema.Cursor) {
 	if d.whole(value) != value {
 		at.Errorf("must be a share of one device (below 1) or whole devices, not %s", at.Node.Text)
 	}
 }
 
-func (d *Dist[U]) setContinuous(t *distTable[U], at bind.Cursor) {
+func (d *Dist[U]) setContinuous(t *distTable[U], at schema.Cursor) {
 	switch t.Dist {
 	case "uniform":
 		if t.Max < t.Min {
@@ -101,7 +101,7 @@ func (d *Dist[U]) setContinuous(t *distTable[U], at bind.Cursor) {
 	}
 }
 
-func (d *Dist[U]) setDiscrete(t *distTable[U], at bind.Cursor) {
+func (d *Dist[U]) setDiscrete(t *distTable[U], at schema.Cursor) {
 	switch {
 	case len(t.Values) == 0:
 		at.At("values").Errorf("must not be empty")

@@ -12,7 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables of docs/scenario.md")
@@ -45,23 +45,23 @@ func TestDocs(t *testing.T) {
 // reference returns the table of a struct's keys, then those of the structs in it.
 func reference(t *testing.T, table reflect.Type, path string) string {
 	var rows, inner string
-	for _, field := range bind.Fields(table) {
+	for _, field := range schema.Fields(table) {
 		key, elem := strings.TrimPrefix(path+"."+field.Key, "."), field.Type
 		if elem.Kind() == reflect.Pointer || elem.Kind() == reflect.Slice {
 			elem = elem.Elem()
 		}
-		if bind.IsNamedTables(field.Type) {
+		if schema.IsNamedTables(field.Type) {
 			key += ".NAME"
 		}
 		if elem == reflect.TypeFor[Controller]() { // one table serves them all
 			key = "controllers.NAME"
 		}
-		if bind.IsSection(elem) && !strings.Contains(inner, "`["+key+"]`") {
+		if schema.IsSection(elem) && !strings.Contains(inner, "`["+key+"]`") {
 			inner += reference(t, elem, key)
 		}
 		if field.Has("doc") {
 			rows += fmt.Sprintf("| `%s` | %s | %s | %s |\n", field.Key, allowed(field), defaultOf(field), field.Tag.Get("doc"))
-		} else if !bind.IsSection(elem) {
+		} else if !schema.IsSection(elem) {
 			t.Errorf("%s has no doc tag", key)
 		}
 	}
@@ -75,7 +75,7 @@ func reference(t *testing.T, table reflect.Type, path string) string {
 	return "\n### " + title + "\n\n| Key | Value | Default | Meaning |\n|---|---|---|---|\n" + rows + inner
 }
 
-func defaultOf(field bind.Field) string {
+func defaultOf(field schema.Field) string {
 	switch {
 	case field.Has("required"):
 		return "required"
@@ -85,7 +85,7 @@ func defaultOf(field bind.Field) string {
 	return ""
 }
 
-func allowed(field bind.Field) string {
+func allowed(field schema.Field) string {
 	if field.Has("enum") {
 		return "`" + strings.ReplaceAll(field.Tag.Get("enum"), ",", "`, `") + "`"
 	}

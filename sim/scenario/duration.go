@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
 // maxTime is 100 years: two such times add up without overflow.
@@ -49,7 +49,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 }
 
-func decodeDuration(at bind.Cursor) time.Duration {
+func decodeDuration(at schema.Cursor) time.Duration {
 	if x, ok := at.Node.Number(); ok {
 		if x != 0 {
 			at.Want(durationForm)
@@ -60,7 +60,7 @@ func decodeDuration(at bind.Cursor) time.Duration {
 }
 
 // decodeText reads a string that has a syntax of its own.
-func decodeText[T any](at bind.Cursor, form string, parse func(string) (T, error)) (value T) {
+func decodeText[T any](at schema.Cursor, form string, parse func(string) (T, error)) (value T) {
 	text, ok := at.Text(form)
 	if !ok {
 		return value

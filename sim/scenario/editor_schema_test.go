@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
 // editorSchemaPath is the JSON Schema that `ksim schema` prints.
@@ -92,7 +92,7 @@ func (w *schemaWriter) decoded(t reflect.Type) object {
 	case *Arguments:
 		return typed("object")
 	}
-	if t.Kind() != reflect.String && schema.ShapeAt(t, nil) == bind.Whole {
+	if t.Kind() != reflect.String && grammar.ShapeAt(t, nil) == schema.Whole {
 		w.t.Errorf("%v has a decoder, so schemaWriter.decoded must say what that accepts", t)
 	}
 	return nil
@@ -116,7 +116,7 @@ func (w *schemaWriter) value(t reflect.Type, tag reflect.StructTag, whole bool) 
 	case reflect.Map:
 		return tableOf(w.value(t.Elem(), tag, whole))
 	case reflect.Slice:
-		if bind.IsNamedTables(t) {
+		if schema.IsNamedTables(t) {
 			return tableOf(w.value(t.Elem(), "", whole))
 		}
 		return listOf(w.value(t.Elem(), tag, true))
@@ -162,7 +162,7 @@ func textSchema(tag reflect.StructTag) object {
 
 func (w *schemaWriter) table(t reflect.Type, whole bool) object {
 	properties, required := object{}, map[string]bool{}
-	for _, field := range bind.Fields(t) {
+	for _, field := range schema.Fields(t) {
 		property := w.value(field.Type, field.Tag, whole || field.Has("whole"))
 		if field.Key == "extends" {
 			property = anyOf(typed("string"), property)

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var eventRules = []bind.Rule{bind.Check(checkEvent), bind.Decoder(decodeOffset)}
+var eventRules = []schema.Rule{schema.Check(checkEvent), schema.Decoder(decodeOffset)}
 
 // Event is something that happens to the cluster. The fields that its Action does not use are zero.
 type Event struct {
@@ -70,7 +70,7 @@ type APIResource string
 // Offset is a duration that may be negative.
 type Offset time.Duration
 
-func decodeOffset(at bind.Cursor) Offset {
+func decodeOffset(at schema.Cursor) Offset {
 	const form = `a duration, such as "30s" or "-30s"`
 	text, ok := at.Text(form)
 	text, negative := strings.CutPrefix(text, "-")
@@ -114,7 +114,7 @@ func ruleFor(action Action) actionRule {
 	}[action]
 }
 
-func checkEvent(e *Event, at bind.Cursor) {
+func checkEvent(e *Event, at schema.Cursor) {
 	if e.Do == Update {
 		checkUpdate(e, at)
 	}
@@ -128,7 +128,7 @@ func checkEvent(e *Event, at bind.Cursor) {
 }
 
 // checkEvents checks each event against the rest of the scenario. Nodes, which traces may add, are checked later.
-func checkEvents(s *Scenario, events bind.Cursor) {
+func checkEvents(s *Scenario, events schema.Cursor) {
 	nodes := 0
 	for _, pool := range s.Nodes {
 		nodes += pool.Count
@@ -155,7 +155,7 @@ func checkEvents(s *Scenario, events bind.Cursor) {
 	}
 }
 
-func checkEventWorkload(e *Event, w *Workload, at bind.Cursor) {
+func checkEventWorkload(e *Event, w *Workload, at schema.Cursor) {
 	switch kinds := ruleFor(e.Do).kinds; {
 	case kinds != nil && !slices.Contains(kinds, w.Kind):
 		at.At("workload").Errorf("%q is of kind %s, and %s is for %s", w.Name, w.Kind, e.Do, list(kinds))
@@ -166,7 +166,7 @@ func checkEventWorkload(e *Event, w *Workload, at bind.Cursor) {
 	}
 }
 
-func findNamed[T any](at bind.Cursor, what, name string, tables []T, nameOf func(*T) string) *T {
+func findNamed[T any](at schema.Cursor, what, name string, tables []T, nameOf func(*T) string) *T {
 	var names []string
 	for i := range tables {
 		if names = append(names, nameOf(&tables[i])); names[i] == name {

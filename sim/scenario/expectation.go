@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/schema"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -51,7 +51,7 @@ func ParseExpectation(text string) (Expectation, error) {
 	return e, nil
 }
 
-func decodeExpectation(at bind.Cursor) Expectation {
+func decodeExpectation(at schema.Cursor) Expectation {
 	return decodeText(at, expectationForm, ParseExpectation)
 }
 

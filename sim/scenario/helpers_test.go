@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 // pool is three lines long, so what follows it starts on line 4.

@@ -3,10 +3,10 @@ package scenario
 import (
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var importRules = []bind.Rule{bind.Check(checkImport)}
+var importRules = []schema.Rule{schema.Check(checkImport)}
 
 // Import names the Kubernetes objects that are the cluster's state at time 0.
 type Import struct {
@@ -14,7 +14,7 @@ type Import struct {
 	Duration *Dist[time.Duration] `key:"duration" doc:"How long an imported pod runs. Absent: for ever."`
 }
 
-func checkImport(i *Import, at bind.Cursor) {
+func checkImport(i *Import, at schema.Cursor) {
 	if len(i.Paths) == 0 {
 		at.At("paths").Errorf("must name at least one file or folder")
 	}

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/cron"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
+	"github.com/ksim/ksim/sim/internal/cron"
 )
 
-var kindRules = []bind.Rule{bind.Decoder(decodePortion), bind.Check(checkBudget)}
+var kindRules = []schema.Rule{schema.Decoder(decodePortion), schema.Check(checkBudget)}
 
 // Kind says what a workload submits.
 type Kind string
@@ -59,7 +59,7 @@ func kindKeys() []kindKey {
 	}
 }
 
-func workloadDefaults(at bind.Cursor) {
+func workloadDefaults(at schema.Cursor) {
 	if at.Is("kind", string(KindTopology)) {
 		topologyDefaults(at)
 	} else if !at.Has("arrival") && !at.Is("kind", string(KindCronJob)) && !at.Is("kind", string(KindDaemonSet)) {
@@ -78,7 +78,7 @@ func workloadDefaults(at bind.Cursor) {
 	}
 }
 
-func checkKind(w *Workload, at bind.Cursor) {
+func checkKind(w *Workload, at schema.Cursor) {
 	owners := map[string][]Kind{}
 	for _, k := range kindKeys() {
 		owners[k.key] = append(owners[k.key], k.kinds...)
@@ -110,7 +110,7 @@ func list[T ~string](words []T) string {
 }
 
 // checkEnds refuses work that would keep a run without until going for ever.
-func checkEnds(w *Workload, at bind.Cursor) {
+func checkEnds(w *Workload, at schema.Cursor) {
 	switch {
 	case w.Kind == KindCronJob && w.Count == nil:
 		at.At("schedule").Errorf(`a cronjob creates Jobs for ever, so the scenario needs until, such as until = "7d"`)
@@ -125,7 +125,7 @@ func checkEnds(w *Workload, at bind.Cursor) {
 }
 
 // checkSpan checks a workload against the end of the run.
-func checkSpan(w *Workload, until *time.Duration, at bind.Cursor) {
+func checkSpan(w *Workload, until *time.Duration, at schema.Cursor) {
 	if until == nil {
 		checkEnds(w, at)
 	} else if w.Start >= *until {
@@ -170,7 +170,7 @@ func (p Portion) Of(total int, roundUp bool) int {
 
 func (p Portion) isZero() bool { return p.value == 0 }
 
-func decodePortion(at bind.Cursor) (p Portion) {
+func decodePortion(at schema.Cursor) (p Portion) {
 	most := math.MaxInt32
 	if at.Node.Kind == tree.String {
 		digits, percent := strings.CutSuffix(at.Node.Text, "%")
@@ -201,7 +201,7 @@ func (b *DisruptionBudget) MustStay(expected int) int {
 	return expected - b.MaxUnavailable.Of(expected, true)
 }
 
-func checkBudget(b *DisruptionBudget, at bind.Cursor) {
+func checkBudget(b *DisruptionBudget, at schema.Cursor) {
 	if (b.MinAvailable == nil) == (b.MaxUnavailable == nil) {
 		at.Errorf("must have exactly one of min_available and max_unavailable")
 	}

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 // Kubelet configures every node's kubelet.
@@ -21,12 +21,12 @@ type Kubelet struct {
 	Burst         int                 `key:"burst" default:"100" min:"1" doc:"The size of that token bucket."`
 }
 
-var kubeletRules = []bind.Rule{bind.Decoder(decodeParallelism)}
+var kubeletRules = []schema.Rule{schema.Decoder(decodeParallelism)}
 
 // Parallelism is how many things may happen at once.
 type Parallelism int
 
-func decodeParallelism(at bind.Cursor) Parallelism {
+func decodeParallelism(at schema.Cursor) Parallelism {
 	n := 1
 	if at.Node.Kind == tree.Bool {
 		var unlimited bool

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 const (
@@ -54,7 +54,7 @@ func build(given *tree.Node, defaultName string, sets []string) (*Scenario, erro
 		resolved.Put("name", &tree.Node{Kind: tree.String, Pos: given.Pos, Text: defaultName})
 	}
 	var s Scenario
-	warnings, err := schema.Bind(resolved, &s)
+	warnings, err := grammar.Bind(resolved, &s)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (l *loader) extend(f file, root *tree.Node) (*tree.Node, error) {
 	merged := &tree.Node{Pos: root.Pos}
 	for _, ref := range refs {
 		if ref.Kind != tree.String || ref.Text == "" {
-			return nil, bind.ErrorAt(root, []string{"extends"}, "must be a path or a list of paths, not %s", ref.Describe())
+			return nil, schema.ErrorAt(root, []string{"extends"}, "must be a path or a list of paths, not %s", ref.Describe())
 		}
 		next := l.beside(f, ref.Text)
 		base, err := l.read(next, func(problem string) error {

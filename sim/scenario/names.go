@@ -7,26 +7,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
 // checkSyntax reports the first problem that one of Kubernetes' validators finds.
-func checkSyntax(at bind.Cursor, what, text string, validate func(string) []string) {
+func checkSyntax(at schema.Cursor, what, text string, validate func(string) []string) {
 	if problems := validate(text); len(problems) > 0 {
 		at.Errorf("%q is not a valid %s: %s", text, what, problems[0])
 	}
 }
 
 // checkName checks a name that the names of nodes, pods and metrics are made from.
-func checkName(at bind.Cursor, name string) { checkSyntax(at, "name", name, content.IsDNS1123Label) }
+func checkName(at schema.Cursor, name string) { checkSyntax(at, "name", name, content.IsDNS1123Label) }
 
-func checkLabelKey(at bind.Cursor, key string) { checkSyntax(at, "key", key, content.IsLabelKey) }
+func checkLabelKey(at schema.Cursor, key string) { checkSyntax(at, "key", key, content.IsLabelKey) }
 
-func checkLabelValue(at bind.Cursor, value string) {
+func checkLabelValue(at schema.Cursor, value string) {
 	checkSyntax(at, "label value", value, content.IsLabelValue)
 }
 
-func checkLabels(at bind.Cursor, labels map[string]string) {
+func checkLabels(at schema.Cursor, labels map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		checkLabelKey(at.At(key), key)
 		checkLabelValue(at.At(key), labels[key])
@@ -34,7 +34,7 @@ func checkLabels(at bind.Cursor, labels map[string]string) {
 }
 
 // checkLabelList checks a list of texts, none empty, that become label values.
-func checkLabelList(at bind.Cursor, values []string) {
+func checkLabelList(at schema.Cursor, values []string) {
 	for i, value := range values {
 		if value == "" {
 			at.Item(i).Errorf("must not be empty")
@@ -43,7 +43,7 @@ func checkLabelList(at bind.Cursor, values []string) {
 	}
 }
 
-func checkResourceNames(at bind.Cursor, resources map[string]Amount) {
+func checkResourceNames(at schema.Cursor, resources map[string]Amount) {
 	for _, name := range slices.Sorted(maps.Keys(resources)) {
 		switch corev1.ResourceName(name) {
 		case corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods, "gpu":

@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var nodeRules = []bind.Rule{bind.Check(checkPool), bind.Decoder(decodeTaint)}
+var nodeRules = []schema.Rule{schema.Check(checkPool), schema.Decoder(decodeTaint)}
 
 const maxNodes = 1_000_000
 
@@ -35,7 +35,7 @@ type NodePool struct {
 // Taint is spelled "key=value:Effect".
 type Taint corev1.Taint
 
-func decodeTaint(at bind.Cursor) Taint {
+func decodeTaint(at schema.Cursor) Taint {
 	const form = `a taint, such as "team=ml:NoSchedule"`
 	text, ok := at.Text(form)
 	if !ok {
@@ -53,7 +53,7 @@ func decodeTaint(at bind.Cursor) Taint {
 	return Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
 }
 
-func checkPool(p *NodePool, at bind.Cursor) {
+func checkPool(p *NodePool, at schema.Cursor) {
 	checkName(at, p.Name)
 	checkLabelList(at.At("zones"), p.Zones)
 	checkLabels(at.At("labels"), p.Labels)
@@ -72,7 +72,7 @@ func checkPool(p *NodePool, at bind.Cursor) {
 }
 
 // checkCluster checks what the pools add up to.
-func checkCluster(s *Scenario, at bind.Cursor) {
+func checkCluster(s *Scenario, at schema.Cursor) {
 	nodes, totals, sizes := 0, map[string]int64{}, s.poolSizes()
 	for _, p := range s.Nodes {
 		pool := at.At("nodes", p.Name)
@@ -80,7 +80,7 @@ func checkCluster(s *Scenario, at bind.Cursor) {
 			pool.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
 			return
 		}
-		add := func(at bind.Cursor, resource string, each int64) {
+		add := func(at schema.Cursor, resource string, each int64) {
 			count := int64(sizes[p.Name])
 			if count > 0 && each > (math.MaxInt64-totals[resource])/count {
 				at.Errorf("is too large: the sum over all nodes does not fit in 64 bits")

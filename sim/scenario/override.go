@@ -4,18 +4,18 @@ import (
 	"reflect"
 	"unicode/utf8"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 // maxKeyParts is far beyond the deepest key of a PodSpec.
 const maxKeyParts = 32
 
-func shapeAt(path []string) bind.Shape { return schema.ShapeAt(reflect.TypeFor[Scenario](), path) }
+func shapeAt(path []string) schema.Shape { return grammar.ShapeAt(reflect.TypeFor[Scenario](), path) }
 
 // isWhole is false within [plugins], where a table is kept undecoded and yet merges key by key.
-func isWhole(path []string) bool { return shapeAt(path) == bind.Whole && path[0] != pluginsKey }
+func isWhole(path []string) bool { return shapeAt(path) == schema.Whole && path[0] != pluginsKey }
 
 // override applies one KEY=VALUE to root.
 func override(root *tree.Node, set string) error {
@@ -57,7 +57,7 @@ func checkStep(parent *tree.Node, path []string, key string, mayName bool) *inpu
 		return input.Errorf("no such item: %s has %d, counted from 0", where, len(parent.Items))
 	case parent.Kind != tree.Table:
 		return input.Errorf("%s is %s and has no keys; set it whole", where, parent.Describe())
-	case shapeAt(path) == bind.Named && !mayName:
+	case shapeAt(path) == schema.Named && !mayName:
 		hint := input.Suggest(key, parent.Keys())
 		if hint == "" {
 			hint = "; to add one, set it whole: " + where + "." + key + "={ ... }"

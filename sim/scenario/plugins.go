@@ -1,8 +1,8 @@
 package scenario
 
 import (
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 // Arguments is a plugin's table as it was written. Only the plugin knows its keys,
@@ -14,14 +14,14 @@ type Plugins map[string]*Arguments
 
 const pluginsKey = "plugins"
 
-var pluginRules = []bind.Rule{bind.Decoder(decodeArguments), bind.Check(func(_ *Plugins, at bind.Cursor) {
+var pluginRules = []schema.Rule{schema.Decoder(decodeArguments), schema.Check(func(_ *Plugins, at schema.Cursor) {
 	at.Node.Section = true
 	for _, name := range at.Node.Keys() {
 		at.Node.Get(name).Section = true
 	}
 })}
 
-func decodeArguments(at bind.Cursor) *Arguments {
+func decodeArguments(at schema.Cursor) *Arguments {
 	if at.Node.Kind != tree.Table {
 		at.Want("a table of the plugin's arguments, as in [plugins.NAME]")
 	}
@@ -48,9 +48,9 @@ func BindArguments(plugin string, table *Arguments, target any) (warnings []stri
 	root.Put(pluginsKey, tables)
 	tables.Put(plugin, table.Clone())
 	type document struct{}
-	descend := bind.Decoder(func(at bind.Cursor) document {
+	descend := schema.Decoder(func(at schema.Cursor) document {
 		at.At(pluginsKey, plugin).Bind(target)
 		return document{}
 	})
-	return bind.NewSchema(unitRules, distRules, specRules, []bind.Rule{descend}).Bind(root, &document{})
+	return schema.NewSchema(unitRules, distRules, specRules, []schema.Rule{descend}).Bind(root, &document{})
 }

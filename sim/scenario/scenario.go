@@ -6,14 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
-// schema gathers the rules of every table. A new table is a tagged struct, with
+// grammar gathers the rules of every table. A new table is a tagged struct, with
 // rules only for what its tags cannot say; package bind lists the tags.
-var schema = bind.NewSchema(
-	[]bind.Rule{bind.Check(checkScenario), bind.Decoder(decodeExpectation)},
+var grammar = schema.NewSchema(
+	[]schema.Rule{schema.Check(checkScenario), schema.Decoder(decodeExpectation)},
 	unitRules, distRules, nodeRules, workloadRules, arrivalRules, specRules, traceRules, schedulerRules, storageRules,
 	kindRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
 )
@@ -70,7 +70,7 @@ func (s *Scenario) Given() []byte { return tree.Encode(orEmpty(s.source.given)) 
 // Errorf returns an input error at the line of the key at path, or of its
 // nearest parent that was given. An index into a list is a path element, such as "0".
 func (s *Scenario) Errorf(path []string, format string, args ...any) error {
-	return bind.ErrorAt(orEmpty(s.source.given), path, format, args...)
+	return schema.ErrorAt(orEmpty(s.source.given), path, format, args...)
 }
 
 // Warnings lists what is legal but probably not meant, each with its place.
@@ -84,7 +84,7 @@ func orEmpty(root *tree.Node) *tree.Node {
 	return root
 }
 
-func checkScenario(s *Scenario, at bind.Cursor) {
+func checkScenario(s *Scenario, at schema.Cursor) {
 	if s.Name == "" {
 		at.At("name").Errorf("must not be empty")
 	}
@@ -104,7 +104,7 @@ func checkScenario(s *Scenario, at bind.Cursor) {
 	}
 }
 
-func checkMeasure(s *Scenario, at bind.Cursor) {
+func checkMeasure(s *Scenario, at schema.Cursor) {
 	switch from, to := s.Measure.From, s.Measure.To; {
 	case to != nil && *to <= from:
 		at.At("to").Errorf("must be after measure.from (%v), or nothing is measured", from)

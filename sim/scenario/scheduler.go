@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
 // Scheduler configures the scheduler. Scores is nil when the strategy decides
@@ -76,14 +76,14 @@ type DecisionTime struct {
 	PerPod  time.Duration `key:"per_pod" default:"18us" doc:"v1.1 with cache = false: added for each placed pod. At most 1s."`
 }
 
-var schedulerRules = []bind.Rule{bind.Check(checkDecisionTime), bind.Defaults[Scheduler](schedulerDefaults)}
+var schedulerRules = []schema.Rule{schema.Check(checkDecisionTime), schema.Defaults[Scheduler](schedulerDefaults)}
 
 // legacyKeys gives each key of the legacy model, with its default.
 func legacyKeys() [][2]string {
 	return [][2]string{{"bind_qps", "50"}, {"bind_burst", "100"}, {"assume", "true"}, {"assume_ttl", "30s"}, {"cache", "true"}}
 }
 
-func schedulerDefaults(at bind.Cursor) {
+func schedulerDefaults(at schema.Cursor) {
 	// Filled in beside a configuration file, these would win over it when the written scenario is run.
 	if !at.Has("config") || at.Is("model", string(ModelLegacy)) {
 		at.Default("strategy", string(Spreadout))
@@ -99,7 +99,7 @@ func schedulerDefaults(at bind.Cursor) {
 }
 
 // checkModel names what the scenario asks of a scheduler that does not have it.
-func checkModel(s *Scenario, at bind.Cursor) {
+func checkModel(s *Scenario, at schema.Cursor) {
 	scheduler := at.At("scheduler")
 	if len(s.Scheduler.Ignore) > 0 && s.Scheduler.Config == "" {
 		scheduler.At("ignore").Warnf("has no effect without scheduler.config")
@@ -141,7 +141,7 @@ func checkModel(s *Scenario, at bind.Cursor) {
 	}
 }
 
-func checkDecisionTime(t *DecisionTime, at bind.Cursor) {
+func checkDecisionTime(t *DecisionTime, at schema.Cursor) {
 	// An hour for each of maxNodes nodes still fits in a time.Duration.
 	if t.PerNode > time.Hour {
 		at.At("per_node").Errorf("must be at most 1h, not %v", t.PerNode)

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/limits"
+	"github.com/ksim/ksim/internal/input/bounds"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
 // maxCopies bounds those of all workloads, since each is set up before the run.
 const maxCopies = 1_000_000
 
 // checkScale refuses a run that is known beforehand not to fit in a machine.
-func checkScale(s *Scenario, at bind.Cursor) {
-	if end := s.Until; end != nil && s.TimelineStep != nil && *end / *s.TimelineStep > limits.TimelineRows {
-		at.At("timeline_step").Errorf("gives more than %d rows before until; use a longer step, or leave it out", limits.TimelineRows)
+func checkScale(s *Scenario, at schema.Cursor) {
+	if end := s.Until; end != nil && s.TimelineStep != nil && *end / *s.TimelineStep > bounds.TimelineRows {
+		at.At("timeline_step").Errorf("gives more than %d rows before until; use a longer step, or leave it out", bounds.TimelineRows)
 	}
 	nodes, scaled := 0, map[string]int{}
 	for _, count := range s.poolSizes() {
@@ -33,10 +33,10 @@ func checkScale(s *Scenario, at bind.Cursor) {
 		switch {
 		case copies > maxCopies:
 			here.At("copies").Errorf("brings the workloads to %.0f copies, and the most is %d", copies, maxCopies)
-		case inAll > limits.Pods:
-			here.Errorf("brings the run to %.0f pods, and the most is %d; lower its count or rate, or shorten until", inAll, limits.Pods)
-		case atOnce > limits.PodsAtOnce:
-			here.Errorf("brings the pods that are wanted at once to %.0f, and the most is %d; ask for fewer, or spread them out with an arrival", atOnce, limits.PodsAtOnce)
+		case inAll > bounds.Pods:
+			here.Errorf("brings the run to %.0f pods, and the most is %d; lower its count or rate, or shorten until", inAll, bounds.Pods)
+		case atOnce > bounds.PodsAtOnce:
+			here.Errorf("brings the pods that are wanted at once to %.0f, and the most is %d; ask for fewer, or spread them out with an arrival", atOnce, bounds.PodsAtOnce)
 		default:
 			continue
 		}

@@ -10,42 +10,42 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 // specRules refuse what the API server would, in the parts of a PodSpec that
 // bear on scheduling. Left in, such a mistake would match no node, or every node.
-var specRules = []bind.Rule{
-	bind.Decoder(decodeIntOrString),
-	bind.Enum(corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpExists,
+var specRules = []schema.Rule{
+	schema.Decoder(decodeIntOrString),
+	schema.Enum(corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpExists,
 		corev1.NodeSelectorOpDoesNotExist, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt),
-	bind.Enum(metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist),
-	bind.Enum(corev1.TolerationOpEqual, corev1.TolerationOpExists, ""),
-	bind.Enum(corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute, ""),
-	bind.Enum(corev1.DoNotSchedule, corev1.ScheduleAnyway),
-	bind.Enum(corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore),
-	bind.Enum(corev1.PreemptLowerPriority, corev1.PreemptNever),
-	bind.Enum(corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever),
-	bind.Enum(corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever),
-	bind.Check(func(s *corev1.PodSpec, at bind.Cursor) { checkLabels(at.At("nodeSelector"), s.NodeSelector) }),
-	bind.Check(func(s *metav1.LabelSelector, at bind.Cursor) { checkLabels(at.At("matchLabels"), s.MatchLabels) }),
-	bind.Check(func(r *metav1.LabelSelectorRequirement, at bind.Cursor) {
+	schema.Enum(metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist),
+	schema.Enum(corev1.TolerationOpEqual, corev1.TolerationOpExists, ""),
+	schema.Enum(corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute, ""),
+	schema.Enum(corev1.DoNotSchedule, corev1.ScheduleAnyway),
+	schema.Enum(corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore),
+	schema.Enum(corev1.PreemptLowerPriority, corev1.PreemptNever),
+	schema.Enum(corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever),
+	schema.Enum(corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever),
+	schema.Check(func(s *corev1.PodSpec, at schema.Cursor) { checkLabels(at.At("nodeSelector"), s.NodeSelector) }),
+	schema.Check(func(s *metav1.LabelSelector, at schema.Cursor) { checkLabels(at.At("matchLabels"), s.MatchLabels) }),
+	schema.Check(func(r *metav1.LabelSelectorRequirement, at schema.Cursor) {
 		checkRequirement(at, r.Key, string(r.Operator), r.Values)
 	}),
-	bind.Check(func(t *corev1.PreferredSchedulingTerm, at bind.Cursor) { checkWeight(at, t.Weight) }),
-	bind.Check(func(t *corev1.WeightedPodAffinityTerm, at bind.Cursor) { checkWeight(at, t.Weight) }),
-	bind.Check(func(t *corev1.PodAffinityTerm, at bind.Cursor) { checkLabelKey(at.At("topologyKey"), t.TopologyKey) }),
-	bind.Check(checkNodeSelector),
-	bind.Check(checkNodeSelectorTerm),
-	bind.Check(checkToleration),
-	bind.Check(checkSpread),
-	bind.Check(checkResourceList),
-	bind.Check(checkRequirements),
+	schema.Check(func(t *corev1.PreferredSchedulingTerm, at schema.Cursor) { checkWeight(at, t.Weight) }),
+	schema.Check(func(t *corev1.WeightedPodAffinityTerm, at schema.Cursor) { checkWeight(at, t.Weight) }),
+	schema.Check(func(t *corev1.PodAffinityTerm, at schema.Cursor) { checkLabelKey(at.At("topologyKey"), t.TopologyKey) }),
+	schema.Check(checkNodeSelector),
+	schema.Check(checkNodeSelectorTerm),
+	schema.Check(checkToleration),
+	schema.Check(checkSpread),
+	schema.Check(checkResourceList),
+	schema.Check(checkRequirements),
 }
 
-func decodeIntOrString(at bind.Cursor) intstr.IntOrString {
+func decodeIntOrString(at schema.Cursor) intstr.IntOrString {
 	if at.Node.Kind == tree.String {
 		return intstr.FromString(at.Node.Text)
 	}
@@ -54,19 +54,19 @@ func decodeIntOrString(at bind.Cursor) intstr.IntOrString {
 	return intstr.FromInt32(number)
 }
 
-func checkWeight(at bind.Cursor, weight int32) {
+func checkWeight(at schema.Cursor, weight int32) {
 	if weight < 1 || weight > 100 {
 		at.At("weight").Errorf("must be from 1 to 100, not %d", weight)
 	}
 }
 
-func checkNodeSelector(s *corev1.NodeSelector, at bind.Cursor) {
+func checkNodeSelector(s *corev1.NodeSelector, at schema.Cursor) {
 	if len(s.NodeSelectorTerms) == 0 {
 		at.At("nodeSelectorTerms").Errorf("must have at least one term")
 	}
 }
 
-func checkNodeSelectorTerm(t *corev1.NodeSelectorTerm, at bind.Cursor) {
+func checkNodeSelectorTerm(t *corev1.NodeSelectorTerm, at schema.Cursor) {
 	if len(t.MatchExpressions)+len(t.MatchFields) == 0 {
 		at.Warnf("an empty term matches no node")
 	}
@@ -81,7 +81,7 @@ func checkNodeSelectorTerm(t *corev1.NodeSelectorTerm, at bind.Cursor) {
 }
 
 // checkRequirement checks one expression of a selector of nodes or of labels.
-func checkRequirement(at bind.Cursor, key, operator string, values []string) {
+func checkRequirement(at schema.Cursor, key, operator string, values []string) {
 	checkLabelKey(at.At("key"), key)
 	list := at.At("values")
 	for i, value := range values {
@@ -110,7 +110,7 @@ func isInteger(text string) bool {
 	return err == nil
 }
 
-func checkToleration(t *corev1.Toleration, at bind.Cursor) {
+func checkToleration(t *corev1.Toleration, at schema.Cursor) {
 	exists := t.Operator == corev1.TolerationOpExists
 	if t.Key != "" {
 		checkLabelKey(at.At("key"), t.Key)
@@ -126,7 +126,7 @@ func checkToleration(t *corev1.Toleration, at bind.Cursor) {
 	}
 }
 
-func checkSpread(c *corev1.TopologySpreadConstraint, at bind.Cursor) {
+func checkSpread(c *corev1.TopologySpreadConstraint, at schema.Cursor) {
 	checkLabelKey(at.At("topologyKey"), c.TopologyKey)
 	if c.MaxSkew < 1 {
 		at.At("maxSkew").Errorf("must be at least 1, not %d", c.MaxSkew)
@@ -137,7 +137,7 @@ func checkSpread(c *corev1.TopologySpreadConstraint, at bind.Cursor) {
 }
 
 // checkResourceList holds the quantities of a spec to the rules of their units.
-func checkResourceList(list *corev1.ResourceList, at bind.Cursor) {
+func checkResourceList(list *corev1.ResourceList, at schema.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(*list)) {
 		switch item := at.At(string(name)); name {
 		case corev1.ResourceCPU:
@@ -156,7 +156,7 @@ func checkResourceList(list *corev1.ResourceList, at bind.Cursor) {
 	}
 }
 
-func checkRequirements(r *corev1.ResourceRequirements, at bind.Cursor) {
+func checkRequirements(r *corev1.ResourceRequirements, at schema.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(r.Requests)) {
 		if limit, ok := r.Limits[name]; ok && limit.Cmp(r.Requests[name]) < 0 {
 			at.At("requests", string(name)).Errorf("must not be above its limit, %s", limit.String())

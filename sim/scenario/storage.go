@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
-var storageRules = []bind.Rule{bind.Defaults[Storage](storageDefaults), bind.Decoder(decodeDiskGroup), bind.Check(checkStorageClass)}
+var storageRules = []schema.Rule{schema.Defaults[Storage](storageDefaults), schema.Decoder(decodeDiskGroup), schema.Check(checkStorageClass)}
 
 // Storage configures local volumes: the scheduler's plugin, and the provisioner.
 type Storage struct {
@@ -82,7 +82,7 @@ type DiskGroup struct {
 	Raw   bool
 }
 
-func storageDefaults(at bind.Cursor) {
+func storageDefaults(at schema.Cursor) {
 	if at.Is("plugin", string(OpenLocal)) {
 		at.Default("reserve", "true")
 	}
@@ -93,9 +93,9 @@ func storageDefaults(at bind.Cursor) {
 	at.Default("on_failure", string(Reschedule))
 }
 
-func decodeDiskGroup(at bind.Cursor) DiskGroup {
+func decodeDiskGroup(at schema.Cursor) DiskGroup {
 	const mostDisks = 256
-	size := func(at bind.Cursor) (b Bytes) {
+	size := func(at schema.Cursor) (b Bytes) {
 		if at.Bind(&b) && b <= 0 {
 			at.Errorf("must be above 0")
 		}
@@ -114,7 +114,7 @@ func decodeDiskGroup(at bind.Cursor) DiskGroup {
 	return group
 }
 
-func checkStorageClass(c *StorageClass, at bind.Cursor) {
+func checkStorageClass(c *StorageClass, at schema.Cursor) {
 	checkName(at, c.Name)
 	switch cached := c.CacheGroup != ""; {
 	case cached && c.CacheRatio == nil:
@@ -128,7 +128,7 @@ func checkStorageClass(c *StorageClass, at bind.Cursor) {
 
 // checkStorage checks that disks, classes and volumes agree with each other.
 // An import may bring classes and disk groups, which only the simulation can check.
-func checkStorage(s *Scenario, at bind.Cursor) {
+func checkStorage(s *Scenario, at schema.Cursor) {
 	raw := checkDisks(s, at)
 	groups := slices.Sorted(maps.Keys(raw))
 	var classes []string
@@ -161,7 +161,7 @@ func checkStorage(s *Scenario, at bind.Cursor) {
 }
 
 // checkDisks returns, for each disk group, whether it is raw.
-func checkDisks(s *Scenario, at bind.Cursor) map[string]bool {
+func checkDisks(s *Scenario, at schema.Cursor) map[string]bool {
 	raw, total, sizes := map[string]bool{}, 0.0, s.poolSizes()
 	for _, pool := range s.Nodes {
 		for _, name := range slices.Sorted(maps.Keys(pool.Disks)) {
@@ -185,7 +185,7 @@ func checkDisks(s *Scenario, at bind.Cursor) map[string]bool {
 	return raw
 }
 
-func checkVolumes(w *Workload, classes []string, imports bool, at bind.Cursor) {
+func checkVolumes(w *Workload, classes []string, imports bool, at schema.Cursor) {
 	const mostVolumes = 64
 	if len(w.Volumes) > mostVolumes {
 		at.Errorf("lists %d volumes, and the most is %d", len(w.Volumes), mostVolumes)

@@ -7,12 +7,12 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/ksim/ksim/internal/bind"
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/packing"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/sim/internal/packing"
 )
 
-var topologyRules = []bind.Rule{bind.Check(checkComponent), bind.Check(checkContainerSize), bind.Check(checkPlannedContainer)}
+var topologyRules = []schema.Rule{schema.Check(checkComponent), schema.Check(checkContainerSize), schema.Check(checkPlannedContainer)}
 
 const (
 	// These keep packing quick, and its sums within an integer.
@@ -56,23 +56,23 @@ func resources(cpu MilliCPU, memory, disk Bytes) packing.Resources {
 	return packing.Resources{CPU: int64(cpu), Memory: int64(memory), Disk: int64(disk)}
 }
 
-func checkSize(r packing.Resources, at bind.Cursor) {
+func checkSize(r packing.Resources, at schema.Cursor) {
 	if most := resources(maxContainerCores*1000, maxContainerBytes, maxContainerBytes); !r.Within(most) {
 		at.Errorf("is too large for any container, since ksim packs at most %v", most)
 	}
 }
 
-func checkComponent(c *Component, at bind.Cursor) {
+func checkComponent(c *Component, at schema.Cursor) {
 	if checkSize(resources(c.CPU, c.Memory, c.Disk), at); c.Memory < minInstanceMemory {
 		at.At("memory").Errorf("must be at least 192Mi, the least that an instance can run in")
 	}
 }
 
-func checkContainerSize(l *ContainerLimit, at bind.Cursor) {
+func checkContainerSize(l *ContainerLimit, at schema.Cursor) {
 	checkSize(resources(l.CPU, l.Memory, l.Disk), at)
 }
 
-func checkPlannedContainer(c *PlannedContainer, at bind.Cursor) {
+func checkPlannedContainer(c *PlannedContainer, at schema.Cursor) {
 	if checkSize(resources(c.CPU, c.Memory, c.Disk), at); len(c.Instances) == 0 {
 		at.At("instances").Errorf("is empty; a container needs an instance, as in { bolt = 2 }")
 	}
@@ -97,7 +97,7 @@ func (w *Workload) Topology() *packing.Topology {
 	return t
 }
 
-func topologyDefaults(at bind.Cursor) {
+func topologyDefaults(at schema.Cursor) {
 	if !at.Has("plan") {
 		at.Default("packing", string(packing.RoundRobin))
 	} else if !at.Has("components") { // the plan names them
@@ -118,7 +118,7 @@ func topologyDefaults(at bind.Cursor) {
 
 var topologyName = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`)
 
-func checkTopology(w *Workload, at bind.Cursor) {
+func checkTopology(w *Workload, at schema.Cursor) {
 	if !topologyName.MatchString(w.Name) || len(w.Name) > maxTopologyName {
 		at.Errorf("%q is not a valid topology name: use up to %d lower-case letters, digits, - and ., and start and end with a letter or digit", w.Name, maxTopologyName)
 	}
@@ -166,7 +166,7 @@ func (w *Workload) firstParallelism(c *Component) (n int) {
 }
 
 // knowsComponents reports the names that are not of the topology's components.
-func (w *Workload) knowsComponents(counts map[string]int, at bind.Cursor) bool {
+func (w *Workload) knowsComponents(counts map[string]int, at schema.Cursor) bool {
 	var names []string
 	for _, c := range w.Components {
 		names = append(names, c.Name)
@@ -178,7 +178,7 @@ func (w *Workload) knowsComponents(counts map[string]int, at bind.Cursor) bool {
 	return len(unknown) == 0
 }
 
-func checkGivenInstances(w *Workload, at bind.Cursor) bool {
+func checkGivenInstances(w *Workload, at schema.Cursor) bool {
 	known := true
 	for i, container := range w.Plan {
 		known = w.knowsComponents(container.Instances, at.At("plan").Item(i).At("instances")) && known
@@ -191,7 +191,7 @@ func checkGivenInstances(w *Workload, at bind.Cursor) bool {
 	return known
 }
 
-func checkPacking(w *Workload, at bind.Cursor) {
+func checkPacking(w *Workload, at schema.Cursor) {
 	topology := w.Topology()
 	plan, err := topology.Pack()
 	var tooLarge *packing.TooLargeError

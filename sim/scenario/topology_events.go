@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/packing"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/sim/internal/packing"
 )
 
 // ComponentUpdate is the longer way to give an update's parallelism.
@@ -16,7 +16,7 @@ type ComponentUpdate struct {
 }
 
 // checkUpdate leaves the new parallelism in e.Parallelism, however it was given.
-func checkUpdate(e *Event, at bind.Cursor) {
+func checkUpdate(e *Event, at schema.Cursor) {
 	if at.Has("parallelism") == at.Has("components") || len(e.Parallelism)+len(e.Components) == 0 {
 		at.Errorf("update needs the new parallelism once, as in parallelism = { bolt = 6 }")
 	} else if e.Components != nil {
@@ -29,7 +29,7 @@ func checkUpdate(e *Event, at bind.Cursor) {
 
 // checkTopologyEvents follows a topology's plan through its updates, as if each succeeded.
 // What depends on how the run goes is left to the run, which refuses the action.
-func checkTopologyEvents(s *Scenario, w *Workload, events bind.Cursor) {
+func checkTopologyEvents(s *Scenario, w *Workload, events schema.Cursor) {
 	var order []int
 	for i, e := range s.Events {
 		if e.Workload == w.Name && (e.Do == Update || e.Do == Restart || e.Do == Kill) {
@@ -62,7 +62,7 @@ func checkTopologyEvents(s *Scenario, w *Workload, events bind.Cursor) {
 }
 
 // checkRepacking returns the plan after an update, or nil if there can be none.
-func checkRepacking(w *Workload, plan packing.Plan, e *Event, updated map[string]int, event bind.Cursor) packing.Plan {
+func checkRepacking(w *Workload, plan packing.Plan, e *Event, updated map[string]int, event schema.Cursor) packing.Plan {
 	at := event.At("parallelism")
 	if e.Components != nil {
 		at = event.At("components")

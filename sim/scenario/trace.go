@@ -6,10 +6,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/ksim/ksim/internal/bind"
+	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var traceRules = []bind.Rule{bind.Decoder(decodePath), bind.Defaults[Trace](traceDefaults), bind.Check(checkTraceTable)}
+var traceRules = []schema.Rule{schema.Decoder(decodePath), schema.Defaults[Trace](traceDefaults), schema.Check(checkTraceTable)}
 
 // Trace names the files of a recorded cluster.
 type Trace struct {
@@ -57,7 +57,7 @@ const (
 
 const defaultDemand = 1.3
 
-func decodePath(at bind.Cursor) Path {
+func decodePath(at schema.Cursor) Path {
 	const form = "the path of a file"
 	path, ok := at.Text(form)
 	if !ok {
@@ -83,13 +83,13 @@ func decodePath(at bind.Cursor) Path {
 	return Path(path)
 }
 
-func traceDefaults(at bind.Cursor) {
+func traceDefaults(at schema.Cursor) {
 	if at.Is("format", string(FormatSWF)) {
 		at.Default("gang_timeout", "60s")
 	}
 }
 
-func checkTraces(s *Scenario, at bind.Cursor) {
+func checkTraces(s *Scenario, at schema.Cursor) {
 	for _, t := range s.Traces {
 		trace := at.At("traces", t.Name)
 		checkName(trace, t.Name)

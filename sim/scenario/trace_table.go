@@ -1,6 +1,6 @@
 package scenario
 
-import "github.com/ksim/ksim/internal/bind"
+import "github.com/ksim/ksim/internal/input/schema"
 
 // TraceColumns names the columns of a table in the csv format.
 type TraceColumns struct {
@@ -27,7 +27,7 @@ type TraceUnits struct {
 	Disk     string `key:"disk" enum:"B,k,M,G,T,Ki,Mi,Gi,Ti,kB,MB,GB,TB,KiB,MiB,GiB,TiB" doc:"The unit of disk. Absent: B."`
 }
 
-func checkTraceTable(t *Trace, at bind.Cursor) {
+func checkTraceTable(t *Trace, at schema.Cursor) {
 	if t.Format != FormatCSV {
 		for _, key := range []string{"columns", "units"} {
 			if at.Has(key) {

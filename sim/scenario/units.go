@@ -7,18 +7,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/limits"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/bounds"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
-var unitRules = []bind.Rule{
-	bind.Decoder(decodeDuration),
-	bind.Decoder(decodeQuantity),
-	bind.Decoder(decodeCPU),
-	bind.Decoder(decodeBytes),
-	bind.Decoder(decodeAmount),
-	bind.Decoder(func(at bind.Cursor) MilliGPU { return MilliGPU(decodeMilli(at)) }),
+var unitRules = []schema.Rule{
+	schema.Decoder(decodeDuration),
+	schema.Decoder(decodeQuantity),
+	schema.Decoder(decodeCPU),
+	schema.Decoder(decodeBytes),
+	schema.Decoder(decodeAmount),
+	schema.Decoder(func(at schema.Cursor) MilliGPU { return MilliGPU(decodeMilli(at)) }),
 }
 
 // MilliCPU is an amount of CPU, at 1,000 a core.
@@ -35,7 +35,7 @@ type Amount int64
 
 const (
 	oneGPU      = 1000
-	maxQuantity = limits.Quantity
+	maxQuantity = bounds.Quantity
 )
 
 // quantityText is stricter than resource.ParseQuantity, which reads "Gi" as 0
@@ -43,7 +43,7 @@ const (
 var quantityText = regexp.MustCompile(`^[+-]?` + decimal + `(?:[eE][+-]?\d{1,2}|[numkMGTPE]|[KMGTPE]i)?$`)
 
 // decodeQuantity returns zero after a mistake.
-func decodeQuantity(at bind.Cursor) resource.Quantity {
+func decodeQuantity(at schema.Cursor) resource.Quantity {
 	text := at.Node.Text
 	if x, ok := at.Node.Number(); at.Node.Kind == tree.Integer {
 		text = strconv.FormatInt(at.Node.Int(), 10)
@@ -59,7 +59,7 @@ func decodeQuantity(at bind.Cursor) resource.Quantity {
 	return resource.Quantity{}
 }
 
-func inRange(at bind.Cursor, q resource.Quantity, limit int64) resource.Quantity {
+func inRange(at schema.Cursor, q resource.Quantity, limit int64) resource.Quantity {
 	switch probe := q.DeepCopy(); { // Comparing may change a Quantity's inner form.
 	case q.Sign() < 0:
 		at.Errorf("must not be negative, but is %s", at.Node.Text)
@@ -71,7 +71,7 @@ func inRange(at bind.Cursor, q resource.Quantity, limit int64) resource.Quantity
 	return resource.Quantity{}
 }
 
-func decodeMilli(at bind.Cursor) int64 {
+func decodeMilli(at schema.Cursor) int64 {
 	q := inRange(at, decodeQuantity(at), maxQuantity/1000)
 	milli := q.MilliValue()
 	if q.Cmp(*resource.NewMilliQuantity(milli, resource.DecimalSI)) != 0 {
@@ -80,11 +80,11 @@ func decodeMilli(at bind.Cursor) int64 {
 	return milli
 }
 
-func decodeCPU(at bind.Cursor) MilliCPU {
+func decodeCPU(at schema.Cursor) MilliCPU {
 	milli := decodeMilli(at)
-	tooMany := limits.TooManyForAPod
+	tooMany := bounds.TooManyForAPod
 	if at.Within("nodes") {
-		tooMany = limits.TooManyForANode
+		tooMany = bounds.TooManyForANode
 	}
 	if tooMany(float64(milli)) || strings.HasSuffix(at.Node.Text, "i") {
 		at.Warnf(`%s is %d cores; thousandths of a core are written as in "500m"`, at.Node.Text, milli/1000)
@@ -92,10 +92,10 @@ func decodeCPU(at bind.Cursor) MilliCPU {
 	return MilliCPU(milli)
 }
 
-func decodeBytes(at bind.Cursor) Bytes {
+func decodeBytes(at schema.Cursor) Bytes {
 	q := decodeQuantity(at)
 	switch text := at.Node.Text; {
-	case !limits.TooFewBytes(text, q.AsApproximateFloat64()):
+	case !bounds.TooFewBytes(text, q.AsApproximateFloat64()):
 	case strings.HasSuffix(text, "m"):
 		at.Warnf("%q counts thousandths of a byte; did you mean %q?", text, strings.TrimSuffix(text, "m")+"Mi")
 	default:
@@ -104,7 +104,7 @@ func decodeBytes(at bind.Cursor) Bytes {
 	return Bytes(q.Value())
 }
 
-func decodeAmount(at bind.Cursor) Amount {
+func decodeAmount(at schema.Cursor) Amount {
 	q := decodeQuantity(at)
 	amount := q.Value()
 	if q.CmpInt64(amount) != 0 {

@@ -6,12 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ksim/ksim/internal/bind"
-	"github.com/ksim/ksim/internal/limits"
-	"github.com/ksim/ksim/internal/tree"
+	"github.com/ksim/ksim/internal/input/bounds"
+	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
-var workloadRules = []bind.Rule{bind.Defaults[Workload](workloadDefaults), bind.Check(checkWorkload)}
+var workloadRules = []schema.Rule{schema.Defaults[Workload](workloadDefaults), schema.Check(checkWorkload)}
 
 // Workload is a stream of pods.
 type Workload struct {
@@ -85,7 +85,7 @@ func leaves(node *tree.Node, path string) []string {
 	return paths
 }
 
-func checkWorkload(w *Workload, at bind.Cursor) {
+func checkWorkload(w *Workload, at schema.Cursor) {
 	if w.Kind == KindTopology {
 		checkTopology(w, at)
 	} else {
@@ -96,8 +96,8 @@ func checkWorkload(w *Workload, at bind.Cursor) {
 	checkName(at.At("namespace"), w.Namespace)
 	checkLabels(at.At("labels"), w.Labels)
 	checkResourceNames(at.At("resources"), w.Resources)
-	if name := limits.Oversized(&w.Spec); name != "" {
-		at.At("spec").Errorf("its requests for %s add up to more than %d, counting CPU in thousandths", name, int64(limits.Quantity))
+	if name := bounds.Oversized(&w.Spec); name != "" {
+		at.At("spec").Errorf("its requests for %s add up to more than %d, counting CPU in thousandths", name, int64(bounds.Quantity))
 	}
 	if p := w.Spec.Priority; p != nil {
 		if w.Priority != 0 && w.Priority != *p {
@@ -132,8 +132,8 @@ func checkWorkload(w *Workload, at bind.Cursor) {
 
 // checkRequestedOnce refuses a resource that both the workload's own keys and
 // the given resources of its spec ask for. A limit counts, as it implies a request.
-func checkRequestedOnce(w *Workload, workload, resources bind.Cursor) {
-	for _, list := range []bind.Cursor{resources.At("requests"), resources.At("limits")} {
+func checkRequestedOnce(w *Workload, workload, resources schema.Cursor) {
+	for _, list := range []schema.Cursor{resources.At("requests"), resources.At("limits")} {
 		for _, name := range orEmpty(list.Node).Keys() {
 			_, named := w.Resources[name]
 			if named || (name == "cpu" || name == "memory") && (workload.Has(name) || w.Kind == KindTopology) {
@@ -143,7 +143,7 @@ func checkRequestedOnce(w *Workload, workload, resources bind.Cursor) {
 	}
 }
 
-func checkGang(w *Workload, at bind.Cursor) {
+func checkGang(w *Workload, at schema.Cursor) {
 	switch {
 	case !w.Gang:
 		if at.Has("gang_timeout") {

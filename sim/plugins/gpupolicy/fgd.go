@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/ksim/ksim/internal/fragment"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/fragment"
 	"github.com/ksim/ksim/sim/plugins"
 )
 

@@ -5,8 +5,8 @@ package legacy
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ksim/ksim/internal/nodematch"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/exclusive"
 	"github.com/ksim/ksim/sim/plugins/internal/static"

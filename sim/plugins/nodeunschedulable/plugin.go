@@ -2,8 +2,8 @@
 package nodeunschedulable
 
 import (
-	"github.com/ksim/ksim/internal/nodematch"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/static"
 )

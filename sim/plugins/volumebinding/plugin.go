@@ -6,8 +6,8 @@ package volumebinding
 import (
 	"slices"
 
-	"github.com/ksim/ksim/internal/nodematch"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/disks"
 	"github.com/ksim/ksim/sim/plugins/internal/static"

@@ -1,0 +1,55 @@
+// Package catalog describes the metrics: their names, meanings and directions.
+// The simulation computes them, and studies and output know them only through this list.
+package catalog
+
+// Definition describes a metric.
+type Definition struct {
+	Name   string
+	Better Direction
+	// PerWorkload is set if the metric also exists as workloads.NAME.METRIC.
+	PerWorkload bool
+	// IsText is set if the metric's values are the names of causes, and not numbers.
+	IsText bool
+	Doc    string
+}
+
+// Direction says which way a metric improves.
+type Direction int8
+
+// The directions. A metric with Neither only describes a run.
+const (
+	Neither Direction = 0
+	Lower   Direction = -1
+	Higher  Direction = 1
+)
+
+// Named is a metric as one run calls it.
+type Named struct {
+	*Definition
+	// FullName has the prefix workloads.NAME. if Workload is not Overall.
+	FullName string
+	Workload int
+}
+
+// Overall is the Workload of a metric that covers them all.
+const Overall = -1
+
+// Names lists the metrics of a run with the given workloads.
+func Names(workloads []string) []Named {
+	all := Metrics()
+	var names []Named
+	for i := range all {
+		names = append(names, Named{&all[i], all[i].Name, Overall})
+	}
+	for w, workload := range workloads {
+		for i := range all {
+			if all[i].PerWorkload {
+				names = append(names, Named{&all[i], "workloads." + workload + "." + all[i].Name, w})
+			}
+		}
+	}
+	return names
+}
+
+// NoBottleneck is the value of a metric that names a cause, when nothing held the run back.
+const NoBottleneck = "none"

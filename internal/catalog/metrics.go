@@ -1,0 +1,107 @@
+package catalog
+
+// Metrics lists every metric, in the order of summary.json.
+func Metrics() []Definition {
+	return []Definition{
+		{Name: "sim_seconds", Doc: "The length of the run."},
+		{Name: "pods_created", PerWorkload: true, Doc: "Pods created."},
+		{Name: "pods_bound", PerWorkload: true, Doc: "Pods bound to a node."},
+		{Name: "pods_started", Better: Higher, PerWorkload: true, Doc: "Pods that ran."},
+		{Name: "pods_succeeded", Better: Higher, PerWorkload: true, Doc: "Pods that ran to a successful end."},
+		{Name: "pods_failed", Better: Lower, PerWorkload: true, Doc: "Pods that failed."},
+		{Name: "pods_pending", Better: Lower, PerWorkload: true, Doc: "Pods in phase Pending at the end."},
+		{Name: "pods_unstarted", Better: Lower, PerWorkload: true, Doc: "Pods that were wanted, and never ran."},
+		{
+			Name: "pods_preempted", Better: Lower, PerWorkload: true,
+			Doc: "Pods deleted to make room for one of higher priority.",
+		},
+		{Name: "pods_evicted", Better: Lower, PerWorkload: true, Doc: "Pods taken off a failed or drained node."},
+		{Name: "last_bind_s", PerWorkload: true, Doc: "When the last pod was bound."},
+		{
+			Name: "binds_per_s", Better: Higher, PerWorkload: true,
+			Doc: "Bindings over the length of the measured interval.",
+		},
+		{
+			Name: "startup_mean_s", Better: Lower, PerWorkload: true,
+			Doc: "Mean time from submission to running, over the measured pods that started.",
+		},
+		{
+			Name: "startup_p50_s", Better: Lower, PerWorkload: true,
+			Doc: "The median of that time. Pods that never started rank last, and a quantile that lands on one is " +
+				"null.",
+		},
+		{Name: "startup_p90_s", Better: Lower, PerWorkload: true, Doc: "Its 90th percentile."},
+		{Name: "startup_p99_s", Better: Lower, PerWorkload: true, Doc: "Its 99th percentile."},
+		{
+			Name: "startup_bottleneck", PerWorkload: true, IsText: true,
+			Doc: "The cause that adds most to an idle cluster's start-up. `none` if all of them add under a quarter " +
+				"to it, and no pod is stuck.",
+		},
+		{Name: "nodes_used_peak", Better: Lower, Doc: "The most nodes in use at once."},
+		{Name: "node_hours", Better: Lower, Doc: "Hours of nodes in use."},
+		{Name: "cost", Better: Lower, Doc: "Those hours at each pool's `price`."},
+		{Name: "cpu_utilization", Doc: "CPU requested over all allocatable, weighted by time, from 0 to 1."},
+		{Name: "memory_utilization", Doc: "The same for memory."},
+		{Name: "gpu_utilization", Doc: "The same for GPUs."},
+		{Name: "gpu_allocated_pct", Better: Higher, Doc: "The percentage of GPU capacity that is held at the end."},
+		{
+			Name: "gpu_fragmented_pct", Better: Lower,
+			Doc: "The percentage of GPU capacity that is free at the end, but of no use to a [typical " +
+				"pod](gpu.md#fragmentation).",
+		},
+		{Name: "disk_utilization", Doc: "Local disk in use over all allocatable, weighted by time, from 0 to 1."},
+		{
+			Name: "disk_stranded_bytes", Better: Lower,
+			Doc: "Free disk, at the end, on nodes that lack the CPU, memory or slot for even the smallest pod that " +
+				"claims a volume.",
+		},
+		{Name: "disk_stranded_mean_bytes", Better: Lower, Doc: "The same, as a mean over the measured interval."},
+		{
+			Name: "largest_volume_bytes", Better: Higher,
+			Doc: "The largest volume that would still fit on a healthy node at the end.",
+		},
+		{Name: "volumes_provisioned", PerWorkload: true, Doc: "Volumes made."},
+		{
+			Name: "provision_failures", Better: Lower, PerWorkload: true,
+			Doc: "Times that a volume could not be made.",
+		},
+		{Name: "jobs_created", PerWorkload: true, Doc: "Jobs created."},
+		{Name: "jobs_completed", Better: Higher, PerWorkload: true, Doc: "Jobs that ended Complete."},
+		{Name: "jobs_failed", Better: Lower, PerWorkload: true, Doc: "Jobs that ended Failed."},
+		{Name: "jobs_deleted", PerWorkload: true, Doc: "Jobs that are gone."},
+		{
+			Name: "job_time_p50_s", Better: Lower, PerWorkload: true,
+			Doc: "The median time from a measured Job's creation to its finish. Jobs that never finished rank last.",
+		},
+		{Name: "job_time_max_s", Better: Lower, PerWorkload: true, Doc: "The longest such time."},
+		{
+			Name: "ttl_lag_p50_s", Better: Lower, PerWorkload: true,
+			Doc: "The median time from a measured Job's expiry to its DELETE. Jobs that still wait for it rank last.",
+		},
+		{Name: "ttl_lag_max_s", Better: Lower, PerWorkload: true, Doc: "The longest such time."},
+		{
+			Name: "cleanup_mean_s", Better: Lower, PerWorkload: true,
+			Doc: "The mean time from a measured Job's expiry until it is gone, or until the end of the run.",
+		},
+		{
+			Name: "cleanup_bottleneck", PerWorkload: true, IsText: true,
+			Doc: "As startup_bottleneck, for the time from a Job's expiry until it is gone.",
+		},
+		{Name: "topologies_up", Better: Higher, PerWorkload: true, Doc: "Topologies that are up at the end."},
+		{
+			Name: "topology_time_to_up_s", Better: Lower, PerWorkload: true,
+			Doc: "The longest time from a topology's submission until it was first up. Null if one never was.",
+		},
+		{
+			Name: "topology_downtime_s", Better: Lower, PerWorkload: true,
+			Doc: "Measured time for which topologies were down after first being up, and before any kill. Null if " +
+				"one was never up, or stayed down with no `until` or `measure.to` to count to.",
+		},
+		{
+			Name: "topology_wasted_cpu_milli", Better: Lower, PerWorkload: true,
+			Doc: "CPU that pods ask for beyond what their containers require, summed over topologies, each at its " +
+				"worst plan. Masters do not count.",
+		},
+		{Name: "topology_wasted_memory_bytes", Better: Lower, PerWorkload: true, Doc: "The same for memory."},
+	}
+}

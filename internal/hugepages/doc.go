@@ -1,0 +1,2 @@
+// Package hugepages asks the system for large pages of memory, which speed up a large run.
+package hugepages

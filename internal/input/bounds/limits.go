@@ -1,0 +1,58 @@
+// Package bounds holds the bounds that more than one reader checks. docs/limits.md states them.
+package bounds
+
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+const (
+	// Pods bounds those of a whole run.
+	Pods = 1_000_000_000
+	// PodsAtOnce bounds those that are wanted together.
+	PodsAtOnce = 20_000_000
+	// Quantity leaves room for scores, which multiply one by 100. It is a whole number of thousands.
+	Quantity = math.MaxInt64 / 100 / 1000 * 1000
+	// TimelineRows bounds the memory that a step chosen by the user can take.
+	TimelineRows = 500_000
+)
+
+// Units returns about how many of ksim's units a quantity has: thousandths for CPU.
+func Units(name corev1.ResourceName, q resource.Quantity) float64 {
+	if name == corev1.ResourceCPU {
+		return q.AsApproximateFloat64() * 1000
+	}
+	return q.AsApproximateFloat64()
+}
+
+// Oversized returns the first resource, by name, of which the parts of a pod add up
+// to more than Quantity, or "". A limit counts where it implies the request.
+func Oversized(spec *corev1.PodSpec) (first corev1.ResourceName) {
+	sums := map[corev1.ResourceName]float64{}
+	add := func(r *corev1.ResourceRequirements) {
+		for name, q := range r.Requests {
+			sums[name] += Units(name, q)
+		}
+		for name, q := range r.Limits {
+			if _, requested := r.Requests[name]; !requested {
+				sums[name] += Units(name, q)
+			}
+		}
+	}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			add(&containers[i].Resources)
+		}
+	}
+	if add(&corev1.ResourceRequirements{Requests: spec.Overhead}); spec.Resources != nil {
+		add(spec.Resources)
+	}
+	for name, sum := range sums {
+		if sum > Quantity && (first == "" || name < first) {
+			first = name
+		}
+	}
+	return first
+}

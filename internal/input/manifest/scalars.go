@@ -1,0 +1,166 @@
+package manifest
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/bounds"
+)
+
+// counts are the integer fields that must not be negative, and seconds those that must also fit a time.Duration.
+var (
+	counts = []string{
+		"replicas", "parallelism", "completions", "backoffLimit", "successfulJobsHistoryLimit", "failedJobsHistoryLimit",
+		"revisionHistoryLimit", "partition", "start", "count", "succeeded", "failed", "active",
+	}
+	seconds = []string{"ttlSecondsAfterFinished", "activeDeadlineSeconds", "startingDeadlineSeconds", "minReadySeconds"}
+
+	percentage = regexp.MustCompile(`^\d{1,9}%$`)
+	// Parsing a quantity takes time and memory in proportion to its exponent.
+	hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+)
+
+// scalar sets v if its type is written as a single value. want says what n should have been.
+func (d *decoder) scalar(n *node, v reflect.Value) (want string, isScalar bool) {
+	key := ""
+	if len(d.path) > 0 {
+		key = d.path[len(d.path)-1]
+	}
+	switch target := v.Addr().Interface().(type) {
+	case *resource.Quantity:
+		return d.quantity(key, n, target), true
+	case *metav1.Time:
+		return d.time(key, n, target), true
+	case *intstr.IntOrString:
+		return intOrString(key, n, target), true
+	}
+	switch v.Kind() {
+	case reflect.String:
+		if v.SetString(n.Value); n.Kind != yaml.ScalarNode {
+			want = "text"
+		}
+	case reflect.Bool:
+		// kubectl reads YAML 1.1, which has all these spellings.
+		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off", "y", "n"}, strings.ToLower(n.Value))
+		if v.SetBool(i%2 == 0); i < 0 {
+			want = "true or false"
+		}
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		want = integer(key, n, v)
+	case reflect.Struct, reflect.Map, reflect.Slice:
+		return "", false
+	}
+	return want, true
+}
+
+func wholeNumber(n *node) (int64, bool) {
+	base := 10
+	if n.Tag == "!!int" {
+		base = 0
+	}
+	if i, err := strconv.ParseInt(n.Value, base, 64); err == nil {
+		return i, true
+	}
+	f, err := strconv.ParseFloat(n.Value, 64)
+	return int64(f), err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53
+}
+
+func integer(key string, n *node, v reflect.Value) (want string) {
+	const maxSeconds = math.MaxInt32
+	i, ok := wholeNumber(n)
+	switch {
+	case !ok || v.OverflowInt(i):
+		return "a whole number that fits in " + strconv.Itoa(v.Type().Bits()) + " bits"
+	case i < 0 && (slices.Contains(counts, key) || slices.Contains(seconds, key)):
+		return "0 or more"
+	case strings.HasSuffix(key, "Seconds"):
+		// People write huge values for "never". 68 years is as good, and fits a time.Duration.
+		i = max(-maxSeconds, min(i, maxSeconds))
+	}
+	v.SetInt(i)
+	return ""
+}
+
+func intOrString(key string, n *node, target *intstr.IntOrString) (want string) {
+	isPort := key == "port" || key == "targetPort"
+	if i, ok := wholeNumber(n); ok && i >= 0 && i <= math.MaxInt32 {
+		*target = intstr.FromInt32(int32(i))
+	} else if *target = intstr.FromString(n.Value); !isPort && !percentage.MatchString(n.Value) {
+		return "a whole number from 0, or a percentage such as 25%"
+	}
+	return ""
+}
+
+func (d *decoder) time(key string, n *node, target *metav1.Time) (want string) {
+	t, err := time.Parse(time.RFC3339, strings.Replace(n.Value, " ", "T", 1))
+	if err != nil {
+		return "a time such as 2024-05-01T12:00:00Z"
+	}
+	target.Time = t.UTC()
+	// A deletion is stamped with the end of its grace period, which may be yet to come.
+	if key != "deletionTimestamp" && t.After(d.Cluster.Newest) {
+		d.Cluster.Newest = target.Time
+	}
+	return ""
+}
+
+func (d *decoder) quantity(name string, n *node, target *resource.Quantity) (want string) {
+	const form = "a quantity, such as 2, 250m or 1.5Gi"
+	text := strings.TrimSpace(n.Value)
+	if len(text) > 64 || hugeExponent.MatchString(text) {
+		return form
+	}
+	q, err := resource.ParseQuantity(text)
+	if err != nil || !strings.ContainsAny(text, "0123456789") { // It reads "Gi" as 0.
+		return form + input.NumberHint(text)
+	}
+	if q.Sign() < 0 {
+		return "0 or more"
+	}
+	size := bounds.Units(corev1.ResourceName(name), q)
+	if d.totals[name] += size; d.totals[name] > math.MaxInt64/2 {
+		return "smaller: with all others of its resource, it must add up to less than 2^62"
+	}
+	ofNode := d.object.kind.name == "Node"
+	if ofNode && size > bounds.Quantity {
+		return fmt.Sprintf("at most %d, counting CPU in thousandths", int64(bounds.Quantity))
+	}
+	if slip := unitSlip(name, text, size, ofNode); slip != "" && !slices.Contains(d.path, "max") && !slices.Contains(d.path, "min") {
+		d.warnf(d.at(n), "%s", slip)
+	}
+	q.RoundUp(resource.Milli)
+	*target = q
+	return ""
+}
+
+// unitSlip says why a legal quantity is surely not what was meant, if it is not.
+func unitSlip(name, text string, size float64, ofNode bool) string {
+	switch name {
+	case "cpu":
+		if strings.HasSuffix(text, "i") || bounds.TooManyForANode(size) || !ofNode && bounds.TooManyForAPod(size) {
+			return "this counts whole cores, and so is very many; thousandths of a core are written as in 500m"
+		}
+	case "memory", "storage", "ephemeral-storage":
+		if !bounds.TooFewBytes(text, size) {
+			return ""
+		}
+		if strings.HasSuffix(text, "m") {
+			return "the suffix m means thousandths of a byte; Mi or M was probably meant"
+		}
+		return "this counts bytes, and so is less than 1Mi; larger units are written as in 512Mi or 64Gi"
+	}
+	return ""
+}

@@ -1,0 +1,38 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/study/bottleneck"
+	"github.com/ksim/ksim/internal/study/plan"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// ForBottleneck returns the page of a search for bottlenecks.
+func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
+	page := &Page{
+		Title: "What to change: " + r.Scenario, Subtitle: fmt.Sprintf("ksim bottleneck, by %s, seed %d", r.Metric, r.Seed),
+		Answer: []string{summary.BottleneckAnswer(r)}, Warnings: r.Warnings, Scenario: string(sc.TOML()),
+		Details: []Table{headed("Every limit", summary.LimitRows(r.Metric, r.Limits), 0, 1)},
+	}
+	if len(r.Ladder) > 0 {
+		rows := summary.LimitRows(r.Metric, r.Ladder)
+		rows[0][0] = "Step"
+		ladder := headed("The ladder", rows, 0, 1)
+		ladder.Note = "Each step keeps those above it."
+		for _, step := range r.Ladder {
+			ladder.Remarks = append(ladder.Remarks, Fact{step.Name, summary.SetFlags(step.Set) + " (in a cluster: " + step.Real + ")"})
+		}
+		page.Results = []Table{ladder}
+	}
+	return page
+}
+
+// ForPlan returns the page of a plan.
+func ForPlan(sc *scenario.Scenario, r *plan.Result) *Page {
+	return &Page{
+		Title: "How much is enough: " + r.Scenario, Subtitle: "ksim plan, over " + r.Key, Answer: []string{summary.PlanAnswer(r)},
+		Results: []Table{headed("Values tried", summary.PlanRows(r), 0)}, Warnings: r.Warnings, Scenario: string(sc.TOML()),
+	}
+}

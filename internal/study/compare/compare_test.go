@@ -1,0 +1,146 @@
+package compare
+
+import (
+	"flag"
+	"math"
+	"slices"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/ksim/ksim/internal/study/experiment"
+	"github.com/ksim/ksim/sim"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+var null = math.NaN()
+
+// series gives a metric's values by seed, in the baseline and in the variant.
+type series map[string][2][]float64
+
+func judged(metric string, given series) Row {
+	seeds := len(given[metric][0])
+	tally := NewTally(&experiment.Experiment{Base: &scenario.Scenario{}, Seeds: seeds, Variants: []experiment.Variant{{Value: "a"}, {Value: "b"}}})
+	for seed := range seeds {
+		round := make(experiment.Round, 2)
+		for v := range round {
+			round[v].Startup = []record.Latency{{}, {Workload: "x"}, {Workload: "y"}}
+			for name, values := range given {
+				if values[v] != nil {
+					round[v].Metrics = append(round[v].Metrics, record.Metric{Name: name, Value: record.Number(values[v][seed])})
+				}
+			}
+		}
+		tally.Add(round)
+	}
+	return find(tally.Result().Contrasts[0].Rows, metric)
+}
+
+func find(rows []Row, metric string) Row {
+	return rows[slices.IndexFunc(rows, func(r Row) bool { return r.Metric == metric })]
+}
+
+func TestRowsWorkedByHand(t *testing.T) {
+	row := func(a, b, d, margin float64, v Verdict, note string) Row {
+		return Row{BaselineMean: a, VariantMean: b, Difference: d, Low: d - margin, High: d + margin, Verdict: v, Note: note}
+	}
+	// Differences of 4, 5 and 6 deviate by 1, and t is 4.3027 at 2 degrees of freedom: 4.3027/√3 = 2.4841.
+	rising := [2][]float64{{10, 20, 30}, {14, 25, 36}}
+	stranding := [2][]float64{{0, 0, 1}, {0, 1, 0}}
+	for _, c := range []struct {
+		name, metric string
+		given        series
+		want         Row
+	}{
+		{"lower is better", "cost", series{"cost": rising}, row(20, 25, 5, 2.4841, Worse, "")},
+		{"higher is better", "pods_started", series{"pods_started": rising}, row(20, 25, 5, 2.4841, Better, "")},
+		{"neither", "last_bind_s", series{"last_bind_s": rising}, row(20, 25, 5, 2.4841, Higher, "")},
+		{"neither, falling", "last_bind_s", series{"last_bind_s": {rising[1], rising[0]}}, row(25, 20, -5, 2.4841, Lower, "")},
+		{"unclear", "cost", series{"cost": {{5, 5, 5}, {5, 6, 7}}}, row(5, 6, 1, 2.4841, Unclear, "")},
+		{"identical", "cost", series{"cost": {{1, 3}, {1, 3}}}, row(2, 2, 0, 0, Unclear, "identical in every seed")},
+		{"no variance", "cost", series{"cost": {{0.3, 0.5}, {0.2, 0.4}}},
+			row(0.4, 0.3, -0.1, 0, Better, "the same difference in every seed, but fewer than 6 may agree by chance")},
+		{"one seed", "cost", series{"cost": {{1}, {3}}}, row(1, 3, 2, null, NoVerdict, "one seed gives no interval")},
+		{"always null", "gpu_utilization", series{"gpu_utilization": {{null}, {null}}},
+			row(null, null, null, null, NoVerdict, "null in 1 of 1 seeds of a; null in 1 of 1 seeds of b")},
+		{"a null seed is not dropped", "startup_p99_s", series{"startup_p99_s": {{9, 9, 9}, {1, null, 1}}, "pods_unstarted": stranding},
+			row(9, null, null, null, NoVerdict, "null in 1 of 3 seeds of b, where pods never started")},
+		{"a mean of other pods", "workloads.x.startup_mean_s", series{"workloads.x.startup_mean_s": rising, "workloads.x.pods_unstarted": stranding},
+			row(20, 25, 5, 2.4841, NoVerdict, "covers only the pods that started, and pods_unstarted differs")},
+		{"another workload's pods", "workloads.y.startup_mean_s", series{"workloads.y.startup_mean_s": rising, "pods_unstarted": stranding},
+			row(20, 25, 5, 2.4841, Worse, "")},
+		{"a missing workload", "workloads.y.pods_started", series{"workloads.y.pods_started": {{1, 1}, nil}},
+			row(1, null, null, null, NoVerdict, "b has no such workload")},
+	} {
+		diff := cmp.Diff(c.want, judged(c.metric, c.given), cmpopts.EquateNaNs(), cmpopts.EquateApprox(0, 1e-4),
+			cmpopts.IgnoreFields(Row{}, "Metric", "Identical", "Caution", "SeedsNeeded"))
+		if diff != "" {
+			t.Errorf("%s (-want +got):\n%s", c.name, diff)
+		}
+	}
+}
+
+func TestSeedsNeeded(t *testing.T) {
+	// A mean of one deviation: (1.960 + 0.842)² + 1.960²/2 = 9.8. A mean of zero: never.
+	for want, variant := range map[int][]float64{10: {5, 6, 7}, 0: {4, 5, 6}} {
+		if got := judged("cost", series{"cost": {{5, 5, 5}, variant}}).SeedsNeeded; got != want {
+			t.Errorf("%v: got %d seeds, want %d", variant, got, want)
+		}
+	}
+}
+
+var selfComparisons = flag.Int("comparisons", 200, "how often TestFalsePositiveRate compares a scenario with itself")
+
+// TestFalsePositiveRate gives the figures in docs/compare.md.
+func TestFalsePositiveRate(t *testing.T) {
+	const seeds = 10
+	comparisons := *selfComparisons
+	const text = `timeline_step = "1h"
+nodes.n = { count = 4, cpu = 4, memory = "16Gi" }
+[workloads.w]
+count = 40
+arrival = { process = "poisson", rate = 0.2 }
+duration = { dist = "exponential", mean = "1m" }
+cpu = { dist = "choice", values = ["500m", 1, 2] }
+memory = "1Gi"`
+	sc, err := scenario.LoadFS(fstest.MapFS{"s.toml": {Data: []byte(text)}}, "s.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := experiment.New(sim.Input{Scenario: sc}, experiment.Vary{Key: "scheduler.qps", Values: []string{"50"}}, 2*seeds*comparisons, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Pair each run with the next, which has another seed.
+	twins := *e
+	twins.Variants = slices.Repeat(e.Variants, 2)
+	tally := NewTally(&twins)
+	var runs experiment.Round
+	var claims, tests, anyClaim int
+	err = e.Run(t.Context(), func(round experiment.Round) error {
+		if runs = append(runs, round...); len(runs) < 2*seeds {
+			return nil
+		}
+		for pair := range slices.Chunk(runs, 2) {
+			tally.Add(pair)
+		}
+		result, before := tally.Result(), claims
+		tests += result.Tests()
+		for _, row := range result.Contrasts[0].Differing() {
+			if row.Verdict.IsClear() {
+				claims++
+			}
+		}
+		anyClaim += min(claims-before, 1)
+		runs, tally = nil, NewTally(&twins)
+		return nil
+	})
+	rate := float64(claims) / float64(tests)
+	t.Logf("%d of %d tests claimed a difference (%.1f%%), in %d of %d comparisons", claims, tests, 100*rate, anyClaim, comparisons)
+	if plausible := rate > 0.025 && rate < 0.07; err != nil || !plausible {
+		t.Errorf("got error %v and a rate of %v, want about 0.05", err, rate)
+	}
+}

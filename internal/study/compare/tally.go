@@ -1,0 +1,134 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ksim/ksim/internal/catalog"
+	"github.com/ksim/ksim/internal/study/experiment"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// Tally takes in an experiment's rounds. Its size does not grow with their number.
+type Tally struct {
+	experiment *experiment.Experiment
+	first      experiment.Round
+	warnings   *experiment.Warnings
+	// pairs has a list of metrics for each variant after the baseline.
+	pairs [][]pair
+	// fills holds sums over the rounds, by variant.
+	fills [][]record.FillPoint
+}
+
+// NewTally returns an empty Tally. The experiment's first variant is the baseline.
+func NewTally(e *experiment.Experiment) *Tally {
+	return &Tally{experiment: e, warnings: experiment.NewWarnings(e)}
+}
+
+// Metrics lists the metrics that any of some runs has. Runs differ in them when
+// they differ in their workloads.
+func Metrics(runs ...record.Result) []catalog.Named {
+	return catalog.Names(workloads(runs...))
+}
+
+func workloads(runs ...record.Result) []string {
+	var names []string
+	for _, run := range runs {
+		for _, latency := range run.Startup[1:] {
+			if !slices.Contains(names, latency.Workload) {
+				names = append(names, latency.Workload)
+			}
+		}
+	}
+	return names
+}
+
+// Add takes in the next round.
+func (t *Tally) Add(round experiment.Round) {
+	if t.first == nil {
+		t.begin(round)
+	}
+	t.warnings.Add(round)
+	for i := range t.fills {
+		sums, curve := &t.fills[i], round[i].Fill
+		*sums = (*sums)[:min(len(*sums), len(curve))] // a mean goes only as far as every seed did
+		for j := range *sums {
+			(*sums)[j].UnallocatedPct += curve[j].UnallocatedPct
+		}
+	}
+	baseline := index(round[0].Metrics)
+	for i, pairs := range t.pairs {
+		variant := index(round[i+1].Metrics)
+		for m := range pairs {
+			pairs[m].add(baseline, variant)
+		}
+	}
+}
+
+func (t *Tally) begin(round experiment.Round) {
+	t.first = round
+	for _, run := range round {
+		sums := slices.Clone(run.Fill)
+		for j := range sums {
+			sums[j].UnallocatedPct = 0
+		}
+		t.fills = append(t.fills, sums)
+	}
+	variants := t.experiment.Variants
+	for i := 1; i < len(round); i++ {
+		var pairs []pair
+		for _, metric := range Metrics(round[0], round[i]) {
+			pairs = append(pairs, pair{
+				metric:    metric,
+				unstarted: strings.TrimSuffix(metric.FullName, metric.Name) + "pods_unstarted",
+				repeats:   metric.Workload != catalog.Overall,
+				baseline:  side{name: variants[0].Value, texts: map[string]int{}},
+				variant:   side{name: variants[i].Value, texts: map[string]int{}},
+			})
+		}
+		t.pairs = append(t.pairs, pairs)
+	}
+}
+
+// figures is a run's metrics by name.
+type figures map[string]record.Value
+
+func index(list record.Metrics) figures {
+	byName := make(figures, len(list))
+	for _, metric := range list {
+		byName[metric.Name] = metric.Value
+	}
+	return byName
+}
+
+// Result judges the rounds.
+func (t *Tally) Result() *Result {
+	e := t.experiment
+	result := &Result{
+		Scenario: e.Base.Name, Key: e.Key, FirstSeed: e.Base.Seed, Seeds: e.Seeds,
+		FirstRuns: t.first, Warnings: t.warnings.List(),
+	}
+	for _, v := range e.Variants {
+		result.Values = append(result.Values, v.Value)
+	}
+	for _, sums := range t.fills {
+		means := slices.Clone(sums)
+		for j := range means {
+			means[j].UnallocatedPct /= float64(e.Seeds)
+		}
+		result.Fills = append(result.Fills, means)
+	}
+	for i, pairs := range t.pairs {
+		contrast := Contrast{Variant: result.Values[i+1]}
+		for _, p := range pairs {
+			switch {
+			case !p.metric.IsText:
+				contrast.Rows = append(contrast.Rows, p.judge())
+			case p.differed && !p.baseline.absent && !p.variant.absent:
+				contrast.Texts = append(contrast.Texts, TextRow{p.metric.FullName, p.baseline.texts, p.variant.texts, p.repeats})
+			}
+		}
+		result.Contrasts = append(result.Contrasts, contrast)
+	}
+	return result
+}

@@ -1,0 +1,81 @@
+package startup
+
+import (
+	"golang.org/x/exp/stats"
+
+	"github.com/ksim/ksim/sim/record"
+)
+
+// Digest is a Set in figures.
+type Digest struct {
+	Nodes, Tests, Pods int
+	// Passed counts the pods that passed each probe.
+	Passed [record.NumProbes]int
+	// Spans leaves out those that no pod has both ends of.
+	Spans []Span
+}
+
+// Span is the time from one probe to another, each pod's two probes being paired.
+type Span struct {
+	Name     string
+	From, To record.Probe
+	// Pods passed both probes, and Unfinished pods only the first.
+	Pods, Unfinished int
+	// P50, P90 and P99 are seconds.
+	P50, P90, P99 float64
+}
+
+var spans = []Span{
+	{Name: "heard to runtime", From: record.ProbeConfigChange, To: record.ProbeRuntimeManager},
+	{Name: "runtime to sandbox", From: record.ProbeRuntimeManager, To: record.ProbeSandboxSync},
+	{Name: "runtime to running", From: record.ProbeRuntimeManager, To: record.ProbeRunning},
+	{Name: "running to relist", From: record.ProbeRunning, To: record.ProbeContainerPLEG},
+	{Name: "relist to synced", From: record.ProbeContainerPLEG, To: record.ProbeContainerSync},
+	{Name: "synced to status", From: record.ProbeContainerSync, To: record.ProbeStatusRunning},
+	{Name: "heard to synced", From: record.ProbeConfigChange, To: record.ProbeContainerSync},
+	{Name: "heard to status", From: record.ProbeConfigChange, To: record.ProbeStatusRunning},
+}
+
+// Digest counts the pods, and pairs their probes.
+func (s Set) Digest() Digest {
+	var d Digest
+	nodes, tests := map[string]bool{}, map[string]bool{}
+	for _, g := range s {
+		nodes[g.Node], tests[g.Test] = true, true
+		d.Pods += len(g.Pods)
+	}
+	d.Nodes, d.Tests = len(nodes), len(tests)
+	for p := range s.Pods() {
+		for probe, at := range p.At {
+			if at != 0 {
+				d.Passed[probe]++
+			}
+		}
+	}
+	seconds := make([]float64, 0, d.Pods)
+	for _, span := range spans {
+		seconds = seconds[:0]
+		for p := range s.Pods() {
+			if took, ok := p.Between(span.From, span.To); ok {
+				seconds = append(seconds, took.Seconds())
+			}
+		}
+		if span.Pods = len(seconds); span.Pods > 0 {
+			q := stats.Quantiles(seconds, 0.5, 0.9, 0.99)
+			span.P50, span.P90, span.P99, span.Unfinished = q[0], q[1], q[2], d.Passed[span.From]-span.Pods
+			d.Spans = append(d.Spans, span)
+		}
+	}
+	return d
+}
+
+// Missing names the probes that no pod passed.
+func (d Digest) Missing() []string {
+	missing := []string{}
+	for probe := range record.NumProbes {
+		if d.Passed[probe] == 0 {
+			missing = append(missing, probe.String())
+		}
+	}
+	return missing
+}

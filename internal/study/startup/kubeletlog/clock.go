@@ -1,0 +1,158 @@
+package kubeletlog
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/ksim/ksim/internal/study/startup"
+)
+
+// The years that a probe's time can hold.
+const (
+	FirstYear = 1971
+	LastYear  = 2261
+)
+
+func yearInRange(year int) bool { return year >= FirstYear && year <= LastYear }
+
+// YearSource says where a log's year came from.
+type YearSource string
+
+// The sources of a year, best first.
+const (
+	FromFlag     YearSource = "--year"
+	FromLog      YearSource = "the log"
+	FromFileDate YearSource = "the file's date"
+)
+
+// stamp is a line's time, before the year is known.
+type stamp struct {
+	// years counts the New Years since the file's first line.
+	years int
+	month time.Month
+	day   int
+	clock time.Duration
+	// zone is how far the clock is ahead of UTC.
+	zone time.Duration
+	// exact replaces all else in a JSON line.
+	exact startup.Time
+}
+
+// clock follows a file's dates.
+type clock struct {
+	// base is the year of the first line, once there is a source for it.
+	base     int
+	source   YearSource
+	fileDate time.Time
+	latest   stamp
+	// today is the latest line's day as it stands in a date: "-08-20".
+	today []byte
+}
+
+func newClock(year int, fileDate time.Time) clock {
+	c := clock{base: year, fileDate: fileDate}
+	if year != 0 {
+		c.source = FromFlag
+	}
+	return c
+}
+
+// advance moves on to a line, and fills in its years.
+func (c *clock) advance(s *stamp) {
+	last := &c.latest
+	s.years = last.years
+	if s.month != last.month || s.day != last.day {
+		switch {
+		case last.month-s.month >= 6:
+			s.years++
+		case last.month == time.January && last.day == 1 && s.month == time.December && s.day == 31:
+			s.years-- // Lines are not always in order.
+		}
+		c.today = fmt.Appendf(c.today[:0], "-%02d-%02d", s.month, s.day)
+	}
+	*last = *s
+}
+
+// sawDate takes a whole date that the log gives for the present.
+func (c *clock) sawDate(date time.Time) {
+	year, month, day := date.Date()
+	if !yearInRange(year) || c.source == FromFlag {
+		return
+	}
+	c.advance(&stamp{month: month, day: day})
+	c.setYear(year)
+}
+
+// setYear takes the log's word for the year of the latest line.
+func (c *clock) setYear(year int) {
+	switch c.source {
+	case "":
+		c.base, c.source = year-c.latest.years, FromLog
+	case FromLog:
+		c.latest.years = year - c.base
+	}
+}
+
+// sawPrefix takes the year and the zone of the latest line from the instant that its prefix gives.
+func (c *clock) sawPrefix(s *stamp, at time.Time) {
+	const widestZone, zoneStep = 15 * time.Hour, 15 * time.Minute
+	for year := at.Year() - 1; year <= at.Year()+1; year++ {
+		if ahead := s.midnight(year).Add(s.clock).Sub(at); ahead.Abs() < widestZone {
+			c.setYear(year)
+			s.years, s.zone = c.latest.years, ahead.Round(zoneStep)
+		}
+	}
+}
+
+// lookForYear looks for a date within an hour or so of the latest line. Other dates
+// may be of any year, and a certificate often expires on the same day of a later one.
+func (c *clock) lookForYear(line []byte) {
+	if c.source != "" || c.today == nil {
+		return
+	}
+	for rest := line; ; {
+		i := bytes.Index(rest, c.today)
+		if i < 0 || len(rest) < i+len("-08-20T23") {
+			return
+		}
+		if i >= 4 {
+			year, hour := number(rest[i-4:i]), number(rest[i+7:i+9])
+			if apart := hour - int(c.latest.clock/time.Hour); yearInRange(year) && hour >= 0 && apart*apart <= 1 {
+				if !contains(line, "ertificate") && !contains(line, "xpir") {
+					c.setYear(year)
+				}
+				return
+			}
+		}
+		rest = rest[i+1:]
+	}
+}
+
+// settle falls back on the last year in which the latest line is no newer than the file.
+func (c *clock) settle() {
+	if c.source != "" {
+		return
+	}
+	// The extra day allows for zones.
+	limit := c.fileDate.UTC().AddDate(0, 0, 1)
+	year := limit.Year()
+	for c.latest.midnight(year).After(limit) {
+		year--
+	}
+	c.base, c.source = year-c.latest.years, FromFileDate
+}
+
+// resolve fails on a day that the year lacks.
+func (c *clock) resolve(s stamp) (startup.Time, bool) {
+	if s.exact != 0 {
+		return s.exact, true
+	}
+	year := c.base + s.years
+	midnight := s.midnight(year)
+	return startup.Time(midnight.Add(s.clock - s.zone).UnixNano()), yearInRange(year) && midnight.Day() == s.day
+}
+
+func (s *stamp) midnight(year int) time.Time {
+	return time.Date(year, s.month, s.day, 0, 0, 0, 0, time.UTC)
+}

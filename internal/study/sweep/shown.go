@@ -1,0 +1,123 @@
+package sweep
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ksim/ksim/internal/catalog"
+	"github.com/ksim/ksim/internal/input"
+)
+
+// leading are shown first when they vary: whether pods start at all, and then how soon.
+var leading = []string{"pods_unstarted", "startup_p99_s"}
+
+// checkWanted refuses a wrong --metric before any run.
+func (s *Sweep) checkWanted() error {
+	var workloads []string
+	for i := range s.Variants {
+		sc := s.Variants[i].Scenario()
+		for _, w := range sc.Workloads {
+			workloads = append(workloads, w.Name)
+		}
+		for _, t := range sc.Traces {
+			workloads = append(workloads, t.Name)
+		}
+		if sc.Import == nil {
+			continue
+		}
+		// Only a run names the workloads of an import, so the merge checks these.
+		for _, name := range s.wanted {
+			if rest, ok := strings.CutPrefix(name, "workloads."); ok {
+				workloads = append(workloads, rest[:max(strings.LastIndex(rest, "."), 0)])
+			}
+		}
+	}
+	slices.Sort(workloads)
+	return checkMetrics(s.wanted, catalog.Names(slices.Compact(workloads)))
+}
+
+func checkMetrics(wanted []string, known []catalog.Named) error {
+	var names []string
+	for _, m := range known {
+		names = append(names, m.FullName)
+	}
+	for n, name := range wanted {
+		var problem string
+		switch i := slices.Index(names, name); {
+		case i < 0:
+			problem = "there is no such metric" + input.Choices(name, names)
+		case known[i].IsText:
+			problem = "this is a text, which cannot be plotted; runs.csv has it"
+		case slices.Contains(wanted[:n], name):
+			problem = "this is listed twice"
+		default:
+			continue
+		}
+		return &input.Error{File: "--metric " + name, Problem: problem}
+	}
+	return nil
+}
+
+// choose fills in Shown.
+func (r *Result) choose() error {
+	if r.Shown = r.wanted; len(r.wanted) > 0 {
+		if len(r.Missing) > 0 { // They may be the ones that have the workload.
+			return nil
+		}
+		return checkMetrics(r.wanted, r.Metrics)
+	}
+	varying := slices.DeleteFunc(slices.Clone(r.Metrics), func(m catalog.Named) bool { return !r.Differs(m.FullName) })
+	// Every workload has its own set, which would bury the overall ones.
+	ofWorkload := func(m catalog.Named) bool { return m.Workload != catalog.Overall }
+	if len(varying) > 0 && !ofWorkload(varying[0]) {
+		varying = slices.DeleteFunc(varying, ofWorkload)
+	}
+	rank := func(m catalog.Named) int {
+		if i := slices.Index(leading, m.FullName); i >= 0 {
+			return i
+		}
+		if m.Better != catalog.Neither {
+			return len(leading)
+		}
+		return len(leading) + 1
+	}
+	slices.SortStableFunc(varying, func(a, b catalog.Named) int { return rank(a) - rank(b) })
+	for _, m := range varying {
+		r.Shown = append(r.Shown, m.FullName)
+	}
+	return nil
+}
+
+// Differs reports whether a metric's mean differs between points that have all
+// their runs, if only in being null.
+func (r *Result) Differs(metric string) bool {
+	var means []float64
+	for _, p := range r.Points {
+		if p.Runs == r.Seeds {
+			means = append(means, p.Estimate(metric).Mean)
+		}
+	}
+	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
+	return len(slices.CompactFunc(means, same)) > 1
+}
+
+// Extremes returns the points with the lowest and the highest mean, or none if all are null.
+func (r *Result) Extremes(metric string) (lowest, highest []int) {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, p := range r.Points {
+		if mean := p.Estimate(metric).Mean; !math.IsNaN(mean) {
+			low, high = min(low, mean), max(high, mean)
+		}
+	}
+	for i, p := range r.Points {
+		mean := p.Estimate(metric).Mean
+		if mean == low {
+			lowest = append(lowest, i)
+		}
+		if mean == high {
+			highest = append(highest, i)
+		}
+	}
+	return lowest, highest
+}

@@ -1,0 +1,173 @@
+package trace
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unique"
+
+	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/load/internal/sheet"
+	"github.com/ksim/ksim/sim/scenario"
+	"github.com/ksim/ksim/sim/source"
+)
+
+// The units that a mapping or a cell may name, in what a source.Pod counts.
+var (
+	cpuUnits  = map[string]int64{"cores": core, "milli": 1, "m": 1}
+	gpuUnits  = map[string]int64{"devices": deviceGPU, "percent": deviceGPU / 100, "milli": 1}
+	byteUnits = map[string]int64{
+		"B": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
+		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
+	}
+)
+
+// measured is a column of amounts, and the size of its unit.
+type measured struct {
+	sheet.Column
+	unit int64
+}
+
+// csvReader is a table and its columns.
+type csvReader struct {
+	*builder
+	trace                     string
+	name, namespace, priority sheet.Column
+	cpu, memory, gpu, disk    measured
+	length                    measured
+	times                     life
+	clock                     clock
+	run                       *pastRun // nil unless ksim wrote the table
+}
+
+// ReadCSV reads any table of pods. What the trace does not map is sought under its name in pods.csv.
+func ReadCSV(f sheet.File, spec *scenario.Trace) (List, error) {
+	m, units := cmp.Or(spec.Columns, &scenario.TraceColumns{}), cmp.Or(spec.Units, &scenario.TraceUnits{})
+	required := slices.DeleteFunc(
+		[]string{m.Name, m.Namespace, m.Priority, m.Submitted, m.Started, m.Finished, m.Duration, m.CPU, m.Memory, m.GPU, m.Disk},
+		func(name string) bool { return name == "" })
+	if len(required) == 0 {
+		required = []string{"cpu_milli", "memory_bytes"}
+	}
+	s, err := sheet.NewReader(f, required...)
+	if err != nil {
+		return List{}, err
+	}
+	r := csvReader{builder: newBuilder(s), trace: spec.Name}
+	r.findColumns(m, units)
+	for s.Next() {
+		r.readPod()
+	}
+	if r.run != nil {
+		r.run.finish(r.builder, f)
+	}
+	if r.Err() == nil && m.Submitted != "" && units.Time == "" && r.clock.mayBeDayNumbers(r.Pods) {
+		return List{}, &input.Error{File: f.Name, Key: r.times.submitted.Name(), Problem: `the times may be seconds, or a spreadsheet's numbers of days; ` +
+			`set units.time = "s", or save the column as dates, as in 2024-03-01 14:30:00`}
+	}
+	r.clock.rebase(r.Pods)
+	return r.finish(f)
+}
+
+func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceUnits) {
+	find := func(mapped, own string) sheet.Column { return r.Column(cmp.Or(mapped, own)) }
+	measure := func(mapped string, unit int64, own string, ownUnit int64) measured {
+		if mapped == "" {
+			unit = ownUnit
+		}
+		return measured{find(mapped, own), unit}
+	}
+	r.name, r.namespace, r.priority = find(m.Name, "name"), find(m.Namespace, "namespace"), find(m.Priority, "priority")
+	r.cpu = measure(m.CPU, cpuUnits[cmp.Or(units.CPU, "cores")], "cpu_milli", 1)
+	r.gpu = measure(m.GPU, gpuUnits[cmp.Or(units.GPU, "devices")], "gpu_milli", 1)
+	r.memory = measure(m.Memory, byteUnits[cmp.Or(units.Memory, "B")], "memory_bytes", 1)
+	r.disk = measure(m.Disk, byteUnits[cmp.Or(units.Disk, "B")], "disk_bytes", 1)
+	r.length = measure(m.Duration, timeUnits[cmp.Or(units.Duration, "s")], "duration_s", second)
+	r.times = life{find(m.Submitted, "submitted_s"), find(m.Started, "running_s"), find(m.Finished, "finished_s")}
+	r.clock = newClock(r.Reader, units.Time)
+	if m.Finished != "" && m.Duration == "" {
+		r.length.Column = r.times.ended // The user's mapping wins over a column that happens to be there.
+	}
+
+	r.NoArrivals = lacking(r.times.submitted)
+	if !r.times.ended.Exists() {
+		r.NoDurations = lacking(r.length.Column)
+	} else if r.NoArrivals != "" && !r.times.started.Exists() && !r.hasLengths() {
+		r.Failf(r.times.ended, "an end needs a start to count from; map columns.submitted or columns.started")
+	}
+	for _, c := range []measured{r.cpu, r.memory} {
+		if !c.Exists() {
+			r.Warnings = append(r.Warnings, r.Errorf(c.Column, "there is no such column, and columns names no other, so the pods ask for none").Error())
+		}
+	}
+	if r.run = findPastRun(r.Reader); r.run == nil {
+		r.List.Unused = r.Reader.Unused()
+	}
+}
+
+func (r *csvReader) hasLengths() bool { return r.length.Exists() && r.length.Column != r.times.ended }
+
+func (r *csvReader) readPod() {
+	pod := source.Pod{
+		Name:        r.trace + "-" + strconv.Itoa(r.Tally().Rows-1),
+		CPUMilli:    r.request(r.cpu, maxCPUMilli, cpuUnits),
+		MemoryBytes: r.request(r.memory, maxMemoryBytes, byteUnits),
+	}
+	if r.name.Exists() {
+		pod.Name = unescape(r.builder.name(r.name))
+	}
+	if !r.Empty(r.disk.Column) {
+		pod.DiskBytes = r.request(r.disk, maxDiskBytes, byteUnits)
+	}
+	if !r.Empty(r.gpu.Column) {
+		pod.GPUMilli = r.devices(r.gpu.Column, r.gpu.unit)
+	}
+	if !r.Empty(r.priority) {
+		pod.Priority = int32(r.Whole(r.priority, math.MinInt32, math.MaxInt32))
+	}
+	pod.Namespace = unique.Make(unescape(r.Text(r.namespace))).Value()
+	if r.times.submitted.Exists() {
+		pod.Arrival = r.clock.instant(r.times.submitted)
+	}
+	if pod.Duration = r.podDuration(pod.Arrival); r.run != nil {
+		r.run.read(r, &pod)
+	}
+	if !r.Good() {
+		return
+	}
+	if pod.Duration == forEver && r.run == nil && r.length.Exists() {
+		r.remark(r.length.Column, "the cell is empty, so the pod runs for ever")
+	}
+	r.add(pod, sizes{r.cpu.Column, r.memory.Column, r.disk.Column})
+}
+
+func (r *csvReader) request(c measured, limit int64, units map[string]int64) int64 {
+	if !c.Exists() {
+		return 0
+	}
+	return r.Quantity(c.Column, c.unit, limit, units)
+}
+
+func (r *csvReader) podDuration(arrival time.Duration) time.Duration {
+	switch {
+	case !r.hasLengths():
+		if r.NoArrivals != "" && r.Empty(r.times.started) && !r.Empty(r.times.ended) {
+			r.Failf(r.times.started, "the cell is empty, so the pod's end has no start to count from")
+		}
+		return r.duration(r.times, arrival, r.clock.instant)
+	case r.Empty(r.length.Column):
+		return forEver
+	}
+	return span(r.Reader, r.length)
+}
+
+// unescape removes the apostrophe that keeps a spreadsheet from taking a text for a formula.
+func unescape(text string) string {
+	if rest, ok := strings.CutPrefix(text, "'"); ok && strings.IndexAny(strings.TrimLeft(rest, " \t\r\n"), "=+-@") == 0 {
+		return rest
+	}
+	return text
+}

@@ -1,0 +1,185 @@
+// Package trace reads recorded pods and nodes, with a file for each format.
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/load/internal/sheet"
+	"github.com/ksim/ksim/sim/source"
+)
+
+// MaxTime bounds a list's times, so that an arrival plus a duration cannot overflow.
+const MaxTime = 100 * 365 * 24 * time.Hour
+
+const (
+	mebibyte, gibibyte = 1 << 20, 1 << 30
+	core, deviceGPU    = 1000, 1000
+	second             = int64(time.Second)
+	forEver            = -1
+
+	// These lie far above any machine.
+	maxCPUMilli    = 1_000_000_000
+	maxMemoryBytes = 1 << 46
+	maxDiskBytes   = 1 << 50
+	maxGPUs        = 64
+	// maxTraits bounds the pod templates, of which each costs far more than a row.
+	maxTraits = 100_000
+)
+
+// List is the contents of a file of pods or of nodes.
+type List struct {
+	// Pods is in the file's order, with arrivals as recorded.
+	Pods  []source.Pod
+	Nodes []source.Node
+	Rows  source.Rows
+	// NoArrivals and NoDurations name the column for lack of which every pod arrives at 0, or runs for ever.
+	NoArrivals, NoDurations string
+	// Unused names the columns that have no effect.
+	Unused   []string
+	Warnings []string
+}
+
+// builder gathers a List from the good rows of a table.
+type builder struct {
+	*sheet.Reader
+	List
+	lines   map[string]int // of each name so far
+	traits  map[traitsKey]bool
+	remarks []remark
+}
+
+type traitsKey struct {
+	source.Traits
+	models string
+}
+
+// remark is a warning that any number of rows may earn. Only the first is quoted.
+type remark struct {
+	format string
+	first  *input.Error
+	rows   int
+}
+
+func newBuilder(s *sheet.Reader) *builder {
+	return &builder{Reader: s, lines: map[string]int{}, traits: map[traitsKey]bool{}}
+}
+
+// name returns a cell that must not be empty.
+func (b *builder) name(c sheet.Column) string {
+	name := strings.Clone(b.Text(c)) // Else it would keep its whole line in memory.
+	if name == "" {
+		b.Failf(c, "the cell is empty; every row needs a name")
+	}
+	return name
+}
+
+// claim reports whether the row is good, and the first with its name. A bad row leaves its name free.
+func (b *builder) claim(c sheet.Column, name string) bool {
+	if line, ok := b.lines[name]; ok {
+		b.Failf(c, "%.60q is also on line %d; every row needs its own name", name, line)
+	} else if b.Good() {
+		b.lines[name] = b.Line()
+	}
+	return b.Good()
+}
+
+// sizes are the columns that a pod's requests came from.
+type sizes struct{ cpu, memory, disk sheet.Column }
+
+// add takes the pod of a good row, and doubts what is legal but surely in the wrong unit.
+func (b *builder) add(pod source.Pod, from sizes) {
+	const plausibleCores, plausibleTime = 10_000, 20 * 365 * 24 * time.Hour
+	if pod.CPUMilli > plausibleCores*core {
+		b.remark(from.cpu, "asks for %d cores; check the column's unit", pod.CPUMilli/core)
+	}
+	if pod.MemoryBytes > 0 && pod.MemoryBytes < mebibyte {
+		b.remark(from.memory, "asks for only %d bytes of memory; check the column's unit", pod.MemoryBytes)
+	}
+	if pod.DiskBytes > 0 && pod.DiskBytes < mebibyte {
+		b.remark(from.disk, "asks for only %d bytes of disk; check the column's unit", pod.DiskBytes)
+	}
+	if pod.Duration > plausibleTime {
+		b.remark(sheet.Column{}, "runs for %.0f years; check that all its times have the same unit and start", pod.Duration.Hours()/24/365)
+	}
+	if b.traits[traitsKey{pod.Traits, strings.Join(pod.GPUModels, "|")}] = true; len(b.traits) > maxTraits {
+		b.Stop("the pods have more than %d combinations of namespace, priority, app and GPU models, which is the most for a trace; merge some", maxTraits)
+	}
+	b.Pods = append(b.Pods, pod)
+}
+
+// remark warns about the current row.
+func (b *builder) remark(c sheet.Column, format string, args ...any) {
+	if i := slices.IndexFunc(b.remarks, func(r remark) bool { return r.format == format }); i >= 0 {
+		b.remarks[i].rows++
+	} else {
+		b.remarks = append(b.remarks, remark{format, b.Errorf(c, format, args...), 1})
+	}
+}
+
+func (b *builder) finish(f sheet.File) (List, error) {
+	if err := b.Err(); err != nil {
+		return List{}, err
+	}
+	tally := b.Tally()
+	b.Rows.Read, b.Rows.Skipped = tally.Rows, tally.Skipped
+	if tally.Skipped > 0 {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("%s: skipped %d of its %d rows as bad", f.Name, tally.Skipped, tally.Rows))
+	}
+	for _, mistake := range tally.Mistakes {
+		b.Warnings = append(b.Warnings, "skipped "+mistake.Error())
+	}
+	for _, r := range b.remarks {
+		if r.rows > 1 {
+			r.first.Problem += fmt.Sprintf(" (%d such rows)", r.rows)
+		}
+		b.Warnings = append(b.Warnings, r.first.Error())
+	}
+	return b.List, nil
+}
+
+func (b *builder) seconds(c sheet.Column) time.Duration {
+	return time.Duration(b.Amount(c, second, int64(MaxTime)))
+}
+
+// devices returns a request for a share of one device, or for whole ones.
+func (b *builder) devices(c sheet.Column, unit int64) int64 {
+	milli := b.Amount(c, unit, maxGPUs*deviceGPU)
+	if milli > deviceGPU && milli%deviceGPU != 0 {
+		b.Failf(c, "%s is neither a share of one device nor a number of whole ones; round it", b.Text(c))
+	}
+	return milli
+}
+
+// life is the columns that say when a pod was submitted, started and ended.
+type life struct{ submitted, started, ended sheet.Column }
+
+// duration counts from a pod's start, since its wait in the recorded cluster is
+// not work. A pod that never started counts from its arrival.
+func (b *builder) duration(l life, arrival time.Duration, instant func(sheet.Column) time.Duration) time.Duration {
+	start, startColumn := arrival, l.submitted
+	if !b.Empty(l.started) {
+		if start, startColumn = instant(l.started), l.started; start < arrival {
+			b.Failf(l.started, "%s is before the pod's creation at %s; correct it, or leave it empty", b.Text(l.started), b.Text(l.submitted))
+		}
+	}
+	if b.Empty(l.ended) {
+		return forEver
+	}
+	end := instant(l.ended)
+	if end < start {
+		b.Failf(l.ended, "%s is before the pod's start at %s; correct it, or leave it empty to run for ever", b.Text(l.ended), b.Text(startColumn))
+	}
+	return end - start
+}
+
+// lacking returns the name of a column that the table does not have, and else "".
+func lacking(c sheet.Column) string {
+	if c.Exists() {
+		return ""
+	}
+	return c.Name()
+}

@@ -1,0 +1,162 @@
+package apiserver
+
+import (
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// JobChange is a kind of change to a Job, or a set of them.
+type JobChange topics
+
+// The changes.
+const (
+	JobCreated JobChange = 1 << iota
+	JobFinished
+	JobTTLChanged
+	JobDeleting
+	JobDeleted
+)
+
+// JobEvent tells of a change, with the Job's changeable fields as they were then.
+type JobEvent struct {
+	Job         state.JobRef
+	Spec        *state.JobSpec
+	Change      JobChange
+	Status      state.JobStatus
+	PodsCreated int
+}
+
+// WatchJobs calls handle for each of the given changes.
+func (s *Server) WatchJobs(name string, changes JobChange, handle func(JobEvent)) {
+	s.store.jobs.watch(name, topics(changes), nil, handle)
+}
+
+func (s *Store) postJob(ref state.JobRef, job *state.Job, change JobChange) {
+	s.auditor.JobChanged(ref, job, change)
+	s.jobs.post(topics(change), JobEvent{Job: ref, Spec: job.JobSpec, Change: change, Status: job.Status, PodsCreated: job.PodsCreated})
+}
+
+// CreateJob creates a Job, whose first pods are wanted from now.
+func (s *Store) CreateJob(spec state.JobSpec) (state.JobRef, error) {
+	if s.jobNames[spec.Key].IsSet() {
+		return state.JobRef{}, ErrConflict
+	}
+	ref, job := s.cluster.NewJob(&spec, s.engine.Now())
+	s.jobNames[spec.Key], spec.FirstPods = ref, nil
+	if spec.Gang != nil { // a Job that takes over a name does not join the last one's pods
+		spec.Gang = &cluster.Gang{Timeout: spec.Gang.Timeout}
+	}
+	s.announceJob(ref, job)
+	return ref, nil
+}
+
+func (s *Store) announceJob(ref state.JobRef, job *state.Job) {
+	for index := len(job.Adopted); index < min(job.Parallelism, job.Completions); index++ {
+		job.FirstPods = append(job.FirstPods, s.WantPod(job.Pod(ref, index, 0), s.engine.Now()))
+	}
+	s.postJob(ref, job, JobCreated)
+}
+
+// GetJob reads the Job that has a name now.
+func (s *Store) GetJob(key state.JobKey) (state.JobRef, state.JobStatus, error) {
+	ref := s.jobNames[key]
+	if !ref.IsSet() {
+		return ref, state.JobStatus{}, ErrNotFound
+	}
+	s.cluster.Jobs.Prefetch(ref)
+	return ref, s.cluster.Jobs.Get(ref).Status, nil
+}
+
+// JobUpdate is what the Job controller writes.
+type JobUpdate struct {
+	Started engine.Time
+	Outcome record.Outcome
+	Reason  string
+	// Finished is when the controller found the outcome.
+	Finished engine.Time
+}
+
+// UpdateJob writes a Job's status.
+func (s *Store) UpdateJob(ref state.JobRef, update JobUpdate) error {
+	job := s.cluster.Jobs.Get(ref)
+	if job == nil {
+		return ErrNotFound
+	}
+	job.Started = update.Started
+	if update.Outcome == record.Unfinished || job.Status.Outcome != record.Unfinished || job.Status.Deleting {
+		return nil
+	}
+	job.Status.Outcome, job.Reason, job.Reported = update.Outcome, update.Reason, s.engine.Now()
+	job.Status.Stamp = max(0, update.Finished.Add(s.skew(job.Workload))).Truncate(time.Second)
+	job.Finished = max(job.Started, update.Finished.Truncate(time.Second))
+	setExpires(job, job.Finished.Truncate(time.Second))
+	s.postJob(ref, job, JobFinished)
+	return nil
+}
+
+// setExpires keeps a skewed stamp or a shortened TTL from counting as lag before anyone could act on it.
+func setExpires(job *state.Job, notBefore engine.Time) {
+	if job.Expires = job.Status.Expiry(); job.Expires != engine.Never {
+		job.Expires = max(job.Expires, notBefore)
+	}
+}
+
+// SetJobTTL changes a Job's TTL, unless its deletion has begun.
+func (s *Store) SetJobTTL(ref state.JobRef, ttl time.Duration) {
+	job, now := s.cluster.Jobs.Get(ref), s.engine.Now()
+	if job.Status.Deleting {
+		return
+	}
+	notBefore := now
+	if job.Expires != engine.Never {
+		notBefore = min(now, job.Expires)
+	}
+	job.Status.TTL = ttl
+	setExpires(job, notBefore)
+	s.postJob(ref, job, JobTTLChanged)
+}
+
+// CleanUpJob deletes an expired Job in the foreground: it is marked, and goes after
+// its pods. The Job with that name must still be the one that was read.
+func (s *Store) CleanUpJob(key state.JobKey, read state.JobRef, expiry engine.Time) error {
+	switch ref := s.jobNames[key]; {
+	case !ref.IsSet():
+		return ErrNotFound
+	case ref != read:
+		return ErrConflict
+	}
+	job := s.cluster.Jobs.Get(read)
+	if job.Expires > s.engine.Now() {
+		job.Expires = expiry // the TTL was raised after the GET, which is too late
+	}
+	job.Status.Deleting, job.CleanedUp, job.DeleteRequested = true, true, s.engine.Now()
+	s.postJob(read, job, JobDeleting)
+	return nil
+}
+
+// ReleaseJob lets a Job that is being deleted in the foreground go, once it has no pod.
+func (s *Store) ReleaseJob(ref state.JobRef) error {
+	if job := s.cluster.Jobs.Get(ref); job != nil && job.PodsDeleted < job.PodsCreated {
+		return ErrConflict
+	}
+	return s.DeleteJob(ref)
+}
+
+// DeleteJob removes a Job at once. The garbage collector deletes its pods afterwards.
+func (s *Store) DeleteJob(ref state.JobRef) error {
+	job := s.cluster.Jobs.Get(ref)
+	if job == nil {
+		return ErrNotFound
+	}
+	if job.Deleted = s.engine.Now(); !job.Status.Deleting {
+		job.DeleteRequested = job.Deleted
+	}
+	delete(s.jobNames, job.Key)
+	s.postJob(ref, job, JobDeleted)
+	s.cluster.Jobs.Remove(ref)
+	return nil
+}

@@ -1,0 +1,236 @@
+package apiserver
+
+import (
+	"cmp"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// PodChange is a kind of change to a pod, or a set of them.
+type PodChange topics
+
+// The changes. Only the Auditor sees those from PodWanted on.
+const (
+	PodCreated PodChange = 1 << iota
+	PodBound
+	PodRunning
+	PodFinished
+	PodDeleting
+	PodDeleted
+	PodWanted
+	PodAbandoned
+	PodHalted
+	PodRestored
+)
+
+// PodEvent tells of a change, with the pod's changeable fields as they were then.
+type PodEvent struct {
+	Pod     state.PodRef
+	Job     state.JobRef
+	At      engine.Time
+	Devices cluster.Devices
+	Set     cluster.SetID
+	Node    cluster.NodeID
+	Change  PodChange
+	Phase   record.Phase
+}
+
+// WatchPods calls handle for each of the given changes.
+func (s *Server) WatchPods(name string, changes PodChange, handle func(PodEvent)) {
+	s.store.watchPods(name, changes, nil, handle)
+}
+
+// WatchPodsByNode is WatchPods with a separate watch for each node.
+func (s *Server) WatchPodsByNode(name string, changes PodChange, handle func(PodEvent)) {
+	s.store.watchPods(name, changes, func(ev PodEvent) int { return int(ev.Node) + 1 }, handle)
+}
+
+func (s *Store) watchPods(name string, changes PodChange, connection func(PodEvent) int, handle func(PodEvent)) {
+	s.pods.watch(name, topics(changes), connection, func(ev PodEvent) {
+		handle(ev)
+		if ev.Change == PodDeleted {
+			pod := s.cluster.Pods.Get(ev.Pod)
+			if pod.Unseen--; pod.Unseen == 0 {
+				s.cluster.Pods.Remove(ev.Pod)
+			}
+		}
+	})
+}
+
+// PodSpec returns what never changes about a pod, which any cache may share. It
+// lasts until every watcher of PodDeleted has seen that.
+func (s *Server) PodSpec(ref state.PodRef) *state.PodSpec {
+	return &s.store.cluster.Pods.Get(ref).PodSpec
+}
+
+func (s *Store) postPod(ref state.PodRef, pod *state.Pod, change PodChange) int {
+	if pod.Job.IsSet() && change&(PodRunning|PodFinished) != 0 {
+		s.cluster.Jobs.Prefetch(pod.Job)
+	}
+	s.audit(ref, pod, change)
+	return s.tellOfPod(ref, pod, change)
+}
+
+// tellOfPod returns the number of watchers that will hear.
+func (s *Store) tellOfPod(ref state.PodRef, pod *state.Pod, change PodChange) int {
+	return s.pods.post(topics(change), PodEvent{
+		Pod: ref, Job: pod.Job, Set: pod.Set, At: s.engine.Now(), Devices: pod.Devices, Node: pod.Node, Change: change, Phase: pod.Phase,
+	})
+}
+
+func (s *Store) audit(ref state.PodRef, pod *state.Pod, change PodChange) {
+	pod.Recount()
+	s.auditor.PodChanged(ref, pod, change)
+}
+
+func (s *Store) livePod(ref state.PodRef) (*state.Pod, error) {
+	if pod := s.cluster.Pods.Get(ref); pod != nil && pod.Exists() {
+		return pod, nil
+	}
+	return nil, ErrNotFound
+}
+
+// GetPod reads a pod, of which a caller learns only that it exists.
+func (s *Store) GetPod(ref state.PodRef) error {
+	_, err := s.livePod(ref)
+	return err
+}
+
+// WantPod starts the clock on a pod that has been due since a time. No watcher hears of it.
+func (s *Store) WantPod(spec state.PodSpec, since engine.Time) state.PodRef {
+	ref, pod := s.cluster.Want(spec, since)
+	s.audit(ref, pod, PodWanted)
+	return ref
+}
+
+// AbandonPod stops the clock on a wanted pod that will not be created after all.
+func (s *Store) AbandonPod(ref state.PodRef, why string) {
+	pod := s.cluster.Pods.Get(ref)
+	pod.Reason, pod.Deleted = why, s.engine.Now()
+	s.cluster.End(pod)
+	s.audit(ref, pod, PodAbandoned)
+	s.cluster.Pods.Remove(ref)
+}
+
+// HaltPod notes that a running pod has stopped with its node, or runs again. Its phase stays as it is.
+func (s *Store) HaltPod(ref state.PodRef, halted bool) {
+	if pod := s.cluster.Pods.Get(ref); pod.Phase == record.PhaseRunning && pod.Halted != halted {
+		pod.Halted = halted
+		s.audit(ref, pod, PodHalted)
+	}
+}
+
+// CreatePod creates a wanted pod. Unless it is given claims that outlive it, it gets its own.
+func (s *Store) CreatePod(ref state.PodRef, claims ...state.ClaimRef) error {
+	pod := s.cluster.Pods.Get(ref)
+	if pod == nil {
+		return ErrNotFound
+	}
+	if pod.Job.IsSet() {
+		job := s.cluster.Jobs.Get(pod.Job)
+		if job == nil || job.Status.Deleting { // the garbage collector would only delete it again
+			return ErrNotFound
+		}
+		job.PodsCreated++
+	}
+	pod.Phase, pod.Created, pod.Claims = record.PhasePending, s.engine.Now(), claims
+	if claims == nil {
+		pod.Claims, pod.OwnsClaims = s.CreateClaims(&pod.PodSpec), true
+	}
+	for _, claim := range pod.Claims {
+		s.cluster.Claims.Get(claim).UsedBy(ref, pod.Name)
+	}
+	s.postPod(ref, pod, PodCreated)
+	if node := pod.Class.NamedNode; node != nil {
+		return s.BindPod(ref, *node, 0)
+	}
+	return nil
+}
+
+// BindPod gives a pod its node.
+func (s *Store) BindPod(ref state.PodRef, node cluster.NodeID, devices cluster.Devices) error {
+	pod, err := s.livePod(ref)
+	if err != nil {
+		return err
+	}
+	if pod.Node != cluster.NoNode {
+		return ErrConflict
+	}
+	s.cluster.PrefetchNode(node) // for its kubelet
+	pod.Node, pod.Devices, pod.Bound = node, devices, s.engine.Now()
+	s.postPod(ref, pod, PodBound)
+	return nil
+}
+
+// SetPodPhase records that a pod runs or has finished. The reason is for a failure.
+func (s *Store) SetPodPhase(ref state.PodRef, phase record.Phase, reason string) error {
+	pod, err := s.livePod(ref)
+	if err != nil || pod.Phase.Finished() {
+		return err
+	}
+	pod.Phase, pod.Reason = phase, cmp.Or(pod.Reason, reason)
+	if !phase.Finished() {
+		pod.Running = s.engine.Now()
+		s.postPod(ref, pod, PodRunning)
+		return nil
+	}
+	pod.Finished = s.engine.Now()
+	s.cluster.End(pod)
+	s.postPod(ref, pod, PodFinished)
+	return nil
+}
+
+// DeletePod removes a pod, or has its kubelet stop it first. The reason is kept if it had not finished.
+func (s *Store) DeletePod(ref state.PodRef, reason string) error {
+	pod, err := s.livePod(ref)
+	if err != nil || pod.Deleting {
+		return err
+	}
+	if pod.Phase.Finished() {
+		return s.RemovePod(ref)
+	}
+	if pod.Reason = reason; pod.Node == cluster.NoNode || s.writtenOff[pod.Node] {
+		return s.RemovePod(ref)
+	}
+	pod.Deleting = true
+	s.postPod(ref, pod, PodDeleting)
+	return nil
+}
+
+// EvictPod deletes a pod, unless it has started and a disruption budget cannot spare it.
+func (s *Store) EvictPod(ref state.PodRef) error {
+	pod, err := s.livePod(ref)
+	if err != nil {
+		return err
+	}
+	for _, budget := range pod.Class.Budgets {
+		if allowed := budget.Allowed(); pod.Phase == record.PhaseRunning && !pod.Deleting && (allowed < 0 || allowed == 0 && pod.Healthy()) {
+			return ErrConflict
+		}
+	}
+	return s.DeletePod(ref, record.ReasonEvicted)
+}
+
+// RemovePod takes a pod away at once.
+func (s *Store) RemovePod(ref state.PodRef) error {
+	pod, err := s.livePod(ref)
+	if err != nil {
+		return err
+	}
+	if pod.Deleted = s.engine.Now(); !pod.Phase.Finished() {
+		s.cluster.End(pod)
+	}
+	if job := s.cluster.Jobs.Get(pod.Job); job != nil {
+		job.PodsDeleted++
+	}
+	if pod.OwnsClaims {
+		for _, claim := range pod.Claims[len(pod.Borrowed):] {
+			s.DeleteClaim(claim)
+		}
+	}
+	pod.Unseen = int8(s.postPod(ref, pod, PodDeleted))
+	return nil
+}

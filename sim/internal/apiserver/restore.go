@@ -1,0 +1,74 @@
+package apiserver
+
+import (
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// The operations here write an imported state at time 0, as it is. What happened
+// before that is not the run's doing, so none of it is measured.
+
+// RestorePod stores a pod that is running or has finished, whether or not its node has the room.
+func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record.Phase) state.PodRef {
+	ref, pod := s.cluster.Want(spec, 0)
+	pod.Restored, pod.Phase, pod.Node, pod.Created, pod.Claims = true, phase, node, 0, spec.Borrowed
+	if node != cluster.NoNode {
+		pod.Bound, pod.Running = 0, 0
+	}
+	if job := s.cluster.Jobs.Get(pod.Job); job != nil {
+		job.PodsCreated++
+	}
+	for _, claim := range pod.Claims {
+		s.cluster.Claims.Get(claim).UsedBy(ref, pod.Name)
+	}
+	changes := []PodChange{PodCreated}
+	if phase.Finished() {
+		pod.Finished = 0
+	} else {
+		s.cluster.Admit(pod)
+		changes = append(changes, PodBound, PodRunning)
+	}
+	s.audit(ref, pod, PodRestored)
+	for _, change := range changes {
+		s.tellOfPod(ref, pod, change)
+	}
+	return ref
+}
+
+// RestoreClaim stores a claim, which is bound if it has a node.
+func (s *Store) RestoreClaim(restored state.Claim) state.ClaimRef {
+	ref, claim := s.cluster.RestoreClaim(restored)
+	change := ClaimCreated
+	if claim.Phase == record.ClaimBound {
+		change = ClaimBound
+	}
+	s.claims.post(topics(change), ClaimEvent{Claim: ref, Node: claim.Node, Change: change, Phase: claim.Phase})
+	return ref
+}
+
+// ReportRestoredDisks publishes a node's free space, once its volumes are restored.
+func (s *Store) ReportRestoredDisks(node cluster.NodeID) {
+	s.ReportDisks(DiskReport{Node: node, Free: s.cluster.ReportDisks(node)})
+}
+
+// RestoreJob stores a Job, so that its pods can be restored. No watcher hears of it until ResumeJob.
+func (s *Store) RestoreJob(spec state.JobSpec) state.JobRef {
+	ref, job := s.cluster.NewJob(&spec, 0)
+	job.Restored, s.jobNames[spec.Key] = true, ref
+	return ref
+}
+
+// ResumeJob hands a restored Job to its controller with its active pods, or if it has an outcome to clean-up.
+func (s *Store) ResumeJob(ref state.JobRef, outcome record.Outcome, active []state.PodRef) {
+	job := s.cluster.Jobs.Get(ref)
+	if outcome == record.Unfinished {
+		job.Adopted = active
+		s.announceJob(ref, job)
+		return
+	}
+	s.auditor.JobChanged(ref, job, JobCreated)
+	job.Status.Outcome, job.Started, job.Finished, job.Reported = outcome, 0, 0, 0
+	setExpires(job, 0)
+	s.postJob(ref, job, JobFinished)
+}

@@ -1,0 +1,156 @@
+// Package blueprint compiles a workload into a maker of pods. Each pod's sizes and
+// duration come from its own key, so nothing that happens in a run can change them.
+package blueprint
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// Shop makes a run's blueprints, and numbers their templates.
+type Shop struct {
+	Resources      cluster.Resources
+	StorageClasses map[string]*cluster.StorageClass
+	Nodes          []cluster.Node
+	// Select, if set, adds to each template what imported objects say of it.
+	Select func(*cluster.Template)
+	// Templates lists those made so far. Plugins need them all before the run starts.
+	Templates []*cluster.Template
+	specs     cluster.TemplateID
+}
+
+// SetLabel is the label that gives the name of a pod's Deployment, StatefulSet or DaemonSet.
+const SetLabel = "ksim/set"
+
+// template numbers a template with a spec of its own.
+func (s *Shop) template(t cluster.Template) *cluster.Template {
+	t.NamespaceLabels, t.ID = map[string]string{corev1.LabelMetadataName: t.Namespace}, s.specs
+	s.specs++
+	return s.register(&t)
+}
+
+func (s *Shop) register(t *cluster.Template) *cluster.Template {
+	if s.Select != nil {
+		s.Select(t)
+	}
+	s.Templates = append(s.Templates, t)
+	return t
+}
+
+// ForSpec returns the class of pods whose spec says everything, and has had the API server's defaults.
+func (s *Shop) ForSpec(t cluster.Template, volumes []cluster.VolumeRequest) *cluster.Class {
+	if len(t.Spec.Containers) == 0 {
+		t.Spec.Containers = bareSpec().Containers
+	}
+	class := newClasses(s.Resources, s.template(t)).compile(size{cpu: unset, memory: unset})
+	class.Volumes = volumes
+	return class
+}
+
+// ForSet returns the blueprint of one copy of a set, whose pods have a label and a budget of their own.
+func (s *Shop) ForSet(b *Blueprint, name string) *Blueprint {
+	t, own := *b.classes.template, labels.Set{SetLabel: name}
+	t.Labels, t.Budgets, t.Peers = labels.Merge(t.Labels, own), budgets(b.workload), nil
+	if b.workload.Kind != scenario.KindDaemonSet {
+		t.Peers = labels.SelectorFromValidatedSet(own)
+	}
+	copied := &Blueprint{workload: b.workload, classes: newClasses(s.Resources, s.register(&t))}
+	copied.classes.storage = b.classes.storage
+	return copied
+}
+
+// Budgets returns the disruption budgets that cover the pods.
+func (b *Blueprint) Budgets() []*cluster.Budget { return b.classes.template.Budgets }
+
+func budgets(w *scenario.Workload) []*cluster.Budget {
+	if w.DisruptionBudget == nil {
+		return nil
+	}
+	return []*cluster.Budget{{MustStay: w.DisruptionBudget.MustStay}}
+}
+
+// Blueprint makes the pods of one workload.
+type Blueprint struct {
+	workload *scenario.Workload
+	classes  *classes
+}
+
+// The draws of a pod. Adding one at the end changes none of the others.
+const (
+	drawCPU = iota
+	drawMemory
+	drawGPU
+	drawDuration
+	drawRest
+	drawVolumes
+	drawFailure
+)
+
+// ForWorkload compiles a workload.
+func (s *Shop) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blueprint {
+	template := s.template(cluster.Template{
+		Workload: id, Namespace: w.Namespace, Labels: w.Labels, Spec: withDefaults(w), Priority: w.Priority, GPUModels: w.GPUModels,
+		Budgets: budgets(w), GatedFor: *cmp.Or(w.GatedFor, new(time.Duration(-1))),
+	})
+	if name := w.Spec.NodeName; name != "" {
+		template.NamedNode = new(cluster.NodeID(slices.IndexFunc(s.Nodes, func(n cluster.Node) bool { return n.Name == name })))
+	}
+	b := &Blueprint{workload: w, classes: newClasses(s.Resources, template)}
+	for i := range w.Volumes {
+		b.classes.storage = append(b.classes.storage, s.StorageClasses[w.Volumes[i].Class])
+	}
+	return b
+}
+
+// Pod draws the pod with the given key.
+func (b *Blueprint) Pod(name state.Name, key engine.Key) state.PodSpec {
+	w := b.workload
+	var volumes []byte
+	for i := range w.Volumes {
+		volumes = binary.AppendVarint(volumes, int64(max(1, draw(&w.Volumes[i].Size, key.Index(drawVolumes), i, 0))))
+	}
+	return state.PodSpec{
+		Name: name,
+		Class: b.classes.get(size{
+			cpu:     int64(draw(w.CPU, key, drawCPU, unset)),
+			memory:  int64(draw(w.Memory, key, drawMemory, unset)),
+			gpu:     int64(draw(w.GPU, key, drawGPU, 0)),
+			volumes: string(volumes),
+		}),
+		Duration: draw(w.Duration, key, drawDuration, state.RunsForever),
+		Draws:    key.Index(drawRest),
+		Fails:    w.FailureRate > 0 && key.Index(drawFailure).Uniform() < w.FailureRate,
+	}
+}
+
+// JobTemplate returns what the workload's Jobs share, or nil if it has none.
+func (b *Blueprint) JobTemplate() *state.JobTemplate {
+	w := b.workload
+	if !w.Kind.MakesJobs() {
+		return nil
+	}
+	return &state.JobTemplate{
+		Workload: b.classes.template.Workload, Namespace: w.Namespace, MakePod: b.Pod,
+		Completions: *cmp.Or(w.Completions, &w.Parallelism), Parallelism: w.Parallelism, BackoffLimit: w.BackoffLimit,
+		ActiveDeadline: w.ActiveDeadline, TTL: *cmp.Or(w.TTL, new(state.NoTTL)),
+	}
+}
+
+func draw[U ~int64](dist *scenario.Dist[U], key engine.Key, which int, absent U) U {
+	if dist == nil {
+		return absent
+	}
+	return dist.Quantile(key.Index(which).Uniform())
+}
+
+func bareSpec() *corev1.PodSpec { return &corev1.PodSpec{Containers: make([]corev1.Container, 1)} }

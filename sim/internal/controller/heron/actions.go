@@ -1,0 +1,198 @@
+package heron
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/controller"
+	"github.com/ksim/ksim/sim/internal/packing"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+const submit scenario.Action = "submit"
+
+// Submit creates a topology's pods, each as large as the plan's largest container.
+func (c *Client) Submit(id cluster.SetID) {
+	t := c.topologies[id]
+	a := t.begin(submit)
+	t.setPlan(t.First, false)
+	all, size := t.indexes(), t.plan.Largest()
+	for _, index := range all {
+		t.want(index, size)
+	}
+	a.row.ToDeploy, a.steps = len(all), each(all, t.create)
+	if t.Rollback {
+		a.undo = func() []step { return t.rollBack(all, nil, false) }
+	}
+	t.describePlan(a.row)
+	t.advance()
+}
+
+// Act carries out an update, a restart or a kill.
+func (c *Client) Act(id cluster.SetID, e *scenario.Event) {
+	t := c.topologies[id]
+	switch {
+	case t.plan == nil:
+		t.refuse(e.Do, "the topology does not exist")
+	case t.kill != nil:
+		t.refuse(e.Do, "the kill is still under way")
+	case t.current != nil && (e.Do != scenario.Kill || t.current.row.Action == string(scenario.Kill)):
+		t.refuse(e.Do, "the "+t.current.row.Action+" is still under way")
+	case e.Do == scenario.Kill:
+		t.kill = e
+	case e.Do == scenario.Update:
+		t.update(e)
+	default:
+		t.restart(e)
+	}
+	t.advance()
+}
+
+func (t *topology) newRow(what scenario.Action, outcome record.ActionOutcome) *record.TopologyAction {
+	row := &record.TopologyAction{Action: string(what), Outcome: outcome, Requested: record.Time(t.Engine.Now()), Finished: record.Never, Up: record.Never}
+	t.describePlan(row)
+	t.Log.Began(row)
+	return row
+}
+
+func (t *topology) begin(what scenario.Action) *action {
+	t.current = &action{row: t.newRow(what, record.ActionUnfinished), outcome: record.ActionDone}
+	return t.current
+}
+
+func (t *topology) refuse(what scenario.Action, why string) {
+	row := t.newRow(what, record.ActionRefused)
+	row.Reason, row.Finished = why, row.Requested
+}
+
+func (t *topology) update(e *scenario.Event) {
+	old, wasPaused := t.plan, t.paused
+	plan, err := t.Packer.Repack(old, e.Parallelism)
+	if err != nil {
+		t.refuse(e.Do, err.Error())
+		return
+	}
+	a := t.begin(e.Do)
+	t.setPlan(plan, true)
+	// Beside the new containers, it takes up those that an earlier action failed to create, but no pod that was lost.
+	added, sizes := []int{}, map[int]packing.Resources{}
+	for _, c := range plan {
+		if s := t.slots[c.ID]; s == nil || !s.created || s.lost && !old.Has(c.ID) {
+			added, sizes[c.ID] = append(added, c.ID), c.Required
+		}
+	}
+	a.row.ToDeploy = len(added)
+	t.describePlan(a.row)
+	for _, index := range t.where(func(i int, s *slot) bool { return !t.has(i) && !s.created }) {
+		t.vacate(index, "ScaledDown")
+	}
+	a.steps = slices.Concat(each(added, t.awaitGone), []step{t.wantAll(added, sizes)})
+	if len(added) > 0 {
+		template := t.slots[master].pod
+		read := controller.Call(apiserver.Get, apiserver.Pods).Serving(func(store *apiserver.Store) error { return store.GetPod(template) })
+		a.steps = append(a.steps, t.calls("reading pod 0, which new pods copy,", read, func() {}))
+	}
+	a.steps = slices.Concat(a.steps, each(added, t.create))
+	if *cmp.Or(e.Rollback, &t.Rollback) {
+		a.undo = func() []step { return t.rollBack(added, old, wasPaused) }
+		a.steps = append(a.steps, do(t.startDeadline))
+	}
+	a.steps = slices.Concat(a.steps, each(added, t.awaitRunning), []step{do(t.resume)})
+}
+
+// wantAll comes before the first creation, so that a gang knows its size.
+func (t *topology) wantAll(indexes []int, sizes map[int]packing.Resources) step {
+	return do(func() {
+		for _, index := range indexes {
+			t.want(index, sizes[index])
+		}
+		t.current.row.Reason = ""
+		t.describePlan(t.current.row)
+	})
+}
+
+func (t *topology) startDeadline() {
+	t.current.deadline = t.timer.After(t.RollbackAfter, func() {
+		t.fail(fmt.Sprintf("the new pods did not all run within %v", t.RollbackAfter))
+		t.advance()
+	})
+}
+
+// resume is an update's point of no return: from here, one with rollback retries instead.
+func (t *topology) resume() {
+	a := t.current
+	t.timer.Cancel(&a.deadline)
+	t.setPlan(t.plan, false)
+	a.row.Reason, a.insists, a.undo = "", a.undo != nil, nil
+	surplus := t.where(func(i int, s *slot) bool { return !t.has(i) && s.exists() && !s.lost })
+	a.steps = append(a.steps, t.remove(surplus, "ScaledDown")...)
+}
+
+// rollBack returns the steps that take away the pods that an action added, and restore the plan before it.
+func (t *topology) rollBack(added []int, old packing.Plan, paused bool) []step {
+	const reason = "RolledBack"
+	created := slices.DeleteFunc(slices.Clone(added), func(i int) bool { return !t.slots[i].created })
+	steps := append(t.remove(created, reason), do(func() { t.setPlan(old, paused) }))
+	// Giving up on the others any sooner would complete a gang.
+	return slices.Concat(steps, each(created, t.awaitGone), []step{do(func() {
+		for _, index := range added {
+			if size := t.slots[index].size; !t.has(index) {
+				t.vacate(index, reason)
+			} else if t.slots[index].created { // an earlier action left it wanted, and so it is again
+				t.want(index, size)
+			}
+		}
+		t.strandWanted()
+	})})
+}
+
+func (t *topology) restart(e *scenario.Event) {
+	indexes := t.indexes()
+	if e.Container != nil {
+		if indexes = []int{*e.Container}; !t.has(*e.Container) {
+			t.refuse(e.Do, fmt.Sprintf("there is no container %d in the plan", *e.Container))
+			return
+		}
+	}
+	a := t.begin(e.Do)
+	sizes := map[int]packing.Resources{}
+	for _, c := range t.plan {
+		sizes[c.ID] = c.Required
+	}
+	for index, s := range t.slots { // a pod keeps its size
+		sizes[index] = s.size
+	}
+	present := t.where(func(i int, s *slot) bool { return s.exists() && (e.Container == nil && t.has(i) || i == indexes[0]) })
+	a.row.ToDeploy = len(indexes)
+	a.steps = slices.Concat(t.remove(present, "Restarted"), each(present, t.awaitGone), []step{t.wantAll(indexes, sizes)}, each(indexes, t.create))
+}
+
+// beginKill interrupts any other action, and deletes by label, which is one call.
+func (t *topology) beginKill() {
+	const reason = "Killed"
+	e := t.kill
+	t.kill = nil
+	if t.current != nil {
+		t.current.row.Reason = "a kill came first"
+		t.finish(record.ActionInterrupted)
+		t.strandWanted()
+	}
+	a := t.begin(e.Do)
+	a.row.Requested = record.Time(e.At)
+	var present []*slot
+	for _, index := range t.where(func(_ int, s *slot) bool { return s.exists() }) {
+		present = append(present, t.slots[index])
+	}
+	a.row.ToRemove = len(present)
+	a.steps = []step{t.calls("deleting the pods", deletion(reason, present...), func() {
+		a.row.Removed = len(present)
+		t.setPlan(nil, false)
+		for _, index := range t.where(func(int, *slot) bool { return true }) {
+			t.vacate(index, reason)
+		}
+	})}
+}

@@ -1,0 +1,163 @@
+// Package kubelet is every node's kubelet: it admits a bound pod against the true
+// state, starts it, notices its exit, and reports each through its own token bucket.
+package kubelet
+
+import (
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/pqueue"
+	"github.com/ksim/ksim/sim/internal/prefetch"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// Kubelets is the actor.
+type Kubelets struct {
+	apiserver.Env
+	config  scenario.Kubelet
+	cluster *state.Cluster
+	nodes   []node
+	pods    state.Column[state.Pod, progress]
+
+	setUp, runtimeDone, noticed *engine.Action[task]
+	puller
+	prober
+	reporter
+}
+
+type node struct {
+	client apiserver.Client
+	// relistOffset is where in the period this node's relists fall.
+	relistOffset time.Duration
+	freeSlots    int
+	slotQueue    pqueue.Ring[task]
+}
+
+// progress is how far a pod has come on its node.
+type progress struct {
+	// epoch changes when the pod is interrupted, which voids the tasks under way.
+	epoch uint32
+	// started counts the init containers that have been started, plus one once the rest have.
+	started   int32
+	startedAt engine.Time
+	exit      engine.Event
+}
+
+// task is a step under way for a pod.
+type task struct {
+	pod   state.PodRef
+	node  cluster.NodeID
+	epoch uint32
+}
+
+// Start adds the kubelets to a run.
+func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster) *Kubelets {
+	k := &Kubelets{Env: env, config: config, cluster: c, nodes: make([]node, len(c.Nodes()))}
+	offsets := env.Draws.Name("relist")
+	for i := range k.nodes {
+		k.nodes[i] = node{
+			client:       apiserver.NewClient(config.QPS, config.Burst),
+			relistOffset: time.Duration(offsets.Index(i).Uniform() * float64(config.RelistPeriod)),
+			freeSlots:    config.RuntimeSlots,
+		}
+	}
+	k.runtimeDone = engine.NewAction(env.Engine, k.leaveRuntime)
+	k.noticed = engine.NewAction(env.Engine, k.noticeStart)
+	k.setUp = engine.NewAction(env.Engine, k.pullImages)
+	k.startPuller()
+	k.startReporter()
+	env.API.OnPodPrefetch(k.pods.Prefetch)
+	env.API.OnNodePrefetch(func(id cluster.NodeID) { prefetch.Value(&k.nodes[id]) })
+	env.API.WatchPodsByNode("kubelet", apiserver.PodBound|apiserver.PodDeleting, k.podChanged)
+	return k
+}
+
+// resume returns a task's pod, or nil if the task is void.
+func (k *Kubelets) resume(t task) (*state.Pod, *progress) {
+	if p := k.pods.Get(t.pod); p != nil && p.epoch == t.epoch {
+		if pod := k.cluster.Pods.Get(t.pod); pod != nil && pod.Exists() {
+			return pod, p
+		}
+	}
+	return nil, nil
+}
+
+// lookAhead prefetches for an action's next step. Hundreds of other pods
+// have had their turn since that pod's last, and pushed it out of the processor's cache.
+func (k *Kubelets) lookAhead(steps *engine.Action[task]) {
+	if next, ok := steps.Next(); ok {
+		k.pods.Prefetch(next.pod)
+		k.cluster.Pods.PrefetchAlone(next.pod)
+		k.Waits.Prefetch(next.pod)
+		prefetch.Value(&k.nodes[next.node])
+	}
+}
+
+// interrupt voids whatever is under way for a pod, and returns a task for what follows.
+func (k *Kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
+	p := k.pods.Get(ref)
+	if p == nil {
+		p = k.pods.Reset(ref)
+	}
+	k.exited.Cancel(&p.exit)
+	*p = progress{epoch: p.epoch + 1}
+	return task{ref, pod.Node, p.epoch}
+}
+
+func (k *Kubelets) podChanged(ev apiserver.PodEvent) {
+	switch pod := k.cluster.Pods.Get(ev.Pod); {
+	case pod == nil || !pod.Exists():
+	case k.cluster.Status(ev.Node)&cluster.Down != 0:
+		k.strand(ev.Pod, nodeIsDown)
+	case ev.Change == apiserver.PodDeleting:
+		k.stop(ev.Pod, pod)
+	case k.pods.Get(ev.Pod) == nil && !pod.Deleting && pod.Restored:
+		k.awaitExit(k.interrupt(ev.Pod, pod))
+	case k.pods.Get(ev.Pod) == nil && !pod.Deleting: // else a kubelet that has just come back got there first
+		k.admit(ev.Pod, pod)
+	}
+}
+
+func (k *Kubelets) admit(ref state.PodRef, pod *state.Pod) {
+	t := k.interrupt(ref, pod)
+	k.probe(t, record.ProbeConfigChange)
+	if !pod.Admitted {
+		if lacking, short := k.cluster.Shortage(pod.Node, pod.Class, pod.Devices); short {
+			k.report(status{task: t, news: rejected, lacking: lacking})
+			return
+		}
+		k.cluster.Admit(pod)
+	}
+	if k.hasLostVolume(pod) {
+		k.strand(ref, volumeIsLost)
+		return
+	}
+	if takes := k.config.SetupTime.Quantile(pod.Draws.Index(-1).Uniform()); takes > 0 {
+		k.Waits.Work(ref, record.StageKubelet, record.CauseKubelet)
+		k.setUp.After(takes, t)
+	} else {
+		k.pullImages(t)
+	}
+}
+
+// stop ends a deleted pod's containers, which the next relist notices.
+func (k *Kubelets) stop(ref state.PodRef, pod *state.Pod) {
+	k.later.At(k.nextRelist(pod.Node, k.Engine.Now()), status{task: k.interrupt(ref, pod), news: stopped})
+}
+
+// nextRelist returns when a node's kubelet notices what happened at a time.
+func (k *Kubelets) nextRelist(id cluster.NodeID, at engine.Time) engine.Time {
+	period := k.config.RelistPeriod
+	if period == 0 {
+		return at
+	}
+	wait := k.nodes[id].relistOffset - at.Sub(0)%period
+	if wait < 0 {
+		wait += period
+	}
+	return at.Add(wait)
+}

@@ -1,0 +1,68 @@
+package kubelet
+
+import (
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// askForSlot queues a pod for the node's container runtime.
+func (k *Kubelets) askForSlot(t task, pod *state.Pod) {
+	n := &k.nodes[t.node]
+	if n.freeSlots == 0 {
+		k.Waits.Wait(t.pod, record.StageKubelet, record.CauseKubelet)
+		n.slotQueue.Push(t)
+		return
+	}
+	n.freeSlots--
+	k.enterRuntime(t, pod)
+}
+
+// enterRuntime starts what comes next: the sandbox if there is none, and then
+// either one init container or all the others.
+func (k *Kubelets) enterRuntime(t task, pod *state.Pod) {
+	k.Waits.Work(t.pod, record.StageKubelet, record.CauseKubelet)
+	started, spec, done := int(k.pods.Get(t.pod).started), pod.Class.Spec, k.Engine.Now()
+	if started == 0 {
+		done = done.Add(k.config.SandboxTime.Quantile(pod.Draws.Uniform()))
+	}
+	sandbox, containers := done, 1
+	if started == len(spec.InitContainers) {
+		containers = len(spec.Containers)
+	}
+	for i := range containers {
+		done = done.Add(k.config.ContainerTime.Quantile(pod.Draws.Index(started + i).Uniform()))
+		if started+i == 0 {
+			k.probeFirstStart(t, sandbox, done)
+		}
+	}
+	k.runtimeDone.At(done, t)
+}
+
+func (k *Kubelets) leaveRuntime(t task) {
+	k.lookAhead(k.runtimeDone)
+	if _, p := k.resume(t); p != nil {
+		p.started++
+		p.startedAt = k.Engine.Now()
+		k.noticed.At(k.nextRelist(t.node, p.startedAt), t)
+	}
+	n := &k.nodes[t.node]
+	for n.slotQueue.Len() > 0 {
+		next := n.slotQueue.Pop()
+		if pod, _ := k.resume(next); pod != nil {
+			k.enterRuntime(next, pod)
+			return
+		}
+	}
+	n.freeSlots++
+}
+
+func (k *Kubelets) noticeStart(t task) {
+	k.lookAhead(k.noticed)
+	switch pod, p := k.resume(t); {
+	case pod == nil:
+	case int(p.started) <= len(pod.Class.Spec.InitContainers):
+		k.askForSlot(t, pod)
+	default:
+		k.report(status{task: t, news: running})
+	}
+}

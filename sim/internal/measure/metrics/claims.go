@@ -1,0 +1,53 @@
+package metrics
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// ClaimChanged implements apiserver.Auditor.
+func (r *Recorder) ClaimChanged(claim *state.Claim, change apiserver.ClaimChange) {
+	switch t := &r.workloads[claim.Template.Workload]; change {
+	case apiserver.ClaimBound:
+		t.count[volumesProvisioned]++
+	case apiserver.ClaimFailed:
+		t.count[provisionFailures]++
+	case apiserver.ClaimDeleted:
+		r.emitVolume(claim)
+	}
+}
+
+func (r *Recorder) retireRemainingClaims() {
+	for _, ref := range inOrder(&r.cluster.Claims, func(c *state.Claim) cluster.UID { return c.UID }) {
+		r.emitVolume(r.cluster.Claims.Get(ref))
+	}
+}
+
+func (r *Recorder) emitVolume(claim *state.Claim) {
+	if r.Sink.Volume == nil {
+		return
+	}
+	pod := claim.PodName.String()
+	row := record.Volume{
+		Namespace: claim.Template.Namespace, Claim: cmp.Or(claim.Title, pod+"-vol"+strconv.Itoa(claim.Index)), Pod: pod, StorageClass: claim.Name,
+		SizeBytes: claim.Bytes, Phase: claim.Phase, Failures: claim.Failures,
+		Requested: record.Time(claim.Requested), Bound: record.Time(claim.Bound), Deleted: record.Time(claim.Deleted),
+	}
+	group := claim.Group
+	if claim.Node != cluster.NoNode {
+		node := &r.cluster.Nodes()[claim.Node]
+		row.Node = node.Name
+		if claim.Phase != record.ClaimPending {
+			group, row.AllocatedBytes = node.Disks[claim.Volume.Data.Disk].Group, claim.Volume.Data.Bytes+claim.Volume.Cache.Bytes
+		}
+	}
+	if group != cluster.NoGroup {
+		row.Group = r.cluster.Groups[group]
+	}
+	r.failOn(r.Sink.Volume(&row))
+}

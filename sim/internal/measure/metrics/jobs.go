@@ -1,0 +1,154 @@
+package metrics
+
+import (
+	"math"
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/measure/timeline"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// jobStage is where a Job is on its way out.
+type jobStage uint8
+
+const (
+	jobActive jobStage = iota
+	jobWithinTTL
+	jobExpired
+	jobDeleting
+	numJobStages
+)
+
+// jobBook follows the Jobs through their stages.
+type jobBook struct {
+	notes                      state.Column[state.Job, jobNote]
+	stages                     [numJobStages]timeline.Gauge
+	jobsRetained, podsRetained timeline.Gauge
+	jobDeletes                 int64
+	expire                     *engine.Action[state.JobRef]
+}
+
+type jobNote struct {
+	stage  jobStage
+	expiry engine.Event
+}
+
+func (r *Recorder) startJobs() {
+	r.sampler.Level(record.JobsActive, &r.stages[jobActive])
+	r.sampler.Level(record.JobsRetained, &r.jobsRetained)
+	r.sampler.Level(record.JobsExpired, &r.stages[jobExpired])
+	r.sampler.Level(record.JobsDeleting, &r.stages[jobDeleting])
+	r.sampler.Level(record.PodsRetained, &r.podsRetained)
+	r.sampler.Rate(record.JobDeleteRate, &r.jobDeletes)
+	r.cluster.Jobs.OnPrefetch(r.notes.Prefetch)
+	r.expire = engine.NewAction(r.engine, func(ref state.JobRef) { r.moveJob(r.notes.Get(ref), jobExpired) }, engine.Background)
+}
+
+func (r *Recorder) moveJob(note *jobNote, to jobStage) {
+	r.expire.Cancel(&note.expiry)
+	r.stages[note.stage].Add(r.engine.Now(), -1)
+	r.stages[to].Add(r.engine.Now(), 1)
+	note.stage = to
+}
+
+// JobChanged implements apiserver.Auditor.
+func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver.JobChange) {
+	t, now, note := &r.workloads[job.Workload], r.engine.Now(), r.notes.Get(ref)
+	finished := job.Status.Outcome != record.Unfinished
+	switch change {
+	case apiserver.JobCreated:
+		if !job.Restored {
+			t.count[jobsCreated]++
+		}
+		r.notes.Reset(ref)
+		r.stages[jobActive].Add(now, 1)
+	case apiserver.JobFinished:
+		switch r.jobsRetained.Add(now, 1); {
+		case job.Restored && now == 0: // it finished before the run
+		case job.Status.Outcome == record.Complete:
+			t.count[jobsCompleted]++
+		default:
+			t.count[jobsFailed]++
+		}
+		fallthrough
+	case apiserver.JobTTLChanged:
+		if finished {
+			r.moveJob(note, jobWithinTTL)
+		}
+		if job.Expires != engine.Never {
+			note.expiry = r.expire.At(max(now, job.Expires), ref)
+		}
+	case apiserver.JobDeleting:
+		r.moveJob(note, jobDeleting)
+	case apiserver.JobDeleted:
+		t.count[jobsDeleted]++
+		r.jobDeletes++
+		r.expire.Cancel(&note.expiry)
+		if r.stages[note.stage].Add(now, -1); finished {
+			r.jobsRetained.Add(now, -1)
+		}
+		r.retireJob(job)
+	}
+}
+
+func (r *Recorder) retireRemainingJobs() {
+	for _, ref := range inOrder(&r.cluster.Jobs, func(j *state.Job) cluster.UID { return j.UID }) {
+		r.retireJob(r.cluster.Jobs.Get(ref))
+	}
+}
+
+func (r *Recorder) retireJob(job *state.Job) {
+	measured := r.Window.Contains(job.Created)
+	if t := &r.workloads[job.Workload]; measured {
+		if !job.Restored { // its real age is not known
+			t.piles[jobTime].add(secondsBetween(job.Created, job.Finished))
+		}
+		r.measureCleanup(t, job)
+	}
+	if r.Sink.Job != nil {
+		r.failOn(r.Sink.Job(&record.Job{
+			UID: uint64(job.UID), Namespace: job.Namespace, Name: job.Name, Workload: r.Workloads[job.Workload], Measured: measured,
+			Outcome: job.Status.Outcome, Reason: job.Reason, Pods: job.PodsCreated,
+			Created: record.Time(job.Created), Started: record.Time(job.Started), Finished: record.Time(job.Finished), Reported: record.Time(job.Reported),
+			Expires: record.Time(job.Expires), DeleteRequested: record.Time(job.DeleteRequested), Deleted: record.Time(job.Deleted),
+		}))
+	}
+}
+
+// secondsBetween is +Inf if the end never came, so that it ranks last.
+func secondsBetween(start, end engine.Time) float64 {
+	if end == engine.Never {
+		return math.Inf(1)
+	}
+	return end.Sub(start).Seconds()
+}
+
+// measureCleanup splits the time from a Job's expiry until it is gone, or until now.
+func (r *Recorder) measureCleanup(t *tally, job *state.Job) {
+	now := r.engine.Now()
+	if job.Expires == engine.Never || job.Expires > now {
+		return
+	}
+	if job.CleanedUp || job.Deleted == engine.Never { // one that was deleted by hand has no lag to tell
+		t.piles[ttlLag].add(secondsBetween(job.Expires, job.DeleteRequested))
+	}
+	t.count[cleanups]++
+	from := job.Expires
+	charge := func(cause record.Cause, until engine.Time, idle time.Duration) {
+		if until == engine.Never {
+			until = now
+		}
+		if wait := until.Sub(from); wait > 0 {
+			t.cleanup.Charge(cause, wait, max(0, wait-idle))
+			from = until
+		}
+	}
+	// A short TTL can run out before the finish is even written, since that is stamped early and rounded down.
+	charge(record.CauseJobController, job.Reported, time.Second+3*r.Latency)
+	charge(record.CauseTTLController, job.DeleteRequested, r.WatchDelay+2*r.Latency)
+	charge(record.CauseGarbageCollector, job.Deleted, 2*r.WatchDelay+8*r.Latency)
+}

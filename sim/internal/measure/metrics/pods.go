@@ -1,0 +1,169 @@
+package metrics
+
+import (
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/measure/waits"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// fate groups the pods that never started.
+type fate struct {
+	workload cluster.WorkloadID
+	reason   string
+}
+
+// PodChanged implements apiserver.Auditor.
+func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver.PodChange) {
+	r.reportProgress()
+	if log := r.topologyOf.Get(ref); log != nil {
+		(*log).podChanged(ref, pod, change)
+	}
+	t, now := &r.workloads[pod.Class.Workload], r.engine.Now()
+	switch change {
+	case apiserver.PodWanted:
+		r.submits++
+		var totals *waits.Totals
+		if r.Window.Contains(pod.Submitted) {
+			t.measured++
+			totals = &t.startup.Totals
+		}
+		r.ledger.Open(ref, pod.Submitted, totals)
+		r.ledger.Work(ref, record.StageCreate, record.CauseAPILatency) // its controller's watch
+	case apiserver.PodRestored:
+		r.ledger.Open(ref, now, nil)
+		if r.ledger.Close(ref); pod.Phase.Finished() {
+			r.podsRetained.Add(now, 1)
+		} else {
+			r.running.Add(now, 1)
+		}
+	case apiserver.PodAbandoned:
+		r.endStartup(ref, pod)
+		r.emit(ref, pod)
+	case apiserver.PodHalted:
+		if pod.Halted {
+			r.running.Add(now, -1)
+		} else {
+			r.running.Add(now, 1)
+		}
+	case apiserver.PodCreated:
+		t.count[podsCreated]++
+		r.ledger.Work(ref, record.StageQueue, record.CauseAPILatency) // the scheduler's watch
+	case apiserver.PodBound:
+		r.binds++
+		t.count[podsBound]++
+		t.lastBind = now
+		if r.Window.Contains(now) {
+			t.count[measuredBinds]++
+		}
+		r.ledger.Work(ref, record.StageKubelet, record.CauseAPILatency) // the kubelet's watch
+	case apiserver.PodRunning:
+		r.starts++
+		t.count[podsStarted]++
+		r.running.Add(now, 1)
+		r.endStartup(ref, pod)
+	case apiserver.PodFinished:
+		r.finishes++
+		r.podsRetained.Add(now, 1)
+		if pod.Phase == record.PhaseSucceeded {
+			t.count[podsSucceeded]++
+		} else {
+			t.count[podsFailed]++
+		}
+		r.stop(ref, pod)
+	case apiserver.PodDeleted:
+		r.deletes++
+		if pod.Phase.Finished() {
+			r.podsRetained.Add(now, -1)
+		} else {
+			r.stop(ref, pod)
+		}
+		r.emit(ref, pod)
+	}
+}
+
+// stop notes that a pod will run no more, or never.
+func (r *Recorder) stop(ref state.PodRef, pod *state.Pod) {
+	if pod.Running == engine.Never {
+		r.endStartup(ref, pod)
+	} else if !pod.Halted {
+		r.running.Add(r.engine.Now(), -1)
+	}
+}
+
+func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
+	t, account := &r.workloads[pod.Class.Workload], r.ledger.Close(ref)
+	if pod.Running == engine.Never {
+		t.count[podsUnstarted]++
+		r.unstarted[fate{pod.Class.Workload, r.reason(ref, pod)}]++
+	}
+	if !r.Window.Contains(pod.Submitted) {
+		return
+	}
+	t.piles[startupTime].add(secondsBetween(pod.Submitted, pod.Running))
+	for stage, wait := range &account.Stages {
+		t.stages[stage] += float64(wait)
+	}
+	if pod.Running == engine.Never && account.Reason != nil {
+		t.startup.stuck[account.LastCause()]++
+	}
+}
+
+func (r *Recorder) reason(ref state.PodRef, pod *state.Pod) string {
+	if why := r.ledger.Account(ref).Reason; pod.Reason == "" && why != nil {
+		return why.String()
+	}
+	return pod.Reason
+}
+
+func (r *Recorder) retireRemainingPods() {
+	for _, ref := range inOrder(&r.cluster.Pods, func(p *state.Pod) cluster.UID { return p.UID }) {
+		pod := r.cluster.Pods.Get(ref)
+		if pod.Deleted != engine.Never {
+			continue
+		}
+		if pod.Phase == record.PhasePending {
+			r.workloads[pod.Class.Workload].count[podsPending]++
+		}
+		if pod.Phase <= record.PhasePending {
+			r.endStartup(ref, pod)
+		}
+		r.emit(ref, pod)
+	}
+}
+
+func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
+	switch t := &r.workloads[pod.Class.Workload]; pod.Reason {
+	case record.ReasonEvicted:
+		t.count[podsEvicted]++
+	case record.ReasonPreempted:
+		t.count[podsPreempted]++
+	}
+	if pod.Class.Fills {
+		r.noteFill(ref, pod)
+	}
+	if r.Sink.Pod == nil {
+		return
+	}
+	account, class := r.ledger.Account(ref), pod.Class
+	r.row = record.Pod{
+		UID: uint64(pod.UID), Namespace: class.Namespace, Name: pod.Name.String(), Workload: r.Workloads[class.Workload],
+		Measured: r.Window.Contains(pod.Submitted) && !pod.Restored, Phase: pod.Phase, Reason: r.reason(ref, pod),
+		Attempts: account.Attempts, Priority: class.Priority, Duration: pod.Duration,
+		CPUMilli: class.Requests[cluster.CPU], MemoryBytes: class.Requests[cluster.Memory], GPUMilli: class.Requests[cluster.GPU],
+		Submitted: record.Time(pod.Submitted), Created: record.Time(pod.Created), Bound: record.Time(pod.Bound),
+		Running: record.Time(pod.Running), Finished: record.Time(pod.Finished), Deleted: record.Time(pod.Deleted),
+		Waits: account.Stages, Causes: account.Causes,
+	}
+	if job := r.cluster.Jobs.Get(pod.Job); job != nil {
+		r.row.Job = job.Name
+	} else if pod.Job.IsSet() && pod.Name.Index != state.NoIndex { // the Job has gone, but its pods are named after it
+		r.row.Job = pod.Name.Base
+	}
+	if pod.Node != cluster.NoNode {
+		r.row.Node = r.cluster.Nodes()[pod.Node].Name
+	}
+	r.failOn(r.Sink.Pod(&r.row))
+}

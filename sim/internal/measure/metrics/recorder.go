@@ -1,0 +1,135 @@
+// Package metrics watches a run from outside, and turns what happens into rows and figures.
+package metrics
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/measure/timeline"
+	"github.com/ksim/ksim/sim/internal/measure/waits"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/plugins"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// Config says what to record.
+type Config struct {
+	Window timeline.Window
+	// Workloads names each cluster.WorkloadID.
+	Workloads []string
+	// Latency and WatchDelay are the API's means, from which an idle cluster's clean-up follows.
+	Latency, WatchDelay time.Duration
+	// SmallestWithVolume is the least that a pod with a volume asks for.
+	SmallestWithVolume cluster.Compute
+	// Shapes lists the sizes of pod against which free GPU counts as fragmented.
+	Shapes func() []plugins.Shape
+	Sink   record.Sink
+}
+
+// Recorder is the API server's Auditor.
+type Recorder struct {
+	Config
+	engine  *engine.Engine
+	cluster *state.Cluster
+	ledger  *waits.Ledger
+	sampler *timeline.Sampler
+
+	jobBook
+	gpuBook
+	usage     usage
+	workloads []tally
+	all       tally // their sum, once the run is over
+	unstarted map[fate]int
+
+	topologyLogs []*TopologyLog
+	topologyOf   state.Column[state.Pod, *TopologyLog]
+
+	submits, binds, starts, finishes, deletes int64
+	running                                   timeline.Gauge
+	changes                                   int
+	row                                       record.Pod
+}
+
+// New returns a recorder, and adds its columns to the timeline.
+func New(env apiserver.Env, c *state.Cluster, config Config) *Recorder {
+	r := &Recorder{
+		Config: config, engine: env.Engine, cluster: c, ledger: env.Waits, sampler: env.Timeline,
+		workloads: make([]tally, len(config.Workloads)), unstarted: map[fate]int{},
+	}
+	r.sampler.Rate(record.SubmitRate, &r.submits)
+	r.sampler.Rate(record.BindRate, &r.binds)
+	r.sampler.Rate(record.StartRate, &r.starts)
+	r.sampler.Rate(record.FinishRate, &r.finishes)
+	r.sampler.Rate(record.DeleteRate, &r.deletes)
+	r.sampler.Level(record.PodsRunning, &r.running)
+	r.usage.start(env, c, config)
+	r.startJobs()
+	return r
+}
+
+func (r *Recorder) reportProgress() {
+	const changesPerReport = 1 << 14
+	if r.changes++; r.changes%changesPerReport == 0 && r.Sink.Progress != nil {
+		r.Sink.Progress(record.Progress{Now: record.Time(r.engine.Now()), PodsSubmitted: r.submits, PodsStarted: r.starts})
+	}
+}
+
+// Finish closes the accounts of everything that is still there. If the run was
+// cut off, nothing happened at its last instant.
+func (r *Recorder) Finish(cutOff bool) record.Result {
+	end := r.engine.Now()
+	result := record.Result{End: record.Time(end), Timeline: r.sampler.Finish(end, cutOff), NodeMap: r.usage.maps.finish(end, cutOff)}
+	if r.usage.bands != nil {
+		result.DiskUse = r.usage.bands.Finish(end, cutOff)
+	}
+	r.retireRemainingPods()
+	result.Fill = r.finishGPUs()
+	r.retireRemainingClaims()
+	r.retireRemainingJobs()
+	result.Topologies = r.finishTopologies(cutOff)
+	r.all = sum(r.workloads)
+
+	to := r.measuredUntil(end)
+	result.From, result.To = record.Time(r.Window.From), record.Time(to)
+	result.Metrics = r.Metrics(end)
+	result.Causes = append(r.all.startup.rows(record.FlowStartup), r.all.cleanup.rows(record.FlowCleanup)...)
+	result.NodeResources, result.Nodes = r.usage.nodeRows(to)
+	result.Startup = append(result.Startup, r.all.latency(""))
+	for i, name := range r.Workloads {
+		result.Startup = append(result.Startup, r.workloads[i].latency(name))
+	}
+	for f, pods := range r.unstarted {
+		result.Unstarted = append(result.Unstarted, record.PodGroup{Workload: r.Workloads[f.workload], Reason: f.reason, Pods: pods})
+	}
+	slices.SortFunc(result.Unstarted, func(a, b record.PodGroup) int {
+		return cmp.Or(b.Pods-a.Pods, cmp.Compare(a.Workload, b.Workload), cmp.Compare(a.Reason, b.Reason))
+	})
+	result.Warnings = append(intervalWarnings(&result, r.all.measured), topologyWarnings(result.Topologies)...)
+	return result
+}
+
+// measuredUntil returns the end of the measured interval, for a run that lasts until end.
+func (r *Recorder) measuredUntil(end engine.Time) engine.Time {
+	if r.Window.To != engine.Forever {
+		return r.Window.To
+	}
+	return max(end, r.Window.From)
+}
+
+// failOn stops the run if a row could not be written.
+func (r *Recorder) failOn(err error) {
+	if err != nil {
+		r.engine.Fail(err)
+	}
+}
+
+// inOrder lists a table's objects from the oldest.
+func inOrder[T any](table *state.Table[T], uid func(*T) cluster.UID) []state.Ref[T] {
+	refs := table.Select(func(*T) bool { return true })
+	slices.SortFunc(refs, func(a, b state.Ref[T]) int { return cmp.Compare(uid(table.Get(a)), uid(table.Get(b))) })
+	return refs
+}

@@ -1,0 +1,143 @@
+package metrics
+
+import (
+	"time"
+
+	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/measure/timeline"
+	"github.com/ksim/ksim/sim/internal/prefetch"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// usage follows what the nodes hold over time.
+type usage struct {
+	engine  *engine.Engine
+	cluster *state.Cluster
+	window  timeline.Window
+
+	// Over the measured interval: a row a node, and a column a resource.
+	byNode []timeline.PeakGauge
+	nodes  []nodeUsage
+
+	requested, allocatable []level // by resource
+	inUse, price           level
+	maps                   requestMaps
+	diskUsage
+}
+
+type nodeUsage struct {
+	present bool
+	inUse   timeline.Gauge
+}
+
+// level is a total over the cluster, both for the timeline and for the metrics.
+type level struct {
+	always   timeline.Gauge
+	measured timeline.PeakGauge
+}
+
+func (u *usage) add(l *level, delta float64) {
+	now := u.engine.Now()
+	l.always.Add(now, delta)
+	l.measured.Add(u.window.Clip(now), delta)
+}
+
+func (u *usage) start(env apiserver.Env, c *state.Cluster, config Config) {
+	resources, nodes := len(c.Resources()), len(c.Nodes())
+	*u = usage{
+		engine: env.Engine, cluster: c, window: config.Window,
+		byNode: make([]timeline.PeakGauge, nodes*resources), nodes: make([]nodeUsage, nodes),
+		requested: make([]level, resources), allocatable: make([]level, resources),
+	}
+	env.Timeline.Level(record.NodesInUse, &u.inUse.always)
+	share := func(name record.Column, r cluster.Resource) {
+		env.Timeline.Share(name, &u.requested[r].always, &u.allocatable[r].always)
+	}
+	share(record.CPUUtilization, cluster.CPU)
+	share(record.MemoryUtilization, cluster.Memory)
+	share(record.GPUUtilization, cluster.GPU)
+	if config.Sink.NodeMap {
+		u.maps = newRequestMaps(env.Engine, c.Nodes())
+	}
+	u.startDisks(env.Timeline, config.SmallestWithVolume)
+	for node := range cluster.NodeID(nodes) {
+		u.nodeChanged(node)
+	}
+	c.OnChange(u.nodeChanged)
+	c.OnPrefetchNode(func(node cluster.NodeID) {
+		prefetch.Slice(u.gauges(node))
+		prefetch.Value(&u.nodes[node])
+	})
+}
+
+func (u *usage) gauges(node cluster.NodeID) []timeline.PeakGauge {
+	return u.byNode[int(node)*len(u.requested):][:len(u.requested)]
+}
+
+func (u *usage) nodeChanged(node cluster.NodeID) {
+	now, n := u.window.Clip(u.engine.Now()), &u.nodes[node]
+	if !n.present && u.cluster.Status(node)&cluster.Absent == 0 {
+		n.present = true
+		for r, amount := range u.cluster.Nodes()[node].Allocatable {
+			u.add(&u.allocatable[r], float64(amount))
+			u.maps.add(cluster.Resource(r), node, 0, float64(amount))
+		}
+	}
+	gauges := u.gauges(node)
+	for r := range gauges {
+		if delta := float64(u.cluster.Use(node, cluster.Resource(r)).Requested) - gauges[r].Level(); delta != 0 {
+			if gauges[r].Add(now, delta); u.cluster.Use(node, cluster.Resource(r)).Requested < 0 { // Pods may bypass the check that they fit.
+				u.engine.Fail(input.Errorf("the requests for %s on node %s add up to more than 64 bits hold; make them smaller", u.cluster.Resources()[r], u.cluster.Nodes()[node].Name))
+			}
+			u.add(&u.requested[r], delta)
+			u.maps.add(cluster.Resource(r), node, delta, 0)
+		}
+	}
+	if u.bands != nil {
+		u.disksChanged(node)
+	}
+	delta := -n.inUse.Level()
+	if u.cluster.InUse(node) {
+		delta++
+	}
+	if delta != 0 {
+		n.inUse.Add(now, delta)
+		u.add(&u.inUse, delta)
+		u.add(&u.price, delta*u.cluster.Nodes()[node].Price)
+	}
+}
+
+func (u *usage) utilization(r cluster.Resource, to engine.Time) float64 {
+	return u.requested[r].measured.Area(to) / u.allocatable[r].measured.Area(to)
+}
+
+func hours(area float64) float64 { return area / float64(time.Hour) }
+
+func (u *usage) nodeRows(to engine.Time) ([]record.NodeResource, []record.Node) {
+	var resources []record.NodeResource
+	for _, name := range u.cluster.Resources() {
+		resources = append(resources, record.NodeResource{Name: name})
+	}
+	resources[cluster.CPU].Unit, resources[cluster.Memory].Unit, resources[cluster.GPU].Unit = "milli", "bytes", "milli"
+	for _, group := range u.cluster.Groups {
+		resources = append(resources, record.NodeResource{Name: "disk_" + group, Unit: "bytes"})
+	}
+
+	rows := make([]record.Node, len(u.nodes))
+	for i, node := range u.cluster.Nodes() {
+		rows[i] = record.Node{Name: node.Name, Pool: node.Pool, Zone: node.Zone, Hours: hours(u.nodes[i].inUse.Area(to))}
+		for r, g := range u.gauges(cluster.NodeID(i)) {
+			rows[i].Use = append(rows[i].Use, u.use(&g, node.Allocatable[r], to))
+		}
+		rows[i].Use = append(rows[i].Use, u.diskUse(cluster.NodeID(i), to)...)
+	}
+	return resources, rows
+}
+
+func (u *usage) use(g *timeline.PeakGauge, capacity int64, to engine.Time) record.Use {
+	return record.Use{Capacity: capacity, Peak: int64(g.Peak(to)), Mean: g.Area(to) / float64(to-u.window.From)}
+}

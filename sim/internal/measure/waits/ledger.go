@@ -1,0 +1,210 @@
+// Package waits charges every nanosecond of a pod's start-up to one stage and one
+// cause. It is the observer's notebook: actors write to it, and never read it.
+package waits
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/measure/timeline"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// loopCauses counts the causes that can keep the scheduler's loop busy. They are the first few.
+const loopCauses = record.CauseAPILatency + 1
+
+// Ledger keeps an Account for each pod.
+type Ledger struct {
+	engine   *engine.Engine
+	accounts state.Column[state.Pod, Account]
+	waiting  [record.NumStartupCauses]timeline.Gauge
+
+	// A queued pod waits for whatever the loop waits for. Instead of visiting the
+	// queue when that changes, the ledger runs a clock for each cause, and a pod
+	// subtracts its readings on entry from those on exit.
+	loopCause  record.Cause
+	loopSince  engine.Time
+	loopClocks [loopCauses]time.Duration
+	queued     int
+}
+
+// Account is one pod's waits so far.
+type Account struct {
+	state activity
+	stage record.Stage
+	cause record.Cause
+	since engine.Time
+	// grace is how much of this wait an idle cluster would have too.
+	grace  time.Duration
+	totals *Totals
+
+	// Attempts counts the scheduler's decisions, and Reason explains the last one if it failed.
+	Attempts int
+	Reason   fmt.Stringer
+
+	Stages [record.NumStages]time.Duration
+	Causes [record.NumStartupCauses]time.Duration
+	entry  [loopCauses]time.Duration
+}
+
+type activity uint8
+
+const (
+	closed activity = iota
+	waiting
+	queued
+)
+
+// Totals sums the waits of some pods or Jobs, in nanoseconds.
+type Totals struct {
+	Wait [record.NumCauses]float64
+	// Excess is the part of Wait that an idle cluster would not have had.
+	Excess [record.NumCauses]float64
+}
+
+// New returns a ledger, and adds the pods that wait for each cause to the timeline.
+func New(e *engine.Engine, sampler *timeline.Sampler) *Ledger {
+	l := &Ledger{engine: e, loopCause: record.CauseSchedulerCPU}
+	for cause := range record.NumStartupCauses {
+		sampler.Level(record.Waiting(cause), &l.waiting[cause])
+	}
+	return l
+}
+
+// Open starts the account of a pod that has been wanted since a time, which a watch
+// may have taken a while to tell. Its waits are added to totals, unless that is nil.
+func (l *Ledger) Open(pod state.PodRef, since engine.Time, totals *Totals) {
+	a := l.accounts.Reset(pod)
+	a.totals, a.grace = totals, math.MaxInt64
+	a.charge(record.CauseAPILatency, l.engine.Now().Sub(since))
+}
+
+// Work notes that a pod begins a step that it would take in an idle cluster too.
+func (l *Ledger) Work(pod state.PodRef, stage record.Stage, cause record.Cause) {
+	l.enter(pod, waiting, stage, cause, math.MaxInt64)
+}
+
+// Wait notes that a pod is held up from now on.
+func (l *Ledger) Wait(pod state.PodRef, stage record.Stage, cause record.Cause) {
+	l.enter(pod, waiting, stage, cause, 0)
+}
+
+// WaitBeyond is Wait for a step that takes some time in an idle cluster too.
+func (l *Ledger) WaitBeyond(pod state.PodRef, stage record.Stage, cause record.Cause, idle time.Duration) {
+	l.enter(pod, waiting, stage, cause, idle)
+}
+
+// AwaitVolume changes the cause of a pod that waits for its volumes, and leaves any other pod alone.
+func (l *Ledger) AwaitVolume(pod state.PodRef, cause record.Cause, heldUp bool) {
+	switch a := l.accounts.Get(pod); {
+	case a == nil || a.stage != record.StageVolume:
+	case heldUp:
+		l.Wait(pod, a.stage, cause)
+	default:
+		l.Work(pod, a.stage, cause)
+	}
+}
+
+// Queue notes that a pod waits for the scheduler's loop from now on.
+func (l *Ledger) Queue(pod state.PodRef) { l.enter(pod, queued, record.StageQueue, l.loopCause, 0) }
+
+// LoopWaitsFor notes what the scheduler's loop is busy with from now on.
+func (l *Ledger) LoopWaitsFor(cause record.Cause) {
+	if cause == l.loopCause {
+		return
+	}
+	now := l.engine.Now()
+	l.loopClocks = l.readLoopClocks()
+	l.waiting[l.loopCause].Add(now, -float64(l.queued))
+	l.waiting[cause].Add(now, float64(l.queued))
+	l.loopCause, l.loopSince = cause, now
+}
+
+// Attempt counts a decision on a pod.
+func (l *Ledger) Attempt(pod state.PodRef) {
+	if a := l.accounts.Get(pod); a != nil {
+		a.Attempts++
+	}
+}
+
+// Explain notes why a pod is not placed, or with nil that nothing is in its way.
+func (l *Ledger) Explain(pod state.PodRef, reason fmt.Stringer) {
+	if a := l.accounts.Get(pod); a != nil && a.since != engine.Never {
+		a.Reason = reason
+	}
+}
+
+// Close stops a pod's clock for good, and returns its account.
+func (l *Ledger) Close(pod state.PodRef) *Account {
+	a := l.accounts.Get(pod)
+	l.settle(a)
+	a.state, a.since = closed, engine.Never
+	return a
+}
+
+// Prefetch hints that a pod's account is about to be read, or its slot reused.
+func (l *Ledger) Prefetch(pod state.PodRef) { l.accounts.Prefetch(pod) }
+
+// Account returns a pod's account.
+func (l *Ledger) Account(pod state.PodRef) *Account { return l.accounts.Get(pod) }
+
+// LastCause returns what the pod last waited for.
+func (a *Account) LastCause() record.Cause { return a.cause }
+
+// enter ignores a closed account, since actors with a stale view still handle its pod.
+func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cause record.Cause, grace time.Duration) {
+	a := l.accounts.Get(pod)
+	if a == nil || a.since == engine.Never {
+		return
+	}
+	l.settle(a)
+	now := l.engine.Now()
+	a.state, a.stage, a.cause, a.since, a.grace = doing, stage, cause, now, grace
+	l.waiting[cause].Add(now, 1)
+	if doing == queued {
+		a.entry = l.readLoopClocks()
+		l.queued++
+	}
+}
+
+func (l *Ledger) settle(a *Account) {
+	now := l.engine.Now()
+	switch a.state {
+	case closed:
+	case queued:
+		l.queued--
+		l.waiting[l.loopCause].Add(now, -1)
+		for cause, reading := range l.readLoopClocks() {
+			a.charge(record.Cause(cause), reading-a.entry[cause])
+		}
+	default:
+		l.waiting[a.cause].Add(now, -1)
+		a.charge(a.cause, now.Sub(a.since))
+	}
+}
+
+func (l *Ledger) readLoopClocks() [loopCauses]time.Duration {
+	clocks := l.loopClocks
+	clocks[l.loopCause] += l.engine.Now().Sub(l.loopSince)
+	return clocks
+}
+
+func (a *Account) charge(cause record.Cause, d time.Duration) {
+	if d == 0 {
+		return
+	}
+	a.Stages[a.stage] += d
+	a.Causes[cause] += d
+	if a.totals != nil {
+		a.totals.Charge(cause, d, max(0, d-a.grace))
+	}
+}
+
+// Charge adds a wait, and the part of it that is excess.
+func (t *Totals) Charge(cause record.Cause, wait, excess time.Duration) {
+	t.Wait[cause] += float64(wait)
+	t.Excess[cause] += float64(excess)
+}

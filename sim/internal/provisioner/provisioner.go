@@ -1,0 +1,204 @@
+// Package provisioner makes local volumes against the disks' true state, and
+// reports each node's free space, late.
+package provisioner
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// Provisioner is the actor.
+type Provisioner struct {
+	apiserver.Env
+	config  scenario.Storage
+	pack    bool
+	cluster *state.Cluster
+
+	idle    int
+	pending []state.ClaimRef
+	order   engine.Stream
+	// shelved holds the claims that cannot be made, once nothing is left that could free space.
+	shelved []state.ClaimRef
+	freed   int // counts the volumes that have gone
+
+	made, retried, failed *engine.Action[task]
+	reporter
+}
+
+// task is a worker's effort on one claim.
+type task struct {
+	claim state.ClaimRef
+	tries int
+	freed int // Provisioner.freed at the last try
+}
+
+// Start adds the provisioner to a run. The strategy is for Immediate claims.
+func Start(env apiserver.Env, config scenario.Storage, strategy scenario.Strategy, c *state.Cluster) *Provisioner {
+	p := &Provisioner{
+		Env: env, config: config, pack: strategy == scenario.Binpack, cluster: c,
+		idle: config.Workers, order: env.Draws.Name("provisioner").Stream(),
+	}
+	p.made = engine.NewAction(env.Engine, p.finish, engine.Driving)
+	p.retried = engine.NewAction(env.Engine, func(t task) {
+		p.try(t)
+		p.dispatch()
+	})
+	p.failed = engine.NewAction(env.Engine, p.fail)
+	p.startReporter()
+	env.API.WatchClaims("provisioner", apiserver.ClaimCreated|apiserver.ClaimSelected|apiserver.ClaimDeleted, p.claimChanged)
+	return p
+}
+
+// Rouse tries the shelved claims again, after a change to the nodes or their disks.
+func (p *Provisioner) Rouse() {
+	p.unshelve()
+	p.dispatch()
+}
+
+func (p *Provisioner) claimChanged(ev apiserver.ClaimEvent) {
+	switch claim := p.cluster.Claims.Get(ev.Claim); {
+	case ev.Change == apiserver.ClaimDeleted:
+		if ev.Node != cluster.NoNode {
+			p.DisksChanged(ev.Node)
+			p.unshelve()
+		}
+	case claim != nil && (ev.Change == apiserver.ClaimSelected || claim.Immediate):
+		p.pending = append(p.pending, ev.Claim)
+	}
+	p.dispatch()
+}
+
+func (p *Provisioner) unshelve() {
+	p.freed++
+	p.pending, p.shelved = append(p.pending, p.shelved...), nil
+}
+
+// dispatch gives each idle worker a pending claim, at random.
+func (p *Provisioner) dispatch() {
+	for p.idle > 0 && len(p.pending) > 0 {
+		i, last := p.order.IntN(len(p.pending)), len(p.pending)-1
+		ref := p.pending[i]
+		p.pending[i], p.pending = p.pending[last], p.pending[:last]
+		p.idle--
+		p.try(task{claim: ref})
+	}
+}
+
+func (p *Provisioner) try(t task) {
+	claim := p.cluster.Claims.Get(t.claim)
+	if claim == nil {
+		p.idle++
+		return
+	}
+	node := p.nodeWithRoom(claim)
+	takes := p.config.ProvisionTime.Quantile(claim.Draws.Index(claim.Failures).Uniform())
+	if node != cluster.NoNode && p.cluster.BeginVolume(claim, node) {
+		p.Waits.AwaitVolume(claim.Pod, record.CauseProvisioner, false)
+		p.made.After(takes, t)
+		return
+	}
+	p.Waits.AwaitVolume(claim.Pod, record.CauseDiskCapacity, true)
+	t.tries, t.freed = t.tries+1, p.freed
+	switch p.config.Plugin {
+	case scenario.Carina2021:
+		p.failed.After(time.Minute, t)
+	case scenario.Carina2025:
+		if t.tries < 3 {
+			p.retried.After(time.Second, t)
+		} else {
+			p.failed.After(0, t)
+		}
+	default:
+		// A retry never comes at once, even when volumes take no time to make.
+		p.failed.After(max(takes, time.Second), t)
+	}
+}
+
+// couldBeMade reports whether a claim has room. While one that has is waiting, failing claims keep competing for the workers.
+func (p *Provisioner) couldBeMade(ref state.ClaimRef) bool {
+	claim := p.cluster.Claims.Get(ref)
+	return claim != nil && p.nodeWithRoom(claim) != cluster.NoNode
+}
+
+// nodeWithRoom returns the node on which a claim's volume can be made now, if there is one.
+func (p *Provisioner) nodeWithRoom(claim *state.Claim) cluster.NodeID {
+	if claim.Immediate {
+		return p.pickNode(claim.VolumeRequest)
+	}
+	if _, fits := p.cluster.PlaceVolume(claim.Node, claim.VolumeRequest); fits && p.cluster.Status(claim.Node)&cluster.Down == 0 {
+		return claim.Node
+	}
+	return cluster.NoNode
+}
+
+// pickNode finds the fitting group with least free space when packing, and else with most.
+func (p *Provisioner) pickNode(request cluster.VolumeRequest) cluster.NodeID {
+	best, bestFree := cluster.NoNode, int64(0)
+	for node := range cluster.NodeID(len(p.cluster.Nodes())) {
+		volume, fits := p.cluster.PlaceVolume(node, request)
+		if !fits || p.cluster.Status(node)&^cluster.Unreachable != 0 {
+			continue
+		}
+		free := p.cluster.FreeDisk(node)[volume.Data.Disk]
+		if best == cluster.NoNode || p.pack && free < bestFree || !p.pack && free > bestFree {
+			best, bestFree = node, free
+		}
+	}
+	return best
+}
+
+func (p *Provisioner) finish(t task) {
+	if claim := p.cluster.Claims.Get(t.claim); claim != nil {
+		if claim.Volume.Data.Bytes == 0 { // its disk failed meanwhile
+			p.fail(t)
+			return
+		}
+		p.API.Direct().BindClaim(t.claim)
+		p.volumeMade(claim.Node, t.claim)
+		p.chargeSiblings(claim.Pod)
+	}
+	p.idle++
+	p.dispatch()
+}
+
+// chargeSiblings blames a pod's wait on its claims that are not being made.
+func (p *Provisioner) chargeSiblings(ref state.PodRef) {
+	pod := p.cluster.Pods.Get(ref)
+	if pod == nil {
+		return
+	}
+	for _, sibling := range pod.Claims {
+		switch claim := p.cluster.Claims.Get(sibling); {
+		case claim == nil || claim.Volume.Data.Bytes > 0:
+		case claim.Failures > 0:
+			p.Waits.AwaitVolume(ref, record.CauseDiskCapacity, true)
+			return
+		default:
+			p.Waits.AwaitVolume(ref, record.CauseProvisioner, true)
+		}
+	}
+}
+
+func (p *Provisioner) fail(t task) {
+	if claim := p.cluster.Claims.Get(t.claim); claim != nil {
+		reschedule := p.config.OnFailure == scenario.Reschedule && !claim.Immediate
+		p.API.Direct().FailClaim(t.claim, reschedule)
+		p.Waits.AwaitVolume(claim.Pod, record.CauseDiskCapacity, true)
+		switch {
+		case reschedule:
+		case t.freed == p.freed && !p.Engine.Driven() && !slices.ContainsFunc(p.pending, p.couldBeMade):
+			p.shelved = append(p.shelved, t.claim)
+		default:
+			p.pending = append(p.pending, t.claim)
+		}
+	}
+	p.idle++
+	p.dispatch()
+}

@@ -1,0 +1,118 @@
+package decide
+
+import (
+	"math/bits"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/scheduler/profile"
+	"github.com/ksim/ksim/sim/plugins"
+)
+
+// span is some of the nodes of one block.
+type span struct {
+	block int
+	nodes uint64
+}
+
+// batch is a list of nodes to put to plugins in one call each, with room for the answers.
+// The nodes are in the order of their spans' bits, so walking those again finds each answer.
+type batch struct {
+	nodes []cluster.NodeID
+	// verdicts and scores are all zero between calls.
+	verdicts       []plugins.Verdict
+	rejections     []rejection
+	scores, totals []int64
+}
+
+func newBatch(size int) batch {
+	return batch{
+		nodes:      make([]cluster.NodeID, 0, size),
+		verdicts:   make([]plugins.Verdict, size),
+		rejections: make([]rejection, size),
+		scores:     make([]int64, size),
+		totals:     make([]int64, size),
+	}
+}
+
+// gather makes the spans' nodes the batch.
+func (d *Decider) gather(spans []span) *batch {
+	nodes, n := d.batch.nodes[:cap(d.batch.nodes)], 0
+	for _, s := range spans {
+		order, first, count := d.order[s.block*blockSize:], bits.TrailingZeros64(s.nodes), bits.OnesCount64(s.nodes)
+		if count > 1 && s.nodes>>first == lowBits(count) { // an unbroken run
+			n += copy(nodes[n:], order[first:first+count])
+			continue
+		}
+		for rest := s.nodes; rest != 0; rest &= rest - 1 {
+			nodes[n] = order[bits.TrailingZeros64(rest)]
+			n++
+		}
+	}
+	d.batch.nodes = nodes[:n]
+	return &d.batch
+}
+
+// judge runs every filter on every node, even one that has already failed: the cause of a
+// wait depends on everything that stands in the pod's way. It returns nil if all nodes pass.
+func (b *batch) judge(pod *plugins.Pod, filters []*filter) (rejections []rejection) {
+	verdicts := b.verdicts[:len(b.nodes)]
+	for _, f := range filters {
+		f.Filter.Filter(pod, b.nodes, verdicts)
+		for i, verdict := range verdicts {
+			if verdict == plugins.Fits {
+				continue
+			}
+			if rejections == nil {
+				rejections = b.noRejections()
+			}
+			rejections[i], verdicts[i] = rejections[i].then(f.rejection(verdict)), plugins.Fits
+		}
+	}
+	return rejections
+}
+
+func (b *batch) noRejections() []rejection {
+	rejections := b.rejections[:len(b.nodes)]
+	clear(rejections)
+	return rejections
+}
+
+// sift takes out of the spans, which the batch holds, the nodes that a filter rejects.
+func (b *batch) sift(pod *plugins.Pod, f *filter, spans []span) {
+	verdicts, n := b.verdicts[:len(b.nodes)], 0
+	f.Filter.Filter(pod, b.nodes, verdicts)
+	for i := range spans {
+		kept := uint64(0)
+		for rest := spans[i].nodes; rest != 0; rest &= rest - 1 {
+			kept |= rest & -rest & allIf(verdicts[n] == plugins.Fits)
+			n++
+		}
+		spans[i].nodes = kept
+	}
+	clear(verdicts)
+}
+
+// score returns each node's weighted sum.
+func (b *batch) score(pod *plugins.Pod, scorers []profile.Scorer) []int64 {
+	totals, scores := b.totals[:len(b.nodes)], b.scores[:len(b.nodes)]
+	clear(totals)
+	for i := 0; i < len(scorers) && len(scores) > 0; i++ {
+		weight := scorers[i].Weight
+		scorers[i].Score(pod, b.nodes, scores)
+		for j, score := range scores {
+			totals[j] += weight * score
+		}
+		clear(scores)
+	}
+	return totals
+}
+
+// allIf returns a mask of all ones or all zeros. It compiles to no branch, which
+// matters where the processor could not guess the outcome, as from node to node.
+func allIf(holds bool) uint64 {
+	one := uint64(0)
+	if holds {
+		one = 1
+	}
+	return -one
+}

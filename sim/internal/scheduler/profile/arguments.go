@@ -1,0 +1,118 @@
+package profile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/tree"
+	"github.com/ksim/ksim/sim/plugins"
+	"github.com/ksim/ksim/sim/plugins/noderesourcesfit"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// arguments is the plugins.Arguments of one plugin in one profile.
+type arguments struct {
+	*compiler
+	plugin  string
+	table   *tree.Node
+	decoded bool
+}
+
+// argumentsOf lays a plugin's [plugins] table over what a configuration file gives it.
+func (c *compiler) argumentsOf(plugin string, fromFile *tree.Node) *arguments {
+	table := &tree.Node{}
+	if fromFile != nil {
+		table = fromFile.Clone()
+	}
+	if scoring := table.Get("scoringStrategy"); scoring != nil && plugin == noderesourcesfit.Name && c.sc.Scheduler.Strategy != "" && explicitScoring(c.sc) == nil {
+		scoring.Delete("type")
+		scoring.Delete("requestedToCapacityRatio")
+	}
+	if own := c.sc.Plugins[plugin]; own != nil {
+		table = tree.Merge(table, own.Clone(), nil, func([]string) bool { return false })
+		table.Pos = own.Pos
+	}
+	return &arguments{compiler: c, plugin: plugin, table: table}
+}
+
+func explicitScoring(sc *scenario.Scenario) *tree.Node {
+	return sc.Plugins[noderesourcesfit.Name].Get("scoringStrategy").Get("type")
+}
+
+func (a *arguments) Decode(target any) error {
+	warnings, err := scenario.BindArguments(a.plugin, a.table, target)
+	a.decoded = true
+	a.warn(warnings...)
+	return err
+}
+
+func (a *arguments) Errorf(key, format string, args ...any) error {
+	node := a.table.Nearest(strings.Split(key, "."))
+	return &input.Error{
+		File: node.Pos.File, Line: node.Pos.Line, Key: strings.TrimSuffix(tree.JoinPath([]string{"plugins", a.plugin})+"."+key, "."), Problem: fmt.Sprintf(format, args...),
+	}
+}
+
+func (a *arguments) Warnf(key, format string, args ...any) {
+	a.warn(a.Errorf(key, format, args...).Error())
+}
+
+// checkRead objects to arguments that the plugin did not ask for. Those of a
+// configuration file may be right for the real plugin, and so get only a warning.
+func (a *arguments) checkRead() error {
+	for _, key := range a.table.Keys() {
+		switch {
+		case a.decoded:
+		case a.sc.Plugins[a.plugin].Get(key) != nil:
+			return a.Errorf(key, "unknown key; this plugin takes no arguments")
+		default:
+			a.Warnf(key, unmodelled)
+		}
+	}
+	return nil
+}
+
+// checkTables objects to each [plugins.NAME] that no profile has read.
+func (c *compiler) checkTables() error {
+	for _, name := range slices.Sorted(maps.Keys(c.sc.Plugins)) {
+		switch path := []string{"plugins", name}; {
+		case !c.exists(name):
+			return c.sc.Errorf(path, "there is no such plugin%s", input.Choices(name, c.names()))
+		case name == gatesPlugin:
+			return c.sc.Errorf(path, "this plugin takes no arguments")
+		case !c.used[name]:
+			c.warn(c.sc.Errorf(path, "has no effect, since the scheduler does not run this plugin").Error())
+		}
+	}
+	return nil
+}
+
+// warnOfIdleStrategy keeps a comparison of the strategies from silently comparing nothing.
+func (b *builder) warnOfIdleStrategy(r recipe) {
+	sc := b.sc
+	if sc.Scheduler.Strategy != scenario.Binpack || sc.Scheduler.Model == scenario.ModelLegacy {
+		return
+	}
+	storage, used := storagePlugin(sc)
+	switch path := []string{"scheduler", "strategy"}; {
+	case r.weights[noderesourcesfit.Name] > 0 && explicitScoring(sc) != nil:
+		b.warn(sc.Errorf(path, "does not choose the scoring type, since plugins.%s sets it", noderesourcesfit.Name).Error())
+	case r.weights[noderesourcesfit.Name] == 0 && (!used || sc.Storage.Strategy != "" || r.weights[storage] == 0):
+		b.warn(sc.Errorf(path, "has no effect on the built-in scores, since scheduler.scores gives %s no weight", noderesourcesfit.Name).Error())
+	}
+}
+
+// newPreemption stands in for a factory: package decide does the preempting.
+func newPreemption(args plugins.Arguments) (*Preemption, error) {
+	var p Preemption
+	if err := args.Decode(&p); err != nil {
+		return nil, err
+	}
+	if p == (Preemption{}) {
+		return nil, args.Errorf("minCandidateNodesAbsolute", "cannot be 0 when minCandidateNodesPercentage is 0 too")
+	}
+	return &p, nil
+}

@@ -1,0 +1,104 @@
+package state
+
+import (
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// JobRef points at a Job.
+type JobRef = Ref[Job]
+
+// NoTTL is the TTL of a Job that is never cleaned up.
+const NoTTL time.Duration = -1
+
+// PodMaker draws the pod with a name and a key.
+type PodMaker func(Name, engine.Key) PodSpec
+
+// JobTemplate is what the Jobs of one workload share.
+type JobTemplate struct {
+	Workload                               cluster.WorkloadID
+	Namespace                              string
+	Completions, Parallelism, BackoffLimit int
+	// ActiveDeadline is 0 if there is none.
+	ActiveDeadline time.Duration
+	// TTL is what a new Job starts with.
+	TTL     time.Duration
+	MakePod PodMaker
+}
+
+// JobKey stands for a Job's name, which a later Job may take over.
+type JobKey struct {
+	Set cluster.SetID
+	// With 32 bits here the key is one word, which Go's maps hash fastest.
+	Index uint32
+}
+
+// JobSpec is what never changes about a Job.
+type JobSpec struct {
+	*JobTemplate
+	Key   JobKey
+	Name  string
+	Draws engine.Key
+	Gang  *cluster.Gang
+	// FirstPods are the pods that are wanted from the Job's creation.
+	FirstPods []PodRef
+	// Adopted are the active pods that an imported Job starts with.
+	Adopted []PodRef
+}
+
+// Pod draws an attempt, from 0, at one of the Job's completions.
+func (j *JobSpec) Pod(ref JobRef, index, attempt int) PodSpec {
+	pod := j.MakePod(Name{Base: j.Name, Index: index, Retry: attempt}, j.Draws.Index(index).Index(attempt))
+	pod.Job, pod.Gang = ref, j.Gang
+	return pod
+}
+
+// JobStatus is the part of a Job that clean-up depends on.
+type JobStatus struct {
+	Outcome record.Outcome
+	// Stamp is the finish time as stored: in whole seconds, by a clock that may be skewed.
+	Stamp    engine.Time
+	TTL      time.Duration
+	Deleting bool
+}
+
+// Expiry returns when a Job is due for clean-up, or engine.Never.
+func (s JobStatus) Expiry() engine.Time {
+	if s.Outcome == record.Unfinished || s.TTL == NoTTL {
+		return engine.Never
+	}
+	return s.Stamp.Add(s.TTL)
+}
+
+// Job is the one stored copy of a Job.
+type Job struct {
+	*JobSpec
+	Status JobStatus
+	UID    cluster.UID
+	// Reason says why the Job failed.
+	Reason string
+	// PodsCreated and PodsDeleted count the Job's pods so far.
+	PodsCreated, PodsDeleted int
+	// CleanedUp is set if it was the TTL controller that asked for the deletion.
+	CleanedUp bool
+	// Restored is set for an imported Job.
+	Restored bool
+
+	// Finished is Status.Stamp without the skew, and Reported is when that was written.
+	Created, Started, Finished, Reported, Expires, DeleteRequested, Deleted engine.Time
+}
+
+// NewJob stores a Job.
+func (c *Cluster) NewJob(spec *JobSpec, now engine.Time) (JobRef, *Job) {
+	ref, job := c.Jobs.Add()
+	c.lastJob++
+	const never = engine.Never
+	*job = Job{
+		JobSpec: spec, Status: JobStatus{TTL: spec.TTL}, UID: c.lastJob,
+		Created: now, Started: never, Finished: never, Reported: never, Expires: never, DeleteRequested: never, Deleted: never,
+	}
+	return ref, job
+}
