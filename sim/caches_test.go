@@ -47,7 +47,7 @@ high = { count = 60, start = "21s", priority = 9, arrival = { process = "poisson
 
 func TestCachesChangeNothingInAStormOfPreemptions(t *testing.T) {
 	for seed := range 8 {
-		in := simtest.Load(t, stormOfPreemptions, fmt.Sprint("seed=", seed), expecting("pods_preempted > 100"))
+		in := simtest.Load(t, stormOfPreemptions, fmt.Sprint("seed=", seed), simtest.Expecting("pods_preempted > 100"))
 		cached := simtest.RunInput(t, in)
 		in.Plugins = undeclared()
 		for i, want := range simtest.RunInput(t, in).Pods {

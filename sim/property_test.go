@@ -30,13 +30,6 @@ var (
 	scenarios = flag.Uint64("scenarios", quickScenarios, "how many random scenarios to run")
 )
 
-// The tests that use rapid draw the same cases each time. To explore others, give -rapid.seed=0.
-func init() {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-}
-
 func TestEveryRunKeepsTheRules(t *testing.T) {
 	const mostFaults = 10
 	seen, valid, faults := newReach(), uint64(0), 0

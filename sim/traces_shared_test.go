@@ -96,3 +96,13 @@ traces.dlrm = { format = "dlrm", pods = %q }`, path))
 		t.Error("no node reached a limit")
 	}
 }
+
+func TestTheRealTraceRunsInBothModes(t *testing.T) {
+	path := simtest.SharedFile(t, "cases/openb-replay.toml")
+	if o := simtest.RunInput(t, simtest.LoadFile(t, path)); o.Text("startup_bottleneck") != "none" {
+		t.Errorf("replayed, the cluster is almost empty, but the bottleneck is %s", o.Text("startup_bottleneck"))
+	}
+	// No binding can beat the bucket: (8152 - 100) / 50 = 161.04 s.
+	o := simtest.RunInput(t, simtest.LoadFile(t, path, "traces.alibaba.mode=burst", `expect=["pods_succeeded == 8152", "last_bind_s > 161"]`))
+	t.Logf("as a burst: the last binding at %v s, limited by %s", o.Number("last_bind_s"), o.Text("startup_bottleneck"))
+}

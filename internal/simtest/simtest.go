@@ -3,9 +3,11 @@ package simtest
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing/fstest"
 	"time"
 
@@ -37,6 +39,21 @@ relist_period = "0s"
 qps = 1e9
 burst = 1000000000
 `
+
+// FourCores is one node and one pod, p-0, with no delay but those that a test sets.
+const FourCores = Instant + `
+[nodes.n]
+cpu = 4
+memory = "4Gi"
+[workloads.p]
+cpu = 1
+memory = "1Gi"
+`
+
+// Expecting returns the setting that replaces a scenario's `expect`.
+func Expecting(expectations ...string) string {
+	return "expect=['" + strings.Join(expectations, "', '") + "']"
+}
 
 // Outcome is a finished run, with its rows.
 type Outcome struct {
@@ -93,6 +110,31 @@ func Run(t TB, toml string, sets ...string) *Outcome {
 func RunInput(t TB, in sim.Input) *Outcome {
 	t.Helper()
 	return RunWith(t, in, func(sink record.Sink) (*sim.Result, error) { return sim.Run(context.Background(), in, sink) })
+}
+
+// RunToItsEnd is Run for a scenario that might go on for ever, which would otherwise hang the tests.
+func RunToItsEnd(t TB, toml string) *Outcome {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	in := Load(t, toml)
+	return RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
+		result, err := sim.Run(ctx, in, sink)
+		if err != nil {
+			return nil, fmt.Errorf("%w in\n%s", err, toml)
+		}
+		return result, nil
+	})
+}
+
+// LastAttempt runs a scenario, and explains the last attempt to schedule the pod p-0.
+func LastAttempt(t TB, in sim.Input) (last *record.Explanation) {
+	t.Helper()
+	sink := record.Sink{ExplainPod: "default/p-0", Explain: func(x *record.Explanation) { last = x }}
+	if _, err := sim.Run(context.Background(), in, sink); err != nil || last == nil {
+		t.Fatalf("the pod was never tried (error: %v)", err)
+	}
+	return last
 }
 
 // RunWith is RunInput for a test that has its own way to run the input.

@@ -1,6 +1,6 @@
 //go:build shared
 
-package sim_test
+package job_test
 
 import (
 	"math"
@@ -50,7 +50,7 @@ func TestJobRatesFollowARealControlPlane(t *testing.T) {
 	} {
 		// From the 50th to the 450th, which leaves out the burst and the tail.
 		rate := func(times []float64) float64 { slices.Sort(times); return 400 / (times[449] - times[49]) }
-		got, want := rate(c.simulated), rate(recordedTimes(t, c.recording, c.column))
+		got, want := rate(c.simulated), rate(simtest.RecordedTimes(t, c.recording, c.column))
 		t.Logf("%s, %s: %.2f a second, and %.2f recorded", c.recording, c.column, got, want)
 		if math.Abs(got/want-1) > 0.1 {
 			t.Error("they differ by more than 10%")

@@ -1,6 +1,6 @@
 //go:build shared
 
-package sim_test
+package scheduler_test
 
 import (
 	"strconv"
@@ -15,7 +15,7 @@ func TestPublishedPolicies(t *testing.T) {
 	config := func(name string) string {
 		return "scheduler.config=" + strconv.Quote(simtest.SharedFile(t, "data/scheduler-configs/policy-"+name+".json"))
 	}
-	sets := []string{"until=1m", "nodes.n.count=4", "workloads.p.count=4", expecting("pods_started == 4")}
+	sets := []string{"until=1m", "nodes.n.count=4", "workloads.p.count=4", simtest.Expecting("pods_started == 4")}
 	classic := simtest.RunInput(t, legacyInput(t, append(sets, config("classic"))...))
 	if len(classic.InputWarnings) != 3 || classic.Number("nodes_used_peak") != 4 {
 		t.Errorf("want pods spread out, and warnings of two idle rules and the other fields; got %q", classic.InputWarnings)

@@ -1,6 +1,6 @@
 //go:build shared
 
-package sim_test
+package gpupolicy_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package sim_test
+package heron_test
 
 import (
 	"fmt"
@@ -13,6 +13,8 @@ import (
 	"github.com/ksim/ksim/internal/simtest/draw"
 	"github.com/ksim/ksim/sim/record"
 )
+
+func init() { simtest.FixRapidSeed() }
 
 // wordcount has containers of 4 and 3 CPUs, and a node for each pod. A call takes
 // 1 s, so its three pods are created at 1, 2 and 3 s, and each runs 2 s later.
@@ -94,7 +96,7 @@ func TestTopologyActions(t *testing.T) {
 			submitted + "update Done 0/0, restart Refused 0/0", "wc-0:4 wc-1:4", []string{"topologies_up == 1"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			o := simtest.Run(t, wordcount+c.toml, expecting(c.expect...))
+			o := simtest.Run(t, wordcount+c.toml, simtest.Expecting(c.expect...))
 			var actions []string
 			warnings := 0
 			for _, a := range o.Topologies[0].Actions {
@@ -115,9 +117,9 @@ func TestTopologyActions(t *testing.T) {
 
 func TestANodeFailureTakesATopologyDownForGood(t *testing.T) {
 	failure := wordcount + "[[events]]\nat = '100s'\ndo = 'fail_node'\npool = 'n'\n[[events]]\nat = '200s'\ndo = 'add_nodes'\npool = 'n'\ncount = 3\n"
-	simtest.Run(t, failure, "until=1000s", expecting("topologies_up == 0", "pods_created == 3", "pods_evicted == 3", "topology_downtime_s == 900"))
-	simtest.Run(t, failure, "measure={from='150s', to='2000s'}", expecting("topology_downtime_s == 1850"))
-	simtest.Run(t, failure+onWordcount(600, "restart", ""), expecting("topologies_up == 1", "topology_downtime_s == 505"))
+	simtest.Run(t, failure, "until=1000s", simtest.Expecting("topologies_up == 0", "pods_created == 3", "pods_evicted == 3", "topology_downtime_s == 900"))
+	simtest.Run(t, failure, "measure={from='150s', to='2000s'}", simtest.Expecting("topology_downtime_s == 1850"))
+	simtest.Run(t, failure+onWordcount(600, "restart", ""), simtest.Expecting("topologies_up == 1", "topology_downtime_s == 505"))
 	if o := simtest.Run(t, failure); o.Metric("topology_downtime_s") != (record.Value{}) || o.Topologies[0].Actions[0].Downtime >= 0 {
 		t.Errorf("downtime with no end is %s, and in its row %v", o.Metric("topology_downtime_s"), o.Topologies[0].Actions[0].Downtime)
 	}
@@ -132,7 +134,7 @@ func TestAKeptPodIsNotResized(t *testing.T) {
 
 func TestCopiesOfATopologyWithADottedName(t *testing.T) {
 	o := simtest.Run(t, strings.Replace(wordcount, "workloads.wc", "workloads.'w.c'", 1)+"copies = 2\n[workloads.other]\n",
-		expecting("workloads.w.c.topologies_up == 2", "topology_wasted_cpu_milli == 2000"))
+		simtest.Expecting("workloads.w.c.topologies_up == 2", "topology_wasted_cpu_milli == 2000"))
 	if o.Pod("w.c-1-2").Workload != "w.c" || o.Metric("workloads.other.topologies_up") != (record.Value{}) {
 		t.Errorf("the pods are %s, and a workload with no topology has %s up", podsAtEnd(o), o.Metric("workloads.other.topologies_up"))
 	}
@@ -143,13 +145,13 @@ func TestEveryPodOfATopologyHasItsLabel(t *testing.T) {
 		{ topologyKey = "kubernetes.io/hostname", labelSelector.matchLabels.topology = "wc" }]
 	`
 	simtest.Run(t, wordcount+apart+onWordcount(100, "update", "parallelism.bolt = 10"), "nodes.n.count=4", "nodes.n.cpu=64", "nodes.n.memory=64Gi",
-		expecting("pods_started == 4", "pods_pending == 1"))
+		simtest.Expecting("pods_started == 4", "pods_pending == 1"))
 }
 
 func TestATopologyThatOnlyPartlyFits(t *testing.T) {
 	small := []string{"nodes.n.count=2", "nodes.n.cpu=8", "workloads.wc.packing=round-robin", "workloads.wc.containers=2"}
 	for gang, started := range map[bool]int{false: 2, true: 0} {
-		o := simtest.Run(t, wordcount, append(small, fmt.Sprint("workloads.wc.gang=", gang), expecting("pods_created == 3", fmt.Sprint("pods_started == ", started)))...)
+		o := simtest.Run(t, wordcount, append(small, fmt.Sprint("workloads.wc.gang=", gang), simtest.Expecting("pods_created == 3", fmt.Sprint("pods_started == ", started)))...)
 		if o.Topologies[0].Actions[0].Outcome != record.ActionNotUp || o.Metric("topology_time_to_up_s") != (record.Value{}) || o.Metric("topology_downtime_s") != (record.Value{}) {
 			t.Errorf("a topology that was never up has %+v", o.Topologies[0].Actions)
 		}

@@ -1,17 +1,17 @@
-package sim_test
+package scheduler_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"pgregory.net/rapid"
 
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )
+
+func init() { simtest.FixRapidSeed() }
 
 const fourSlots = "[nodes.n]\ncount = 4\ncpu = 1\nmemory = '1Gi'\n"
 
@@ -29,22 +29,22 @@ func gangOf(name, kind string, size int) string {
 }
 
 func boundPods(pods []record.Pod, workload string) []record.Pod {
-	return where(pods, func(pod record.Pod) bool { return pod.Workload == workload && pod.Bound.Happened() })
+	return simtest.Where(pods, func(pod record.Pod) bool { return pod.Workload == workload && pod.Bound.Happened() })
 }
 
 func TestAGangIsBoundWholeOrNotAtAll(t *testing.T) {
 	for _, kind := range gangKinds {
 		t.Run(kind, func(t *testing.T) {
 			// Three nodes are free at once, and the fourth after 20 s.
-			o := simtest.Run(t, fourSlots, "workloads.first={ cpu = 1, duration = '20s' }", gangOf("g", kind, 4), expecting("workloads.g.pods_started == 4"))
+			o := simtest.Run(t, fourSlots, "workloads.first={ cpu = 1, duration = '20s' }", gangOf("g", kind, 4), simtest.Expecting("workloads.g.pods_started == 4"))
 			for _, pod := range boundPods(o.Pods, "g") {
 				if at := pod.Bound.Seconds(); at < 20 || at > 24 {
 					t.Errorf("%s was bound at %g s", pod.Name, at)
 				}
 			}
 
-			o = simtest.Run(t, fourSlots, gangOf("g", kind, 5), expecting("pods_bound == 0", "pods_pending == 5"))
-			if timedOut := where(o.Pods, func(pod record.Pod) bool { return strings.Contains(pod.Reason, "nodes for 4 of its 5") }); len(timedOut) != 4 {
+			o = simtest.Run(t, fourSlots, gangOf("g", kind, 5), simtest.Expecting("pods_bound == 0", "pods_pending == 5"))
+			if timedOut := simtest.Where(o.Pods, func(pod record.Pod) bool { return strings.Contains(pod.Reason, "nodes for 4 of its 5") }); len(timedOut) != 4 {
 				t.Errorf("a gang that can never fit has the reasons %+v", o.Unstarted)
 			}
 		})
@@ -64,42 +64,9 @@ func TestAGangThatKeptTimingOutStartsOnceItCan(t *testing.T) {
 		"it is scaled down":         {gangOf("g", gangKinds[4], 5), "api.latency=20s", "events=[{ at = '5m', do = 'scale', workload = 'g', count = 4 }]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			simtest.Run(t, fourSlots, append(sets, "workloads.g.gang_timeout=1s", expecting("pods_started == 4"))...)
+			simtest.Run(t, fourSlots, append(sets, "workloads.g.gang_timeout=1s", simtest.Expecting("pods_started == 4"))...)
 		})
 	}
-}
-
-// The gang evicts the set, times out, and the set comes back.
-func TestAGangThatPreemptsInVainLetsTheRunEnd(t *testing.T) {
-	vain := []string{"workloads.low={ kind = 'deployment', count = 2, cpu = 1 }", gangOf("g", gangKinds[2], 5), "workloads.g={ priority = 5, start = '10s' }"}
-	in := simtest.Load(t, fourSlots, append(vain, expecting("workloads.g.pods_bound == 0", "pods_preempted >= 2", "workloads.low.pods_pending == 0"))...)
-	simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
-		result, _, err := sim.RunChecked(t.Context(), in, sink)
-		return result, err
-	})
-	// It still preempts once that is enough.
-	simtest.Run(t, fourSlots, append(vain, "events=[{ at = '1h', do = 'add_nodes', pool = 'n', count = 1 }]", expecting("workloads.g.pods_started == 5"))...)
-}
-
-// The gang can never be whole, and a gate is pending whenever it looks for victims.
-func TestPreemptingGatedPodsInVainLetsTheRunEnd(t *testing.T) {
-	in := simtest.Load(t, `
-nodes.n = { count = 3, cpu = 4, memory = "16Gi" }
-[workloads.low]
-kind = "statefulset"
-count = 4
-gated_for = "30s"
-spec = { volumes = [{ name = "v", gcePersistentDisk.pdName = "disk" }], schedulingGates = [{ name = "example.com/quota" }] }
-[workloads.g]
-gang = true
-count = 14
-priority = 5
-spec.volumes = [{ name = "v", gcePersistentDisk.pdName = "disk" }]
-`, expecting("workloads.g.pods_bound == 0", "pods_preempted > 0"))
-	simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
-		result, _, err := sim.RunChecked(t.Context(), in, sink)
-		return result, err
-	})
 }
 
 func TestPodsThatNeverHadTheirTurnShareTheirGangsReason(t *testing.T) {
@@ -109,47 +76,15 @@ func TestPodsThatNeverHadTheirTurnShareTheirGangsReason(t *testing.T) {
 	}
 }
 
-// The set's scheduler ignores anti-affinity, so each new pod of it takes the node before a preemptor can.
-func TestAPreemptorThatIsAlwaysOvertakenLetsTheRunEnd(t *testing.T) {
-	in, err := simtest.LoadFiles(fstest.MapFS{
-		"s.toml": {Data: []byte(`
-seed = 2   # with some, a preemptor gets in by luck
-expect = ["pods_preempted >= 3"]
-scheduler = { config = "c.yaml", decision_time.base = "200ms" }
-nodes.n = { cpu = 2, memory = "8Gi" }
-workloads.set = { kind = "statefulset", labels.app = "x", spec.schedulerName = "second" }
-[workloads.high]
-count = 5
-arrival = { process = "batches", size = 4, every = "200s" }
-gang = true
-priority = 5
-labels.app = "x"
-spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution = [{ topologyKey = "kubernetes.io/hostname", labelSelector.matchLabels.app = "x" }]`)},
-		"c.yaml": {Data: []byte(`
-apiVersion: kubescheduler.config.k8s.io/v1
-kind: KubeSchedulerConfiguration
-profiles:
-- schedulerName: default-scheduler
-- {schedulerName: second, plugins: {multiPoint: {disabled: [{name: InterPodAffinity}]}}}`)},
-	}, "s.toml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
-		result, _, err := sim.RunChecked(t.Context(), in, sink)
-		return result, err
-	})
-}
-
 func TestEachBatchIsAGang(t *testing.T) {
-	simtest.Run(t, fourSlots, gangOf("g", gangKinds[1], 3), "workloads.g.count=6", expecting("pods_bound == 3", "pods_pending == 3"))
+	simtest.Run(t, fourSlots, gangOf("g", gangKinds[1], 3), "workloads.g.count=6", simtest.Expecting("pods_bound == 3", "pods_pending == 3"))
 }
 
 // Two Jobs of four make their pods in step, and so each gets half of the nodes.
 func TestGangsUndoADeadlock(t *testing.T) {
 	jobs := []string{gangOf("a", gangKinds[2], 4), gangOf("b", gangKinds[2], 4)}
-	simtest.Run(t, fourSlots, append(jobs, "workloads={ a.gang = false, b.gang = false }", expecting("workloads.a.pods_bound < 4", "workloads.b.pods_bound < 4"))...)
-	o := simtest.Run(t, fourSlots, append(jobs, "workloads={ a.duration = '10s', b.duration = '10s' }", expecting("jobs_completed == 2"))...)
+	simtest.Run(t, fourSlots, append(jobs, "workloads={ a.gang = false, b.gang = false }", simtest.Expecting("workloads.a.pods_bound < 4", "workloads.b.pods_bound < 4"))...)
+	o := simtest.Run(t, fourSlots, append(jobs, "workloads={ a.duration = '10s', b.duration = '10s' }", simtest.Expecting("jobs_completed == 2"))...)
 	if first := min(boundPods(o.Pods, "a")[0].Bound, boundPods(o.Pods, "b")[0].Bound).Seconds(); first < 60 || first > 63 {
 		t.Errorf("the first gang was bound at %g s, want just after the time-out of 60", first)
 	}
@@ -173,10 +108,10 @@ func TestNoGangIsEverPartlyBound(t *testing.T) {
 			allEnd = allEnd && kind < 3 && size <= nodes
 			toml += gangOf(fmt.Sprint("g", i), keys, size) + "\n"
 		}
-		o := runToItsEnd(t, toml)
+		o := simtest.RunToItsEnd(t, toml)
 		for i, size := range sizes {
 			bound := boundPods(o.Pods, fmt.Sprint("g", i))
-			together := where(bound, func(pod record.Pod) bool { return pod.Bound-bound[0].Bound < 1e6 && bound[0].Bound-pod.Bound < 1e6 })
+			together := simtest.Where(bound, func(pod record.Pod) bool { return pod.Bound-bound[0].Bound < 1e6 && bound[0].Bound-pod.Bound < 1e6 })
 			if len(together) != size && (len(bound) > 0 || allEnd) {
 				t.Fatalf("g%d has %d of %d pods bound, %d of them together, in\n%s", i, len(bound), size, len(together), toml)
 			}

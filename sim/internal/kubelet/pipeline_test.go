@@ -1,4 +1,4 @@
-package sim_test
+package kubelet_test
 
 import (
 	"context"
@@ -45,7 +45,7 @@ func TestTheKubeletsPipeline(t *testing.T) {
 		"a bucket for each node":     {[]string{three, "nodes.n.count=3", "kubelet={ qps = 1, burst = 1 }"}, []int64{0, 0, 0}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(c.want, millis(simtest.Run(t, fourCores, c.sets...), runningAt)); diff != "" {
+			if diff := cmp.Diff(c.want, simtest.Millis(simtest.Run(t, simtest.FourCores, c.sets...), runningAt)); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -54,8 +54,8 @@ func TestTheKubeletsPipeline(t *testing.T) {
 
 func TestEachInitContainerCostsARelist(t *testing.T) {
 	const slow = "kubelet={ relist_period = '5s', container_time = '1ms' }"
-	plain := millis(simtest.Run(t, fourCores, slow), runningAt)[0]
-	withTwo := millis(simtest.Run(t, fourCores, slow, "workloads.p.spec.initContainers=[{ name = 'a' }, { name = 'b' }]"), runningAt)[0]
+	plain := simtest.Millis(simtest.Run(t, simtest.FourCores, slow), runningAt)[0]
+	withTwo := simtest.Millis(simtest.Run(t, simtest.FourCores, slow, "workloads.p.spec.initContainers=[{ name = 'a' }, { name = 'b' }]"), runningAt)[0]
 	if plain > 5001 || withTwo-plain != 10_000 {
 		t.Errorf("started at %d ms, and with two init containers at %d ms", plain, withTwo)
 	}
@@ -87,7 +87,7 @@ func probed(t simtest.TB, in sim.Input) (pods []record.Pod, hits []record.ProbeH
 }
 
 func TestTheProbesOfOnePod(t *testing.T) {
-	_, hits := probed(t, simtest.Load(t, fourCores, "api={ latency = '1ms', watch_delay = '10ms' }",
+	_, hits := probed(t, simtest.Load(t, simtest.FourCores, "api={ latency = '1ms', watch_delay = '10ms' }",
 		"kubelet={ setup_time = '100ms', image_pull_time = '1s', sandbox_time = '200ms', container_time = '30ms' }"))
 	var want []record.ProbeHit
 	// The pod reaches its kubelet by a watch, a binding and another watch.
@@ -103,11 +103,11 @@ func TestEveryPodPassesAllProbesInOrder(t *testing.T) {
 	for name, in := range map[string]sim.Input{
 		"defaults":               simtest.Load(t, idleNodes),
 		"init containers":        simtest.Load(t, idleNodes, "workloads.p.spec.initContainers=[{ name = 'a' }]"),
-		"pods that exit at once": simtest.Load(t, fourCores, "workloads.p={ count = 9, duration = '0s' }"),
+		"pods that exit at once": simtest.Load(t, simtest.FourCores, "workloads.p={ count = 9, duration = '0s' }"),
 	} {
 		pods, hits := probed(t, in)
 		for _, pod := range pods {
-			own := where(hits, func(hit record.ProbeHit) bool { return hit.UID == pod.UID })
+			own := simtest.Where(hits, func(hit record.ProbeHit) bool { return hit.UID == pod.UID })
 			// A container may start before a relist finds its sandbox, so pod_running has no fixed place.
 			var order []record.Probe
 			for _, hit := range own {

@@ -1,4 +1,4 @@
-package sim_test
+package provisioner_test
 
 import (
 	"fmt"
@@ -43,19 +43,6 @@ func claiming(sizes ...string) string {
 	return "workloads.db.volumes=[" + strings.Join(volumes, ", ") + "]"
 }
 
-func expecting(expectations ...string) string {
-	return "expect=['" + strings.Join(expectations, "', '") + "']"
-}
-
-// volumeRows spells each volume's node, group, GiB taken and phase, sorted.
-func volumeRows(o *simtest.Outcome) (rows []string) {
-	for _, v := range o.Volumes {
-		rows = append(rows, fmt.Sprint(v.Node, " ", v.Group, " ", v.AllocatedBytes>>30, " ", v.Phase))
-	}
-	slices.Sort(rows)
-	return rows
-}
-
 func TestWhereVolumesAreMade(t *testing.T) {
 	const (
 		two, three = "workloads.db.count=2", "workloads.db.count=3"
@@ -74,8 +61,8 @@ func TestWhereVolumesAreMade(t *testing.T) {
 		"no group takes the largest": {strings.Replace(oneDisk, `disk_group = "ssd"`, "", 1),
 			[]string{"nodes.a.disks={ hdd = '3Gi', nvme = '50Gi', ssd = '10Gi' }"}, []string{"a-0 nvme 3 Bound"}},
 		"a cache of 25% of 10 takes 3": {oneDisk, []string{"nodes.a.disks.nvme=3Gi", "storage_classes.c.cache_group=nvme", "storage_classes.c.cache_ratio=25",
-			claiming("10Gi"), expecting("largest_volume_bytes == 0")}, []string{"a-0 ssd 13 Bound"}},
-		"raw takes the smallest disk": {oneDisk, []string{rawDisks, expecting("largest_volume_bytes == 21474836480")}, []string{made}},
+			claiming("10Gi"), simtest.Expecting("largest_volume_bytes == 0")}, []string{"a-0 ssd 13 Bound"}},
+		"raw takes the smallest disk": {oneDisk, []string{rawDisks, simtest.Expecting("largest_volume_bytes == 21474836480")}, []string{made}},
 		"raw does not span":           {oneDisk, []string{rawDisks, claiming("21Gi")}, []string{none}},
 		"exclusive takes whole disks": {oneDisk, []string{rawDisks, "storage_classes.c.exclusive=true", three, slowly},
 			[]string{none, "a-0 ssd 10 Bound", "a-0 ssd 20 Bound"}},
@@ -85,12 +72,12 @@ func TestWhereVolumesAreMade(t *testing.T) {
 		"Retain keeps it": {oneDisk, []string{claiming("6Gi"), two, slowly, "workloads.db.duration=10s", "storage_classes.c.reclaim=Retain"},
 			[]string{none, "a-0 ssd 6 Released"}},
 
-		"Immediate packs":       {twoDisks, []string{immediate, pack, "workloads.db.count=4", expecting("pods_started == 4")}, []string{made, made, made, onB}},
-		"Immediate spreads":     {twoDisks, []string{immediate, two, expecting("pods_started == 2")}, []string{onB, onB}},
-		"Immediate ignores CPU": {twoDisks, []string{immediate, "nodes.b.cpu=500m", expecting("pods_started == 0")}, []string{onB}},
-		"Immediate claims can clash": {twoDisks, []string{immediate, pack, claiming("6Gi", "6Gi"), expecting("pods_started == 0")},
+		"Immediate packs":       {twoDisks, []string{immediate, pack, "workloads.db.count=4", simtest.Expecting("pods_started == 4")}, []string{made, made, made, onB}},
+		"Immediate spreads":     {twoDisks, []string{immediate, two, simtest.Expecting("pods_started == 2")}, []string{onB, onB}},
+		"Immediate ignores CPU": {twoDisks, []string{immediate, "nodes.b.cpu=500m", simtest.Expecting("pods_started == 0")}, []string{onB}},
+		"Immediate claims can clash": {twoDisks, []string{immediate, pack, claiming("6Gi", "6Gi"), simtest.Expecting("pods_started == 0")},
 			[]string{"a-0 ssd 6 Bound", "b-0 ssd 6 Bound"}},
-		"Immediate with no room":            {oneDisk, []string{immediate, claiming("11Gi"), expecting("provision_failures == 1")}, []string{none}},
+		"Immediate with no room":            {oneDisk, []string{immediate, claiming("11Gi"), simtest.Expecting("provision_failures == 1")}, []string{none}},
 		"storage.strategy steers Immediate": {twoDisks, []string{immediate, "storage.strategy=binpack"}, []string{made}},
 
 		// Carina scores a 1 and b 5 to spread, and 5 and 1 to pack. With 2 CPUs, a is far behind in the other scores.
@@ -100,29 +87,27 @@ func TestWhereVolumesAreMade(t *testing.T) {
 		"weight 1 is outvoted":        {twoDisks, []string{"storage.strategy=binpack", "nodes.a.cpu=2"}, []string{onB}},
 		"weight 100 has its way":      {twoDisks, []string{"storage.strategy=binpack", "nodes.a.cpu=2", "storage.weight=100"}, []string{made}},
 		"retry keeps the node":        {twoDisks, []string{pack, "workloads.db.count=4"}, []string{stuck, made, made, made}},
-		"reschedule finds another":    {twoDisks, []string{pack, "workloads.db.count=4", "storage.on_failure=reschedule", expecting("provision_failures == 1")}, []string{made, made, made, onB}},
-		"reserve avoids the mistake":  {twoDisks, []string{pack, "workloads.db.count=4", "storage.reserve=true", expecting("provision_failures == 0")}, []string{made, made, made, onB}},
+		"reschedule finds another":    {twoDisks, []string{pack, "workloads.db.count=4", "storage.on_failure=reschedule", simtest.Expecting("provision_failures == 1")}, []string{made, made, made, onB}},
+		"reserve avoids the mistake":  {twoDisks, []string{pack, "workloads.db.count=4", "storage.reserve=true", simtest.Expecting("provision_failures == 0")}, []string{made, made, made, onB}},
 		"a report at 5.9 s is enough": {oneDisk, []string{claiming("6Gi"), two, "workloads.db.arrival={ process = 'batches', size = 1, every = '6s' }"}, []string{none, "a-0 ssd 6 Bound"}},
 		"but not for a pod at 5.8 s":  {oneDisk, []string{claiming("6Gi"), two, "workloads.db.arrival={ process = 'batches', size = 1, every = '5800ms' }"}, []string{stuck, "a-0 ssd 6 Bound"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(c.want, volumeRows(simtest.Run(t, c.toml, c.sets...))); diff != "" {
+			if diff := cmp.Diff(c.want, simtest.VolumeRows(simtest.Run(t, c.toml, c.sets...))); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
 	}
 }
 
-func toMillisecond(at record.Time) time.Duration { return time.Duration(at).Round(time.Millisecond) }
-
 func TestWorkersMakeOneVolumeEachAndTheBindingPolls(t *testing.T) {
 	const ms = time.Millisecond
 	// The volumes' times, and then the pod's, which is the next whole second.
 	for workers, want := range map[int][]time.Duration{1: {900 * ms, 1800 * ms, 2700 * ms, 3000 * ms}, 2: {900 * ms, 900 * ms, 1800 * ms, 2000 * ms}} {
 		o := simtest.Run(t, oneDisk, claiming("1Gi", "1Gi", "1Gi"), fmt.Sprint("storage.workers=", workers))
-		got := []time.Duration{toMillisecond(o.Pods[0].Bound)}
+		got := []time.Duration{simtest.ToMillisecond(o.Pods[0].Bound)}
 		for _, v := range o.Volumes {
-			got = append(got, toMillisecond(v.Bound))
+			got = append(got, simtest.ToMillisecond(v.Bound))
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {
 			t.Errorf("%d workers: got %v, want %v", workers, got, want)
@@ -147,7 +132,7 @@ func TestClaimsAreMadeInARandomOrder(t *testing.T) {
 func TestABindingSpendsATokenToNominateAndOneAClaim(t *testing.T) {
 	// With a token every 10 s: nominate at 0, the claims at 10 and 20, and bind at 30.
 	o := simtest.Run(t, oneDisk, claiming("1Gi", "1Gi"), "scheduler.qps=0.1", "scheduler.burst=1")
-	if got := toMillisecond(o.Pods[0].Bound); got != 30*time.Second {
+	if got := simtest.ToMillisecond(o.Pods[0].Bound); got != 30*time.Second {
 		t.Errorf("bound at %v, want 30s", got)
 	}
 }
@@ -156,14 +141,14 @@ func TestHowLongAFailureHoldsTheWorker(t *testing.T) {
 	// The second claim is first tried at 0.9 s, and then fails every 60, 2 or 1 s until 130 s.
 	for plugin, failures := range map[string]string{"carina-2021": "2", "carina-2025": "64", "topolvm": "129"} {
 		simtest.Run(t, oneDisk, claiming("6Gi"), "workloads.db.count=2", "until=130s", "storage.on_failure=retry", "storage.plugin="+plugin,
-			expecting("provision_failures == "+failures))
+			simtest.Expecting("provision_failures == "+failures))
 	}
 }
 
 func TestARetrySucceedsOnceSpaceIsFreed(t *testing.T) {
 	// The first pod goes at 101 s, during the second try. The third begins at 120.9 s.
-	o := simtest.Run(t, oneDisk, claiming("6Gi"), "workloads.db.count=2", "workloads.db.duration=100s", expecting("provision_failures == 2"))
-	if got := toMillisecond(max(o.Pods[0].Bound, o.Pods[1].Bound)); got != 122*time.Second {
+	o := simtest.Run(t, oneDisk, claiming("6Gi"), "workloads.db.count=2", "workloads.db.duration=100s", simtest.Expecting("provision_failures == 2"))
+	if got := simtest.ToMillisecond(max(o.Pods[0].Bound, o.Pods[1].Bound)); got != 122*time.Second {
 		t.Errorf("the second pod was bound at %v, want 2m2s", got)
 	}
 }
@@ -173,13 +158,13 @@ func TestARetainedVolumeStaysReservedAfterItsPodHasGone(t *testing.T) {
 	for seed := range 20 {
 		simtest.Run(t, oneDisk, claiming("6Gi"), "workloads.db.count=2", "workloads.db.duration=1s", "storage_classes.c.reclaim=Retain",
 			"storage.reserve=true", "storage.report_delay=5m", "api.watch_delay={ dist = 'uniform', min = '0s', max = '5s' }",
-			fmt.Sprint("seed=", seed), expecting("pods_started == 1", "provision_failures == 0"))
+			fmt.Sprint("seed=", seed), simtest.Expecting("pods_started == 1", "provision_failures == 0"))
 	}
 }
 
 func TestABindingTimesOutAfterTenMinutes(t *testing.T) {
 	for takes, attempts := range map[string]int{"599s": 1, "610s": 2} {
-		o := simtest.Run(t, oneDisk, "storage.provision_time="+takes, expecting("pods_started == 1", "volumes_provisioned == 1"))
+		o := simtest.Run(t, oneDisk, "storage.provision_time="+takes, simtest.Expecting("pods_started == 1", "volumes_provisioned == 1"))
 		if got := o.Pods[0].Attempts; got != attempts {
 			t.Errorf("a volume that takes %s needed %d attempts, want %d", takes, got, attempts)
 		}

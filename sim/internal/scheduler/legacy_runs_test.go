@@ -1,7 +1,6 @@
-package sim_test
+package scheduler_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -15,31 +14,9 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// fourCores has no delay but those that a test sets.
-const fourCores = simtest.Instant + `
-[nodes.n]
-cpu = 4
-memory = "4Gi"
-[workloads.p]
-cpu = 1
-memory = "1Gi"
-`
-
 func legacyInput(t *testing.T, sets ...string) sim.Input {
 	t.Helper()
-	return simtest.Load(t, fourCores, append([]string{"scheduler={ model = 'v1.1', bind_qps = 0 }"}, sets...)...)
-}
-
-// millis returns one time of each pod, in the order of submission. Never is -1.
-func millis(o *simtest.Outcome, of func(record.Pod) record.Time) (times []int64) {
-	for _, pod := range slices.SortedFunc(slices.Values(o.Pods), func(a, b record.Pod) int { return int(a.UID) - int(b.UID) }) {
-		if at := of(pod); at.Happened() {
-			times = append(times, toMillisecond(at).Milliseconds())
-		} else {
-			times = append(times, -1)
-		}
-	}
-	return times
+	return simtest.Load(t, simtest.FourCores, append([]string{"scheduler={ model = 'v1.1', bind_qps = 0 }"}, sets...)...)
 }
 
 func boundAt(pod record.Pod) record.Time { return pod.Bound }
@@ -75,7 +52,7 @@ func TestWhenTheLegacySchedulerBinds(t *testing.T) {
 			"events=[{ at = '1500ms', do = 'api_errors', rate = 1, for = '3s' }]"}, []int64{7000}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(c.want, millis(simtest.RunInput(t, legacyInput(t, c.sets...)), boundAt)); diff != "" {
+			if diff := cmp.Diff(c.want, simtest.Millis(simtest.RunInput(t, legacyInput(t, c.sets...)), boundAt)); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -91,15 +68,15 @@ func TestAssumedPods(t *testing.T) {
 		"scheduler.assume_ttl=2500ms": 2,
 		"scheduler.assume_ttl=11s":    0,
 	} {
-		o := simtest.RunInput(t, legacyInput(t, "workloads.p.count=6", "api.watch_delay=10s", "scheduler.decision_time.base=1s", set, expecting("pods_started == 4")))
-		if got := where(o.Pods, func(pod record.Pod) bool { return pod.Reason == "OutOfcpu" }); len(got) != rejected {
+		o := simtest.RunInput(t, legacyInput(t, "workloads.p.count=6", "api.watch_delay=10s", "scheduler.decision_time.base=1s", set, simtest.Expecting("pods_started == 4")))
+		if got := simtest.Where(o.Pods, func(pod record.Pod) bool { return pod.Reason == "OutOfcpu" }); len(got) != rejected {
 			t.Errorf("%s: %d pods were rejected, want %d", set, len(got), rejected)
 		}
 	}
 }
 
 func TestALegacyRunWithMisfitsEnds(t *testing.T) {
-	o := simtest.RunInput(t, legacyInput(t, "workloads.p.count=50", "scheduler.bind_qps=5", expecting("pods_started == 4", "pods_pending == 46")))
+	o := simtest.RunInput(t, legacyInput(t, "workloads.p.count=50", "scheduler.bind_qps=5", simtest.Expecting("pods_started == 4", "pods_pending == 46")))
 	if reason := o.Pod("p-49").Reason; time.Duration(o.End) > time.Minute || !strings.Contains(reason, "Insufficient cpu") {
 		t.Errorf("it ended after %g s, with the reason %q", o.End.Seconds(), reason)
 	}
@@ -111,11 +88,11 @@ func TestWhatTheLegacySchedulerLacks(t *testing.T) {
 		"workloads.p.priority=1":                    "has no priorities",
 		"workloads.p.spec.affinity.nodeAffinity={}": "has no affinity",
 	} {
-		if o := simtest.RunInput(t, legacyInput(t, set, expecting("pods_started == 1"))); !strings.Contains(strings.Join(o.InputWarnings, "\n"), want) {
+		if o := simtest.RunInput(t, legacyInput(t, set, simtest.Expecting("pods_started == 1"))); !strings.Contains(strings.Join(o.InputWarnings, "\n"), want) {
 			t.Errorf("%s: the warnings are %q", set, o.InputWarnings)
 		}
 	}
-	files := fstest.MapFS{"s.toml": {Data: []byte(fourCores + "[storage_classes.c]")}}
+	files := fstest.MapFS{"s.toml": {Data: []byte(simtest.FourCores + "[storage_classes.c]")}}
 	for set, want := range map[string]string{
 		"workloads.p.gang=true":                               "no permit step",
 		"workloads.p.volumes=[{ class = 'c', size = '1Gi' }]": "cannot place local volumes",
@@ -156,7 +133,7 @@ func TestWhichPodsShareANode(t *testing.T) {
 	} {
 		for model, share := range map[string]bool{"v1.37": c.today, "v1.1": c.legacy} {
 			o := simtest.Run(t, simtest.Instant+"[nodes.n]\ncpu = 1\nmemory = '1Gi'", "scheduler.model="+model,
-				"workloads.p={ duration = '10s', spec = { "+c.p+" } }", "workloads.q={ start = '1s', spec = { "+c.q+" } }", expecting("pods_started == 2"))
+				"workloads.p={ duration = '10s', spec = { "+c.p+" } }", "workloads.q={ start = '1s', spec = { "+c.q+" } }", simtest.Expecting("pods_started == 2"))
 			if at := o.Pod("q-0").Bound.Seconds(); (at < 10) != share {
 				t.Errorf("%s in %s: q was bound at %g s, and p ended at 10 s", name, model, at)
 			}
@@ -166,8 +143,8 @@ func TestWhichPodsShareANode(t *testing.T) {
 
 func TestAPodThatNamesItsNodeSkipsTheScheduler(t *testing.T) {
 	for _, model := range []string{"v1.37", "v1.1"} {
-		o := simtest.Run(t, fourCores, "scheduler.model="+model, "nodes.n.count=3", "workloads.p={ count = 5, spec.nodeName = 'n-1' }", expecting("pods_started == 4"))
-		if stray := where(o.Pods, func(pod record.Pod) bool { return pod.Node != "n-1" || pod.Attempts > 0 }); len(stray) > 0 || o.Pod("p-4").Reason != "OutOfcpu" {
+		o := simtest.Run(t, simtest.FourCores, "scheduler.model="+model, "nodes.n.count=3", "workloads.p={ count = 5, spec.nodeName = 'n-1' }", simtest.Expecting("pods_started == 4"))
+		if stray := simtest.Where(o.Pods, func(pod record.Pod) bool { return pod.Node != "n-1" || pod.Attempts > 0 }); len(stray) > 0 || o.Pod("p-4").Reason != "OutOfcpu" {
 			t.Errorf("%s: %+v", model, o.Pods)
 		}
 	}

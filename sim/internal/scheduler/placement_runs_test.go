@@ -1,4 +1,4 @@
-package sim_test
+package scheduler_test
 
 import (
 	"slices"
@@ -11,21 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
-
-// lastAttempt explains the last attempt on the pod p-0.
-func lastAttempt(t *testing.T, in sim.Input) (last *record.Explanation) {
-	t.Helper()
-	_, err := sim.Run(t.Context(), in, record.Sink{ExplainPod: "default/p-0", Explain: func(x *record.Explanation) { last = x }})
-	if err != nil || last == nil {
-		t.Fatalf("the pod was never tried (error: %v)", err)
-	}
-	return last
-}
 
 // n-0 and n-2 are in zone a, and n-1 in b. Two web pods are on n-0, and a db pod on n-1.
 const twoZones = simtest.Instant + `
@@ -77,7 +66,7 @@ func TestPodsThatMindOtherPods(t *testing.T) {
 	} {
 		t.Run(rule, func(t *testing.T) {
 			var got []int64
-			for _, v := range lastAttempt(t, simtest.Load(t, twoZones, "workloads."+c.set)).Nodes {
+			for _, v := range simtest.LastAttempt(t, simtest.Load(t, twoZones, "workloads."+c.set)).Nodes {
 				if v.Plugin == c.plugin {
 					got = append(got, rejected)
 				} else {
@@ -101,7 +90,7 @@ func TestAPodThatNamesItsNodesIsTriedOnNoOthers(t *testing.T) {
 		t.Errorf("the pod went to %q, want n-1", got)
 	}
 	const want = "0/3 nodes are available: 1 node(s) didn't satisfy plugin(s) [NodeAffinity], 2 Insufficient cpu"
-	if got := lastAttempt(t, simtest.Load(t, twoZones, terms, "workloads.p.cpu=5")).Message; got != want {
+	if got := simtest.LastAttempt(t, simtest.Load(t, twoZones, terms, "workloads.p.cpu=5")).Message; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -116,7 +105,7 @@ func TestAnImageCountsByTheShareOfNodesThatHaveIt(t *testing.T) {
 	in.Scenario.Nodes, in.Scenario.Workloads = nil, in.Scenario.Workloads[2:]
 	in.Scenario.Import, in.Cluster = &scenario.Import{}, &source.Cluster{Nodes: nodes}
 	// Half of 1,000 MiB counts: 100 × (500 - 23) / (1000 - 23).
-	x := lastAttempt(t, in)
+	x := simtest.LastAttempt(t, in)
 	if cold, warm := x.Nodes[0].Scores["ImageLocality"], x.Nodes[1].Scores["ImageLocality"]; cold != 0 || warm != 48 {
 		t.Errorf("the scores are %d and %d, want 0 and 48", cold, warm)
 	}

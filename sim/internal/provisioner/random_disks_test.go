@@ -1,18 +1,17 @@
-package sim_test
+package provisioner_test
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )
+
+func init() { simtest.FixRapidSeed() }
 
 // diskGiB is what each node of randomDisks has.
 var diskGiB = map[string]int64{"hdd": 30, "ssd": 12, "raw": 6 + 10}
@@ -63,17 +62,6 @@ func randomDisks(t *rapid.T, safe bool) string {
 	return b.String()
 }
 
-// runToItsEnd fails a run that goes on for ever, which would otherwise hang the tests.
-func runToItsEnd(t *rapid.T, toml string) *simtest.Outcome {
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-	defer cancel()
-	in := simtest.Load(t, toml)
-	if _, err := sim.Run(ctx, in, record.Sink{}); err != nil {
-		t.Fatalf("%v in\n%s", err, toml)
-	}
-	return simtest.RunInput(t, in)
-}
-
 // heldAt recounts the bytes that a node's volumes hold in each group.
 func heldAt(volumes []record.Volume, node string, at record.Time) map[string]int64 {
 	held := map[string]int64{}
@@ -94,7 +82,7 @@ func heldAt(volumes []record.Volume, node string, at record.Time) map[string]int
 
 func TestEveryRunEndsWithNoDiskOverfull(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		o := runToItsEnd(t, randomDisks(t, false))
+		o := simtest.RunToItsEnd(t, randomDisks(t, false))
 		for _, v := range o.Volumes {
 			if !v.Bound.Happened() {
 				continue
@@ -120,7 +108,7 @@ func TestEveryRunEndsWithNoDiskOverfull(t *testing.T) {
 
 func TestReservingPreventsEveryFailureAndLeaksNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		o := runToItsEnd(t, randomDisks(t, true))
+		o := simtest.RunToItsEnd(t, randomDisks(t, true))
 		if failures := o.Number("provision_failures"); failures != 0 {
 			t.Fatalf("%v volumes failed", failures)
 		}

@@ -1,6 +1,6 @@
 //go:build shared
 
-package sim_test
+package provisioner_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package sim_test
+package imported_test
 
 import (
 	"fmt"

@@ -92,7 +92,7 @@ func checkTraceRows(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 		t.Fatalf("%d traces have %d accounts", len(sc.Traces), len(o.Traces))
 	}
 	for _, rows := range o.Traces {
-		pods := len(where(o.Pods, func(p record.Pod) bool { return p.Workload == rows.Trace }))
+		pods := len(simtest.Where(o.Pods, func(p record.Pod) bool { return p.Workload == rows.Trace }))
 		if rows.Used+rows.Late+rows.LeftOut+rows.Skipped != rows.Read || pods != rows.Pods {
 			t.Fatalf("a trace has %d pods, and the account %+v", pods, rows)
 		}
@@ -108,29 +108,25 @@ type workloadRows struct {
 	volumes []record.Volume
 }
 
-func where[T any](rows []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !keep(row) })
-}
-
 func newWorkloadRows(o *simtest.Outcome, sc *scenario.Scenario, i int) *workloadRows {
 	name := sc.Workloads[i].Name
 	w := &workloadRows{
 		Workload: &sc.Workloads[i],
-		events:   where(sc.Events, func(e scenario.Event) bool { return e.Workload == "" || e.Workload == name }),
-		pods:     where(o.Pods, func(p record.Pod) bool { return p.Workload == name }),
-		jobs:     where(o.Jobs, func(j record.Job) bool { return j.Workload == name }),
-		volumes:  where(o.Volumes, func(v record.Volume) bool { return strings.HasPrefix(v.Pod, name+"-") }),
+		events:   simtest.Where(sc.Events, func(e scenario.Event) bool { return e.Workload == "" || e.Workload == name }),
+		pods:     simtest.Where(o.Pods, func(p record.Pod) bool { return p.Workload == name }),
+		jobs:     simtest.Where(o.Jobs, func(j record.Job) bool { return j.Workload == name }),
+		volumes:  simtest.Where(o.Volumes, func(v record.Volume) bool { return strings.HasPrefix(v.Pod, name+"-") }),
 	}
 	slices.SortStableFunc(w.events, func(a, b scenario.Event) int { return cmp.Compare(a.At, b.At) })
 	return w
 }
 
 func (w *workloadRows) eventsOf(actions ...scenario.Action) []scenario.Event {
-	return where(w.events, func(e scenario.Event) bool { return slices.Contains(actions, e.Do) })
+	return simtest.Where(w.events, func(e scenario.Event) bool { return slices.Contains(actions, e.Do) })
 }
 
 func (w *workloadRows) livePods() []record.Pod {
-	return where(w.pods, func(p record.Pod) bool { return !p.Deleted.Happened() })
+	return simtest.Where(w.pods, func(p record.Pod) bool { return !p.Deleted.Happened() })
 }
 
 // checkNoJobGoesEarly works each expiry out from the scenario, with the shortest TTL and the slowest clock so far.
@@ -160,7 +156,7 @@ func (w *workloadRows) checkNoJobGoesEarly(t simtest.TB) {
 
 // checkClaims counts the claims that are left. The run's own check adds their bytes up against the disks.
 func (w *workloadRows) checkClaims(t simtest.TB) {
-	left := len(where(w.volumes, func(v record.Volume) bool { return !v.Deleted.Happened() }))
+	left := len(simtest.Where(w.volumes, func(v record.Volume) bool { return !v.Deleted.Happened() }))
 	if w.Kind == scenario.KindStatefulSet {
 		names := map[string]bool{}
 		for _, v := range w.volumes {
@@ -169,14 +165,14 @@ func (w *workloadRows) checkClaims(t simtest.TB) {
 		if left != len(w.volumes) || left != len(names) {
 			t.Fatalf("a StatefulSet's claim was deleted, or made twice: %+v", w.volumes)
 		}
-	} else if pods := len(where(w.livePods(), func(p record.Pod) bool { return p.Created.Happened() })); left != pods*len(w.Volumes) {
+	} else if pods := len(simtest.Where(w.livePods(), func(p record.Pod) bool { return p.Created.Happened() })); left != pods*len(w.Volumes) {
 		t.Fatalf("%s has %d pods left, and %d claims", w.Name, pods, left)
 	}
 }
 
 func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB) {
 	kept := map[string]bool{}
-	for _, job := range where(w.jobs, func(j record.Job) bool { return !j.Deleted.Happened() }) {
+	for _, job := range simtest.Where(w.jobs, func(j record.Job) bool { return !j.Deleted.Happened() }) {
 		if kept[job.Name] = true; job.Expires.Happened() || job.Outcome != record.Unfinished && w.TTL != nil {
 			t.Fatalf("an expired Job is left: %+v", job)
 		}

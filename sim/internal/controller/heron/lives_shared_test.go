@@ -1,6 +1,6 @@
 //go:build shared
 
-package sim_test
+package heron_test
 
 import (
 	"testing"
@@ -11,5 +11,5 @@ import (
 func TestTheSharedTopologyCase(t *testing.T) {
 	path := simtest.SharedFile(t, "cases/topology-partly-placed.toml")
 	simtest.RunInput(t, simtest.LoadFile(t, path))
-	simtest.RunInput(t, simtest.LoadFile(t, path, "workloads.wordcount.gang=true", expecting("pods_created == 3", "pods_started == 0", "pods_pending == 3")))
+	simtest.RunInput(t, simtest.LoadFile(t, path, "workloads.wordcount.gang=true", simtest.Expecting("pods_created == 3", "pods_started == 0", "pods_pending == 3")))
 }

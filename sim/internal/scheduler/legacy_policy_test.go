@@ -1,4 +1,4 @@
-package sim_test
+package scheduler_test
 
 import (
 	"errors"
@@ -29,12 +29,12 @@ func withPolicy(t *testing.T, text string, sets ...string) sim.Input {
 func TestAPolicyReplacesOnlyWhatItLists(t *testing.T) {
 	const pack = `"priorities": [{"name": "MostRequestedPriority", "weight": 1}]`
 	for text, sets := range map[string][]string{
-		`{}`:             {expecting("nodes_used_peak == 4")},
-		`{` + pack + `}`: {"workloads.p.count=5", expecting("nodes_used_peak == 2", "pods_started == 5")},
+		`{}`:             {simtest.Expecting("nodes_used_peak == 4")},
+		`{` + pack + `}`: {"workloads.p.count=5", simtest.Expecting("nodes_used_peak == 2", "pods_started == 5")},
 		// Nothing stops the seventeenth core, until a kubelet does.
-		`{"predicates": []}`: {"workloads.p.count=17", expecting("pods_bound == 17", "pods_failed >= 1")},
-		`{"priorities": [{"name": "MostRequestedPriority", "weight": 3}, {"name": "LeastRequestedPriority", "weight": 1}]}`: {expecting("nodes_used_peak == 1")},
-		`{"priorities": [{"name": "MostRequestedPriority", "weight": 1}, {"name": "LeastRequestedPriority", "weight": 3}]}`: {expecting("nodes_used_peak == 4")},
+		`{"predicates": []}`: {"workloads.p.count=17", simtest.Expecting("pods_bound == 17", "pods_failed >= 1")},
+		`{"priorities": [{"name": "MostRequestedPriority", "weight": 3}, {"name": "LeastRequestedPriority", "weight": 1}]}`: {simtest.Expecting("nodes_used_peak == 1")},
+		`{"priorities": [{"name": "MostRequestedPriority", "weight": 1}, {"name": "LeastRequestedPriority", "weight": 3}]}`: {simtest.Expecting("nodes_used_peak == 4")},
 	} {
 		t.Run(text, func(t *testing.T) { simtest.RunInput(t, withPolicy(t, text, sets...)) })
 	}

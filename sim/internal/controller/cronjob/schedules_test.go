@@ -1,0 +1,71 @@
+package cronjob_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/simtest"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+func TestCronJobs(t *testing.T) {
+	cron := func(until, events string, keys ...string) []string {
+		return append(simtest.KeysOfJ(events, append([]string{"kind=cronjob", "schedule=* * * * *"}, keys...)...), "until="+until)
+	}
+	const day = 86400
+	simtest.CheckJobCases(t, []simtest.JobCase{
+		{Rule: "it does not fire as it is created", Sets: cron("200s", "", "start=1m"), Created: []float64{120, 180}},
+		{Rule: "time 0 is a Monday", Sets: cron("10d", "", "schedule=30 2 * * tue"), Created: []float64{day + 9000, 8*day + 9000}},
+		{Rule: "time 0 is the first of January", Sets: cron("70d", "", "schedule=@monthly"), Created: []float64{31 * day, 60 * day}},
+		{Rule: "count limits the firings, and needs no until",
+			Sets: []string{"workloads.j.kind=cronjob", "workloads.j.schedule=*/5 * * * *", "workloads.j.count=2"}, Created: []float64{300, 600}},
+		{Rule: "29 February comes again after a century year without one", Sets: append(cron("32000d", "", "schedule=0 0 29 2 *"), simtest.Expecting("jobs_created == 21"))},
+		{Rule: "allow lets Jobs overlap", Sets: cron("170s", "", "duration=100s"), Jobs: []string{"j-0 made 60, Complete 161", "j-1 made 120"}},
+		{Rule: "forbid runs the latest missed time once the Job has finished", Sets: cron("230s", "", "duration=150s", "concurrency=forbid"),
+			Jobs: []string{"j-0 made 60, Complete 211", "j-2 made 211"}},
+		{Rule: "replace deletes the running Job", Sets: append(cron("170s", "", "duration=100s", "concurrency=replace"), simtest.Expecting("pods_succeeded == 0")),
+			Jobs: []string{"j-0 made 60, deleted 120", "j-1 made 120"}},
+		{Rule: "three complete Jobs are kept", Sets: cron("290s", ""), Jobs: []string{
+			"j-0 made 60, Complete 71, deleted 251", "j-1 made 120, Complete 131", "j-2 made 180, Complete 191", "j-3 made 240, Complete 251"}},
+		{Rule: "one failed Job is kept", Sets: cron("170s", "", "failure_rate=1", "backoff_limit=0"),
+			Jobs: []string{"j-0 made 60, BackoffLimitExceeded 71, deleted 131", "j-1 made 120, BackoffLimitExceeded 131"}},
+		{Rule: "a history of 0 keeps none", Sets: cron("100s", "", "successful_jobs_history_limit=0"), Jobs: []string{"j-0 made 60, Complete 71, deleted 71"}},
+		{Rule: "a Job that its TTL took leaves the history", Sets: cron("170s", "", "ttl=5s", "successful_jobs_history_limit=1"),
+			Jobs: []string{"j-0 made 60, Complete 71, deleted 76", "j-1 made 120, Complete 131, deleted 136"}, Calls: map[string]int{"cronjob": 2 * 3}},
+		{Rule: "a failed creation is retried", Sets: cron("100s", `{at="59s", do="api_errors", rate=1, verb="create", resource="jobs", for="2s"}`), Created: []float64{61.275}},
+		{Rule: "deleting it takes its Jobs and stops it", Sets: cron("1h", `{at="65s", do="delete", workload="j"}`), Jobs: []string{"j-0 made 60, deleted 65"}},
+	})
+}
+
+func TestBadJobsAreRefused(t *testing.T) {
+	for keys, want := range map[string]string{
+		`kind="job"; ttl="-5s"`:                                   "ttl",
+		`kind="job"; parallelism=0`:                               "parallelism",
+		`kind="job"; completions=0`:                               "completions",
+		`kind="job"; backoff_limit=-1`:                            "backoff_limit",
+		`kind="job"; active_deadline="0s"`:                        "active_deadline",
+		`kind="job"; failure_rate=0.5`:                            "needs a duration",
+		`kind="job"; schedule="@daily"`:                           `does not apply to kind "job"; it is for cronjob`,
+		`ttl="5s"`:                                                `does not apply to kind "pod"; it is for job, cronjob`,
+		`kind="deployment"; completions=2`:                        `does not apply to kind "deployment"`,
+		`kind="cronjob"; count=1`:                                 "is required for a cronjob",
+		`kind="cronjob"; schedule="@daily"`:                       "needs until",
+		`kind="cronjob"; count=1; schedule="61 * * * *"`:          "is not a schedule",
+		`kind="cronjob"; count=1; schedule="* * * *"`:             "is not a schedule",
+		`kind="cronjob"; count=1; schedule="0 0 30 2 *"`:          "never comes",
+		`kind="cronjob"; count=1; schedule=", * * * *"`:           "schedule",
+		`kind="cronjob"; count=1; schedule="TZ=UTC"`:              "time zone",
+		`kind="cronjob"; schedule="@daily"; concurrency="rarely"`: "concurrency",
+	} {
+		t.Run(keys, func(t *testing.T) {
+			toml := simtest.Instant + "[nodes.a]\ncpu = 1\nmemory = '1Gi'\n[workloads.j]\n" + strings.ReplaceAll(keys, "; ", "\n")
+			_, err := scenario.LoadFS(fstest.MapFS{"test.toml": {Data: []byte(toml)}}, "test.toml")
+			if bad := new(*input.Error); !errors.As(err, bad) || !strings.Contains(err.Error(), want) {
+				t.Errorf("got %v, want an input error with %q", err, want)
+			}
+		})
+	}
+}

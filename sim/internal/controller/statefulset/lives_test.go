@@ -1,0 +1,56 @@
+package statefulset_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/ksim/ksim/internal/simtest"
+)
+
+func TestStatefulSets(t *testing.T) {
+	simtest.CheckStories(t, []simtest.Story{{
+		Name: "each waits for the one before", Workload: "kind = 'statefulset', count = 3",
+		Lives: []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 -", "w-2 n-0 20 30 -"},
+	}, {
+		Name: "unless they are parallel", Workload: "kind = 'statefulset', count = 2, pod_management = 'parallel'",
+		Lives: []string{"w-0 n-0 0 10 -", "w-1 n-0 0 10 -"},
+	}, {
+		Name: "a pod that fits nowhere holds up the rest", Workload: "kind = 'statefulset', count = 3, cpu = 5",
+		Lives: []string{"w-0 n-0 0 10 -", "w-1 - 10 - - 0/1 nodes", "w-2 - - - - an earlier pod"},
+	}, {
+		Name: "a rollout goes from the last down, and keeps the names", Workload: "kind = 'statefulset', count = 2",
+		Events: []string{simtest.RolloutAt100},
+		Lives:  []string{"w-0 n-0 0 10 110 RolledOut", "w-1 n-0 10 20 100 RolledOut", "w-1 n-0 100 110 -", "w-0 n-0 110 120 -"},
+	}, {
+		// Each call takes 1 s: the controller's DELETE, and then the kubelet's. A status update is under way at 102.
+		Name: "scaling down goes from the last, one at a time", Workload: "kind = 'statefulset', count = 3",
+		Events: []string{"at = '90s', do = 'api_latency', latency = '1s'", simtest.ScaleTo(1, "100s")},
+		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 105 ScaledDown", "w-2 n-0 20 30 102 ScaledDown"},
+	}, {
+		Name: "scaling up again spares those that it had not reached", Workload: "kind = 'statefulset', count = 3",
+		Events: []string{"at = '90s', do = 'api_latency', latency = '1s', for = '11500ms'", simtest.ScaleTo(1, "100s"), simtest.ScaleTo(2, "100500ms")},
+		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 -", "w-2 n-0 20 30 102 ScaledDown"},
+	}, {
+		// The first binding waits 1 s for its volume.
+		Name: "its claim holds a pod to a drained node", Nodes: "count = 2", Workload: "kind = 'statefulset'" + simtest.WithVolume,
+		Events: []string{"at = '100s', do = 'drain', node = 'n-0', for = '100s'"},
+		Lives:  []string{"w-0 n-0 0 11 100 Evicted", "w-0 n-0 100 210 -"},
+	}})
+}
+
+func TestOnlyAStatefulSetsClaimsOutliveTheirPods(t *testing.T) {
+	events := []string{simtest.ScaleTo(0, "100s"), simtest.ScaleTo(2, "200s"), "at = '300s', do = 'delete', workload = 'w'"}
+	for kind, want := range map[string][]string{
+		"statefulset": {"w-0-vol0 -", "w-1-vol0 -"},
+		"deployment":  {"w-0-vol0 100", "w-1-vol0 100", "w-2-vol0 300", "w-3-vol0 300"},
+	} {
+		o := simtest.Story{Workload: "count = 2, kind = '" + kind + "'" + simtest.WithVolume, Events: events, Sets: []string{simtest.Expecting("pods_started == 4")}}.Run(t)
+		var got []string
+		for _, v := range o.Volumes {
+			got = append(got, v.Claim+" "+simtest.WholeSeconds(v.Deleted))
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s: the claims and their deletions are %q, want %q", kind, got, want)
+		}
+	}
+}
