@@ -10,12 +10,16 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 build:
 	go build -o bin/ksim ./cmd/ksim
 
+# go vet is left to make lint, since it would analyse every dependency first. Less garbage collection saves a little more.
 test:
-	go test ./...
+	GOGC=400 go test -vet=off ./...
 
-# Runs the random scenarios of seeds FIRST to FIRST + SCENARIOS - 1, on one core, and shrinks any that fail.
+# Runs the long tests, which are in files with the build tag "property". Then it runs the random scenarios
+# of seeds FIRST to FIRST + SCENARIOS - 1, on one core, and shrinks any that fail.
 property:
-	GOGC=400 go test ./sim -count=1 -timeout 0 -v -run '^TestEveryRunKeepsTheRules$$' -first $(FIRST) -scenarios $(SCENARIOS)
+	GOGC=400 .ci/tagged property -vet=off -count=1
+	GOGC=400 go test -tags property -vet=off -count=1 -timeout 0 -v -run '^TestEveryRunKeepsTheRules$$' ./sim \
+		-first $(FIRST) -scenarios $(SCENARIOS)
 
 # Fills dist/ with a static archive for each of TARGETS, and their checksums.
 dist:

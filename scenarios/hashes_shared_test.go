@@ -25,7 +25,8 @@ func TestTablesOfCasesAreUnchanged(t *testing.T) {
 			return err
 		}
 		if in, ok := accepted(filepath.Join(cases, path)); ok {
-			hashes.WriteString(hashTables(t, name, in))
+			_, lines := hashTables(t, name, in)
+			hashes.WriteString(lines)
 		} else {
 			hashes.WriteString("refused " + name + "\n")
 		}

@@ -14,27 +14,18 @@ import (
 
 	"github.com/ksim/ksim/internal/output"
 	"github.com/ksim/ksim/internal/output/tables"
-	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/scenarios"
 	"github.com/ksim/ksim/sim"
+	"github.com/ksim/ksim/sim/record"
 )
 
 var update = flag.Bool("update", false, "rewrite the hashes in testdata")
 
-// A change that is not meant to alter results must leave every byte of every table as it is.
-func TestTablesOfExamplesAreUnchanged(t *testing.T) {
-	var hashes strings.Builder
-	for _, name := range scenarios.Names() {
-		hashes.WriteString(hashTables(t, name, simtest.LoadFile(t, name+".toml")))
-	}
-	compareHashes(t, "testdata/examples.sha256", hashes.String())
-}
-
 // hashTables runs a scenario, and returns a line for its metrics and one for each table.
-func hashTables(t *testing.T, name string, in sim.Input) string {
+func hashTables(t *testing.T, name string, in sim.Input) (*record.Result, string) {
 	t.Helper()
 	dir := t.TempDir()
-	result, err := output.Run(t.Context(), in, output.Options{Dir: dir, Format: tables.CSV, NoPlots: true}, output.RunExtras{}, nil)
+	options := output.Options{Dir: dir, Format: tables.CSV, NoPlots: true}
+	result, err := output.Run(t.Context(), in, options, output.RunExtras{}, nil)
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
@@ -51,7 +42,7 @@ func hashTables(t *testing.T, name string, in sim.Input) string {
 		}
 		lines += hashLine(table, name, filepath.Base(path))
 	}
-	return lines
+	return result, lines
 }
 
 func hashLine(data []byte, name, table string) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ksim/ksim/internal/simtest"
+	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/builtin"
 )
@@ -14,22 +15,31 @@ import (
 // filter gives the interface a name that does not hide its method when it is embedded.
 type filter = plugins.Filter
 
-// undeclared returns the built-in plugins without their word on what they depend on, so that nothing of theirs is cached.
-func undeclared() plugins.Registry {
-	registry := builtin.Registry()
-	for name, factory := range registry {
-		registry[name] = func(env plugins.Env) (plugins.Plugin, error) {
+// pickingScorer is a scorer that also picks devices, and says nothing of its inputs.
+type pickingScorer struct {
+	plugins.Scorer
+	plugins.DevicePicker
+}
+
+// withoutCaches hides what the built-in plugins declare about their inputs. The scheduler then keeps no verdict,
+// no score and no cost of a preemption, and asks every plugin again at every decision.
+func withoutCaches(in sim.Input) sim.Input {
+	in.Plugins = builtin.Registry()
+	for name, factory := range in.Plugins {
+		in.Plugins[name] = func(env plugins.Env) (plugins.Plugin, error) {
 			plugin, err := factory(env)
 			if plugin.Filter != nil {
 				plugin.Filter = struct{ filter }{plugin.Filter}
 			}
-			if plugin.Scorer != nil {
+			if picker, picks := plugin.Scorer.(plugins.DevicePicker); picks {
+				plugin.Scorer = pickingScorer{plugin.Scorer, picker}
+			} else if plugin.Scorer != nil {
 				plugin.Scorer = struct{ plugins.Scorer }{plugin.Scorer}
 			}
 			return plugin, err
 		}
 	}
-	return registry
+	return in
 }
 
 // Evictions are throttled, so that many pods are nominated at once, and compete for the room.
@@ -49,8 +59,7 @@ func TestCachesChangeNothingInAStormOfPreemptions(t *testing.T) {
 	for seed := range 8 {
 		in := simtest.Load(t, stormOfPreemptions, fmt.Sprint("seed=", seed), simtest.Expecting("pods_preempted > 100"))
 		cached := simtest.RunInput(t, in)
-		in.Plugins = undeclared()
-		for i, want := range simtest.RunInput(t, in).Pods {
+		for i, want := range simtest.RunInput(t, withoutCaches(in)).Pods {
 			if got := cached.Pods[i]; got != want {
 				t.Fatalf("seed %d: %s", seed, cmp.Diff(want, got))
 			}

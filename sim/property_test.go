@@ -14,6 +14,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/simtest"
@@ -22,8 +24,12 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-// quickScenarios is enough to reach every feature.
-const quickScenarios = 600
+const (
+	// quickScenarios is how many run unless more are asked for, as make property does.
+	quickScenarios = 100
+	// enoughScenarios is how many it takes to reach every feature.
+	enoughScenarios = 600
+)
 
 var (
 	firstSeed = flag.Uint64("first", 0, "the seed of the first random scenario")
@@ -56,7 +62,7 @@ func TestEveryRunKeepsTheRules(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d scenarios were valid", valid, *scenarios)
-	if *scenarios >= quickScenarios {
+	if *scenarios >= enoughScenarios {
 		if valid < *scenarios*9/10 {
 			t.Errorf("only %d of %d scenarios were valid", valid, *scenarios)
 		}
@@ -76,7 +82,8 @@ func (trial) Helper() {}
 
 func (trial) Fatalf(format string, args ...any) { panic(&fault{format, fmt.Sprintf(format, args...)}) }
 
-// try runs a scenario twice, and returns the first check that fails.
+// try runs a scenario twice, and returns the first check that fails. The first run checks the invariants as it goes.
+// The second has every cache off and every listener on, and must give the same rows.
 func try(files fstest.MapFS, seen *reach) (valid bool, f *fault) {
 	defer func() {
 		switch cause := recover().(type) {
@@ -98,7 +105,8 @@ func try(files fstest.MapFS, seen *reach) (valid bool, f *fault) {
 		t.Fatalf("loading fails without blaming the input: %v", err)
 	}
 
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute) // so that an endless second run cannot hang the tests
+	// The time-out keeps an endless second run from hanging the tests.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	first := simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
 		result, _, err := sim.RunChecked(ctx, seen.watchPlugins(in), sink)
@@ -114,16 +122,25 @@ func try(files fstest.MapFS, seen *reach) (valid bool, f *fault) {
 			t.Fatalf("the scenario.toml of the result does not load: %v", err)
 		}
 	}
-	// Listening must change nothing.
-	second := simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
-		sink.Probe = func(*record.ProbeHit) error { return nil }
-		sink.ExplainPod, sink.Explain = "default/w0-0", func(*record.Explanation) {}
-		return sim.Run(ctx, in, sink)
-	})
-	if !bytes.Equal(written(t, first), written(t, second)) {
-		t.Fatalf("a second run differs:\n%+v\n%+v", first.Pods, second.Pods)
+	want := written(t, first)
+	second := runListening(ctx, t, withoutCaches(in))
+	if !bytes.Equal(want, written(t, second)) {
+		if bytes.Equal(want, written(t, runListening(ctx, t, in))) {
+			t.Fatalf("a run with every cache off differs (-cached +uncached):\n%s", cmp.Diff(first.Pods, second.Pods))
+		}
+		t.Fatalf("a second run differs (-first +second):\n%s", cmp.Diff(first.Pods, second.Pods))
 	}
 	return true, nil
+}
+
+// runListening asks for probes and explanations, which must change nothing.
+func runListening(ctx context.Context, t simtest.TB, in sim.Input) *simtest.Outcome {
+	return simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
+		sink.Probe = func(*record.ProbeHit) error { return nil }
+		sink.ExplainPod = "default/w0-0"
+		sink.Explain = func(*record.Explanation) {}
+		return sim.Run(ctx, in, sink)
+	})
 }
 
 // written returns a run's summary and tables. The timeline goes in as bits, since its text would take longer than the run.
@@ -131,8 +148,13 @@ func written(t simtest.TB, o *simtest.Outcome) []byte {
 	var text bytes.Buffer
 	to, result := tables.Dest{To: &text}, &o.Result.Result
 	if err := errors.Join(
-		writeRows(tables.NewPods(to), o.Pods), writeRows(tables.NewJobs(to), o.Jobs), writeRows(tables.NewVolumes(to), o.Volumes),
-		tables.WriteSummary(&text, result), tables.WriteNodes(to, result), tables.WriteCauses(to, result), tables.WriteTopologies(to, result),
+		writeRows(tables.NewPods(to), o.Pods),
+		writeRows(tables.NewJobs(to), o.Jobs),
+		writeRows(tables.NewVolumes(to), o.Volumes),
+		tables.WriteSummary(&text, result),
+		tables.WriteNodes(to, result),
+		tables.WriteCauses(to, result),
+		tables.WriteTopologies(to, result),
 	); err != nil {
 		t.Fatalf("the tables cannot be written: %v", err)
 	}

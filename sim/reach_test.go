@@ -39,7 +39,8 @@ func (r *reach) watchPlugins(in sim.Input) sim.Input {
 }
 
 func (r *reach) add(files fstest.MapFS, o *simtest.Outcome) {
-	if r.runs++; r.runs > 4*quickScenarios {
+	r.runs++
+	if r.runs > 4*enoughScenarios {
 		return // a long run has nothing more to learn
 	}
 	var root map[string]any

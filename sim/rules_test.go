@@ -35,7 +35,8 @@ func checkTotals(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 		if pod.Workload == "imported" && pod.Bound == 0 && pod.Attempts == 0 {
 			continue // it was on its node before the run
 		}
-		if wanted++; pod.Running.Happened() {
+		wanted++
+		if pod.Running.Happened() {
 			started++
 		}
 		if pod.Created.Happened() {
@@ -45,7 +46,8 @@ func checkTotals(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 			rejected++
 		}
 		for cause, wait := range pod.Causes {
-			if all[cause] += wait.Seconds(); pod.Measured {
+			all[cause] += wait.Seconds()
+			if pod.Measured {
 				measured[cause] += wait.Seconds()
 			}
 		}
@@ -173,7 +175,8 @@ func (w *workloadRows) checkClaims(t simtest.TB) {
 func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB) {
 	kept := map[string]bool{}
 	for _, job := range simtest.Where(w.jobs, func(j record.Job) bool { return !j.Deleted.Happened() }) {
-		if kept[job.Name] = true; job.Expires.Happened() || job.Outcome != record.Unfinished && w.TTL != nil {
+		kept[job.Name] = true
+		if job.Expires.Happened() || job.Outcome != record.Unfinished && w.TTL != nil {
 			t.Fatalf("an expired Job is left: %+v", job)
 		}
 	}

@@ -1,3 +1,5 @@
+//go:build property
+
 package provisioner_test
 
 import (
