@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ import (
 
 // check refuses a decoded value that the API server would refuse, where taking
 // it would give a wrong result. Defaults have not been applied yet.
+//
+// Follows a part of pkg/apis/core/validation, and of its siblings for the other API groups, v1.37.
 func check(value any) error {
 	switch v := value.(type) {
 	case *metav1.LabelSelector:
@@ -33,10 +36,15 @@ func check(value any) error {
 	case *corev1.PodAffinityTerm:
 		return required("topologyKey", v.TopologyKey)
 	case *corev1.TopologySpreadConstraint:
-		return cmp.Or(required("topologyKey", v.TopologyKey), between("maxSkew", v.MaxSkew, 1, 1<<31-1),
-			between("minDomains", valueOr(v.MinDomains, 1), 1, 1<<31-1),
-			required("whenUnsatisfiable", v.WhenUnsatisfiable), oneOf("whenUnsatisfiable", v.WhenUnsatisfiable, "DoNotSchedule ScheduleAnyway"),
-			oneOf("nodeAffinityPolicy", valueOr(v.NodeAffinityPolicy, ""), "Honor Ignore"), oneOf("nodeTaintsPolicy", valueOr(v.NodeTaintsPolicy, ""), "Honor Ignore"))
+		return cmp.Or(
+			required("topologyKey", v.TopologyKey),
+			between("maxSkew", v.MaxSkew, 1, math.MaxInt32),
+			between("minDomains", valueOr(v.MinDomains, 1), 1, math.MaxInt32),
+			required("whenUnsatisfiable", v.WhenUnsatisfiable),
+			oneOf("whenUnsatisfiable", v.WhenUnsatisfiable, "DoNotSchedule ScheduleAnyway"),
+			oneOf("nodeAffinityPolicy", valueOr(v.NodeAffinityPolicy, ""), "Honor Ignore"),
+			oneOf("nodeTaintsPolicy", valueOr(v.NodeTaintsPolicy, ""), "Honor Ignore"),
+		)
 	case *corev1.Taint:
 		return cmp.Or(required("key", v.Key), required("effect", v.Effect), oneOf("effect", v.Effect, effects))
 	case *corev1.Toleration:
@@ -45,18 +53,27 @@ func check(value any) error {
 		}
 		return cmp.Or(oneOf("operator", v.Operator, "Equal Exists Lt Gt"), oneOf("effect", v.Effect, effects))
 	case *corev1.ContainerPort:
-		return cmp.Or(between("hostPort", v.HostPort, 0, 65535), between("containerPort", v.ContainerPort, 0, 65535), oneOf("protocol", v.Protocol, "TCP UDP SCTP"))
+		return cmp.Or(
+			between("hostPort", v.HostPort, 0, 65535),
+			between("containerPort", v.ContainerPort, 0, 65535),
+			oneOf("protocol", v.Protocol, "TCP UDP SCTP"),
+		)
 	case *corev1.Container:
 		return oneOf("restartPolicy", valueOr(v.RestartPolicy, ""), restartPolicies)
 	case *corev1.PodSpec:
-		return cmp.Or(oneOf("restartPolicy", v.RestartPolicy, restartPolicies), oneOf("preemptionPolicy", valueOr(v.PreemptionPolicy, ""), preemptionPolicies))
+		return cmp.Or(
+			oneOf("restartPolicy", v.RestartPolicy, restartPolicies),
+			oneOf("preemptionPolicy", valueOr(v.PreemptionPolicy, ""), preemptionPolicies),
+		)
 	case *corev1.PodStatus:
 		return oneOf("phase", v.Phase, "Pending Running Succeeded Failed Unknown")
 	case *schedulingv1.PriorityClass:
 		return oneOf("preemptionPolicy", valueOr(v.PreemptionPolicy, ""), preemptionPolicies)
 	case *storagev1.StorageClass:
-		return cmp.Or(oneOf("volumeBindingMode", valueOr(v.VolumeBindingMode, ""), "Immediate WaitForFirstConsumer"),
-			oneOf("reclaimPolicy", valueOr(v.ReclaimPolicy, ""), "Delete Retain Recycle"))
+		return cmp.Or(
+			oneOf("volumeBindingMode", valueOr(v.VolumeBindingMode, ""), "Immediate WaitForFirstConsumer"),
+			oneOf("reclaimPolicy", valueOr(v.ReclaimPolicy, ""), "Delete Retain Recycle"),
+		)
 	case *policyv1.PodDisruptionBudgetSpec:
 		if v.MinAvailable != nil && v.MaxUnavailable != nil {
 			return errors.New("has both minAvailable and maxUnavailable; keep one")
@@ -66,7 +83,10 @@ func check(value any) error {
 	case *appsv1.StatefulSetSpec:
 		return oneOf("podManagementPolicy", v.PodManagementPolicy, "OrderedReady Parallel")
 	case *batchv1.CronJobSpec:
-		return cmp.Or(required("schedule", v.Schedule), oneOf("concurrencyPolicy", v.ConcurrencyPolicy, "Allow Forbid Replace"))
+		return cmp.Or(
+			required("schedule", v.Schedule),
+			oneOf("concurrencyPolicy", v.ConcurrencyPolicy, "Allow Forbid Replace"),
+		)
 	}
 	return nil
 }
@@ -80,7 +100,8 @@ const (
 // checkSelector takes the labels one by one, so that the same mistake is always the first.
 func checkSelector(s *metav1.LabelSelector) error {
 	for _, key := range sortedKeys(s.MatchLabels) {
-		if _, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchLabels: map[string]string{key: s.MatchLabels[key]}}); err != nil {
+		oneLabel := &metav1.LabelSelector{MatchLabels: map[string]string{key: s.MatchLabels[key]}}
+		if _, err := metav1.LabelSelectorAsSelector(oneLabel); err != nil {
 			return err
 		}
 	}
@@ -95,7 +116,7 @@ func required[S ~string](field string, value S) error {
 	return nil
 }
 
-// oneOf accepts the choices, which spaces separate, and no value at all.
+// oneOf accepts an empty value, or one of the choices, which are separated by spaces.
 func oneOf[S ~string](field string, value S, choices string) error {
 	if value != "" && !slices.Contains(strings.Fields(choices), string(value)) {
 		return fmt.Errorf("%s must be one of %s", field, strings.ReplaceAll(choices, " ", ", "))

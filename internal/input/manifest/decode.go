@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/document"
 )
 
 // dropped are the fields that are never decoded, wherever they stand. No decision
@@ -39,7 +39,7 @@ type decoder struct {
 	path   []string
 }
 
-func (d *decoder) at(n *node) place {
+func (d *decoder) at(n *document.Node) place {
 	what := d.object.what
 	if len(d.path) > 0 {
 		what += ": " + strings.Join(d.path, ".")
@@ -47,15 +47,15 @@ func (d *decoder) at(n *node) place {
 	return place{d.object.file, n.Line, what}
 }
 
-func (d *decoder) child(key string, n *node, v reflect.Value) error {
+func (d *decoder) child(key string, n *document.Node, v reflect.Value) error {
 	d.path = append(d.path, key)
 	err := d.decode(n, v)
 	d.path = d.path[:len(d.path)-1]
 	return err
 }
 
-func (d *decoder) decode(n *node, v reflect.Value) error {
-	if isNull(n) {
+func (d *decoder) decode(n *document.Node, v reflect.Value) error {
+	if document.IsNull(n) {
 		return nil
 	}
 	if v.Kind() == reflect.Pointer {
@@ -68,24 +68,11 @@ func (d *decoder) decode(n *node, v reflect.Value) error {
 		}
 		return nil
 	}
-	var err error
-	switch isList := v.Kind() == reflect.Slice; {
-	case isList && n.Kind != yaml.SequenceNode:
-		return d.at(n).errorf("must be a list")
-	case isList:
-		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
-		for i := 0; i < len(n.Content) && err == nil; i++ {
-			if isNull(n.Content[i]) && v.Index(i).Kind() == reflect.Struct {
-				return d.at(n.Content[i]).errorf("has an empty item")
-			}
-			err = d.child(strconv.Itoa(i), n.Content[i], v.Index(i))
-		}
-	case n.Kind != yaml.MappingNode:
-		return d.at(n).errorf("must be a mapping of keys to values")
-	default:
-		err = d.mapping(n, v)
+	fill := d.mapping
+	if v.Kind() == reflect.Slice {
+		fill = d.list
 	}
-	if err != nil {
+	if err := fill(n, v); err != nil {
 		return err
 	}
 	if problem := check(v.Addr().Interface()); problem != nil {
@@ -94,27 +81,48 @@ func (d *decoder) decode(n *node, v reflect.Value) error {
 	return nil
 }
 
-func (d *decoder) mapping(n *node, v reflect.Value) error {
-	if key := repeatedKey(n); key != nil {
-		d.warnf(d.at(key), "a key is given twice, and the later value counts")
+func (d *decoder) list(n *document.Node, v reflect.Value) error {
+	if n.Kind != document.List {
+		return d.at(n).errorf("must be a list")
 	}
-	for i := 0; i < len(n.Content); i += 2 {
-		set := d.field
-		if v.Kind() == reflect.Map {
-			set = d.entry
+	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+	for i, item := range n.Content {
+		if document.IsNull(item) && v.Index(i).Kind() == reflect.Struct {
+			return d.at(item).errorf("has an empty item")
 		}
-		if err := set(n.Content[i], n.Content[i+1], v); err != nil {
+		if err := d.child(strconv.Itoa(i), item, v.Index(i)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *decoder) entry(key, n *node, v reflect.Value) error {
+// mapping fills a struct or a map.
+func (d *decoder) mapping(n *document.Node, v reflect.Value) error {
+	if n.Kind != document.Mapping {
+		return d.at(n).errorf("must be a mapping of keys to values")
+	}
+	if key := document.RepeatedKey(n); key != nil {
+		d.warnf(d.at(key), "a key is given twice, and the later value counts")
+	}
+	set := d.field
+	if v.Kind() == reflect.Map {
+		set = d.entry
+	}
+	for key, value := range document.Fields(n) {
+		if err := set(key, value, v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// entry sets one key of a map.
+func (d *decoder) entry(key, n *document.Node, v reflect.Value) error {
 	if d.path[len(d.path)-1] == "annotations" && !slices.Contains(keptAnnotations, key.Value) {
 		return nil
 	}
-	if v.Type() == reflect.TypeFor[corev1.ResourceList]() && isNull(n) {
+	if v.Type() == reflect.TypeFor[corev1.ResourceList]() && document.IsNull(n) {
 		if strings.IndexAny(key.Value, "0123456789") == 0 { // YAML reads {cpu: 1,5} as two keys.
 			return d.at(key).errorf("a comma splits a quantity in two; %s", input.DecimalPoint)
 		}
@@ -129,34 +137,42 @@ func (d *decoder) entry(key, n *node, v reflect.Value) error {
 	return err
 }
 
-func (d *decoder) field(key, n *node, v reflect.Value) error {
-	name, fields := key.Value, fieldsOf(v.Type())
+// field sets one field of a struct, or warns that the struct has no such field.
+func (d *decoder) field(key, n *document.Node, v reflect.Value) error {
+	name := key.Value
+	fields := fieldsOf(v.Type())
 	index, known := fields[name]
 	switch {
-	case known && slices.Contains(dropped, name), name == "annotations" && n.Kind != yaml.MappingNode:
+	case known && slices.Contains(dropped, name):
+	case name == "annotations" && n.Kind != document.Mapping:
 	case known:
 		field := v.FieldByIndex(index)
 		field.SetZero()
 		return d.child(name, n, field)
-	case slices.Contains(retired, name), len(d.path) > 0 && d.path[0] == "status" && d.object.kind.name != "Node":
+	case slices.Contains(retired, name):
+	case len(d.path) > 0 && d.path[0] == "status" && d.object.kind.name != "Node":
+		// People write the status of nodes only, so no other status has a slip that is worth a warning.
 	case word.MatchString(name):
-		d.warnf(d.at(key), "%s has no field %q, so it is ignored%s", v.Type().Name(), name, input.Suggest(name, sortedKeys(fields)))
+		hint := input.Suggest(name, sortedKeys(fields))
+		d.warnf(d.at(key), "%s has no field %q, so it is ignored%s", v.Type().Name(), name, hint)
 	default:
 		d.warnf(d.at(key), "%s has no such field, so it is ignored", v.Type().Name())
 	}
 	return nil
 }
 
+// fieldCache holds the result of fieldsOf for each type.
 var fieldCache sync.Map
 
-// fieldsOf returns where each JSON key of a struct leads.
+// fieldsOf returns the index of the field for each JSON key of a struct.
 func fieldsOf(t reflect.Type) map[string][]int {
 	if fields, ok := fieldCache.Load(t); ok {
 		return fields.(map[string][]int)
 	}
 	fields := map[string][]int{}
 	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
 		case name == "" && field.Anonymous:
 			for inner, index := range fieldsOf(field.Type) {
 				fields[inner] = slices.Concat(field.Index, index)

@@ -12,6 +12,9 @@ import (
 // maxFileMiB bounds the text of one file, once unzipped.
 const maxFileMiB = 256
 
+// splitIt is the advice for a file that is too large.
+const splitIt = "split it, for example into a file for each namespace"
+
 func (r *reader) readPath(path string) error {
 	f, err := r.open(path)
 	if err != nil {
@@ -40,18 +43,26 @@ func (r *reader) readFolder(dir string, folder fs.ReadDirFile) error {
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		switch {
-		case strings.HasPrefix(entry.Name(), "."), entry.Name() == "logs.txt": // cluster-info dump writes one for each pod.
-		case entry.IsDir(), hasManifestName(path) && entry.Type()&^fs.ModeSymlink == 0:
-			if entry.Type() == fs.ModeSymlink && r.isFolder(path) {
-				r.warnf(place{file: path}, "not read: it is a link to a folder; to read it, name it as a path of its own")
-			} else if err := r.readPath(path); err != nil {
-				return err
-			}
-		default:
-			r.warnf(place{file: path}, "not read: it is not a .yaml, .yml or .json file; to read it, name it as a path of its own")
+		if err := r.readEntry(filepath.Join(dir, entry.Name()), entry); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (r *reader) readEntry(path string, entry fs.DirEntry) error {
+	const advice = "to read it, name it as a path of its own"
+	isLink := entry.Type() == fs.ModeSymlink
+	isManifest := hasManifestName(path) && (entry.Type().IsRegular() || isLink)
+	switch {
+	case strings.HasPrefix(entry.Name(), "."):
+	case entry.Name() == "logs.txt": // cluster-info dump writes one for each pod.
+	case !entry.IsDir() && !isManifest:
+		r.warnf(place{file: path}, "not read: it is not a .yaml, .yml or .json file; %s", advice)
+	case isLink && r.isFolder(path):
+		r.warnf(place{file: path}, "not read: it is a link to a folder; %s", advice)
+	default:
+		return r.readPath(path)
 	}
 	return nil
 }
@@ -70,5 +81,3 @@ func hasManifestName(path string) bool {
 	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 	return extension == ".yaml" || extension == ".yml" || extension == ".json"
 }
-
-const splitIt = "split it, for example into a file for each namespace"

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/ksim/ksim/internal/input/document"
 	"github.com/ksim/ksim/sim/source"
 )
 
@@ -32,28 +34,45 @@ const namespaced, clusterWide = true, false
 type cluster = source.Cluster
 
 var kinds = []*kind{
-	kindOf("Node", "", "no", clusterWide, func(c *cluster) *[]corev1.Node { return &c.Nodes }),
-	kindOf("Pod", "", "po", namespaced, func(c *cluster) *[]corev1.Pod { return &c.Pods }),
-	kindOf("Namespace", "", "ns", clusterWide, func(c *cluster) *[]corev1.Namespace { return &c.Namespaces }),
-	kindOf("Service", "", "svc", namespaced, func(c *cluster) *[]corev1.Service { return &c.Services }),
-	kindOf("PersistentVolumeClaim", "", "pvc", namespaced, func(c *cluster) *[]corev1.PersistentVolumeClaim { return &c.Claims }),
-	kindOf("PersistentVolume", "", "pv", clusterWide, func(c *cluster) *[]corev1.PersistentVolume { return &c.Volumes }),
-	kindOf("StorageClass", "storage.k8s.io", "sc", clusterWide, func(c *cluster) *[]storagev1.StorageClass { return &c.StorageClasses }),
-	kindOf("CSINode", "storage.k8s.io", "", clusterWide, func(c *cluster) *[]storagev1.CSINode { return &c.CSINodes }),
-	kindOf("PodDisruptionBudget", "policy", "pdb", namespaced, func(c *cluster) *[]policyv1.PodDisruptionBudget { return &c.Budgets }),
-	kindOf("Deployment", "apps", "deploy", namespaced, func(c *cluster) *[]appsv1.Deployment { return &c.Deployments }),
-	kindOf("ReplicaSet", "apps", "rs", namespaced, func(c *cluster) *[]appsv1.ReplicaSet { return &c.ReplicaSets }),
-	kindOf("ReplicationController", "", "rc", namespaced, func(c *cluster) *[]corev1.ReplicationController { return &c.ReplicationControllers }),
-	kindOf("StatefulSet", "apps", "sts", namespaced, func(c *cluster) *[]appsv1.StatefulSet { return &c.StatefulSets }),
-	kindOf("DaemonSet", "apps", "ds", namespaced, func(c *cluster) *[]appsv1.DaemonSet { return &c.DaemonSets }),
-	kindOf("Job", "batch", "", namespaced, func(c *cluster) *[]batchv1.Job { return &c.Jobs }),
-	kindOf("CronJob", "batch", "cj", namespaced, func(c *cluster) *[]batchv1.CronJob { return &c.CronJobs }),
-	// Admission is the only effect of these.
+	kindOf("Node", "", "no", clusterWide,
+		func(c *cluster) *[]corev1.Node { return &c.Nodes }),
+	kindOf("Pod", "", "po", namespaced,
+		func(c *cluster) *[]corev1.Pod { return &c.Pods }),
+	kindOf("Namespace", "", "ns", clusterWide,
+		func(c *cluster) *[]corev1.Namespace { return &c.Namespaces }),
+	kindOf("Service", "", "svc", namespaced,
+		func(c *cluster) *[]corev1.Service { return &c.Services }),
+	kindOf("PersistentVolumeClaim", "", "pvc", namespaced,
+		func(c *cluster) *[]corev1.PersistentVolumeClaim { return &c.Claims }),
+	kindOf("PersistentVolume", "", "pv", clusterWide,
+		func(c *cluster) *[]corev1.PersistentVolume { return &c.Volumes }),
+	kindOf("StorageClass", "storage.k8s.io", "sc", clusterWide,
+		func(c *cluster) *[]storagev1.StorageClass { return &c.StorageClasses }),
+	kindOf("CSINode", "storage.k8s.io", "", clusterWide,
+		func(c *cluster) *[]storagev1.CSINode { return &c.CSINodes }),
+	kindOf("PodDisruptionBudget", "policy", "pdb", namespaced,
+		func(c *cluster) *[]policyv1.PodDisruptionBudget { return &c.Budgets }),
+	kindOf("Deployment", "apps", "deploy", namespaced,
+		func(c *cluster) *[]appsv1.Deployment { return &c.Deployments }),
+	kindOf("ReplicaSet", "apps", "rs", namespaced,
+		func(c *cluster) *[]appsv1.ReplicaSet { return &c.ReplicaSets }),
+	kindOf("ReplicationController", "", "rc", namespaced,
+		func(c *cluster) *[]corev1.ReplicationController { return &c.ReplicationControllers }),
+	kindOf("StatefulSet", "apps", "sts", namespaced,
+		func(c *cluster) *[]appsv1.StatefulSet { return &c.StatefulSets }),
+	kindOf("DaemonSet", "apps", "ds", namespaced,
+		func(c *cluster) *[]appsv1.DaemonSet { return &c.DaemonSets }),
+	kindOf("Job", "batch", "", namespaced,
+		func(c *cluster) *[]batchv1.Job { return &c.Jobs }),
+	kindOf("CronJob", "batch", "cj", namespaced,
+		func(c *cluster) *[]batchv1.CronJob { return &c.CronJobs }),
+	// These affect a run only through admission, so the cluster has no list of them.
 	kindOf[schedulingv1.PriorityClass]("PriorityClass", "scheduling.k8s.io", "pc", clusterWide, nil),
 	kindOf[nodev1.RuntimeClass]("RuntimeClass", "node.k8s.io", "", clusterWide, nil),
 	kindOf[corev1.LimitRange]("LimitRange", "", "limits", namespaced, nil),
 }
 
+// kindOf describes the kind whose Go type is T. Its objects are appended to the list that list returns, if any.
 func kindOf[T any, P interface {
 	*T
 	metav1.Object
@@ -91,39 +110,60 @@ func (t typeMeta) find() *kind {
 
 // shapes lists fields that give a kind away, the more telling first.
 var shapes = []struct{ field, kind string }{
-	{"involvedObject", "Event"}, {"provisioner", "StorageClass"}, {"handler", "RuntimeClass"}, {"value", "PriorityClass"},
-	{"spec.containers", "Pod"}, {"spec.jobTemplate", "CronJob"}, {"spec.drivers", "CSINode"}, {"spec.limits", "LimitRange"},
-	{"status.nodeInfo", "Node"}, {"status.allocatable", "Node"}, {"status.capacity.cpu", "Node"},
-	{"spec.capacity.storage", "PersistentVolume"}, {"spec.resources.requests.storage", "PersistentVolumeClaim"},
-	{"spec.volumeClaimTemplates", "StatefulSet"}, {"spec.podManagementPolicy", "StatefulSet"},
-	{"status.desiredNumberScheduled", "DaemonSet"}, {"spec.progressDeadlineSeconds", "Deployment"}, {"spec.backoffLimit", "Job"},
-	{"status.disruptionsAllowed", "PodDisruptionBudget"}, {"spec.clusterIP", "Service"}, {"spec.finalizers", "Namespace"},
+	{"involvedObject", "Event"},
+	{"provisioner", "StorageClass"},
+	{"handler", "RuntimeClass"},
+	{"value", "PriorityClass"},
+	{"spec.containers", "Pod"},
+	{"spec.jobTemplate", "CronJob"},
+	{"spec.drivers", "CSINode"},
+	{"spec.limits", "LimitRange"},
+	{"status.nodeInfo", "Node"},
+	{"status.allocatable", "Node"},
+	{"status.capacity.cpu", "Node"},
+	{"spec.capacity.storage", "PersistentVolume"},
+	{"spec.resources.requests.storage", "PersistentVolumeClaim"},
+	{"spec.volumeClaimTemplates", "StatefulSet"},
+	{"spec.podManagementPolicy", "StatefulSet"},
+	{"status.desiredNumberScheduled", "DaemonSet"},
+	{"spec.progressDeadlineSeconds", "Deployment"},
+	{"spec.backoffLimit", "Job"},
+	{"status.disruptionsAllowed", "PodDisruptionBudget"},
+	{"spec.clusterIP", "Service"},
+	{"spec.finalizers", "Namespace"},
 }
 
 // inferKind names the kind of an object that does not say: by its shape, or else
 // by the name of its file or folder, as in pods.json or pods/default.json.
-func inferKind(file string, n *node) string {
-	if get(n, "metadata") == nil {
+func inferKind(file string, n *document.Node) string {
+	if document.Get(n, "metadata") == nil {
 		return ""
 	}
 	for _, shape := range shapes {
-		if get(n, strings.Split(shape.field, ".")...) != nil {
+		if document.Get(n, strings.Split(shape.field, ".")...) != nil {
 			return shape.kind
 		}
 	}
+	if document.Get(n, "data") != nil || document.Get(n, "stringData") != nil {
+		return "" // It is a ConfigMap or a Secret, whatever its file is called.
+	}
+	folder := filepath.Base(filepath.Dir(file))
 	stem, _, _ := strings.Cut(filepath.Base(file), ".")
 	// The folder comes first, since the file in it is named after a namespace, which may be "jobs".
-	for _, word := range []string{filepath.Base(filepath.Dir(file)), stem} {
-		word = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(word))
-		for _, k := range kinds {
-			name := strings.ToLower(k.name)
-			spellings := []string{name, name + "s", name + "es"}
-			if k.short != "" {
-				spellings = append(spellings, k.short, k.short+"s")
-			}
-			if slices.Contains(spellings, word) && get(n, "data") == nil && get(n, "stringData") == nil {
-				return k.name
-			}
+	return cmp.Or(kindNamed(folder), kindNamed(stem))
+}
+
+// kindNamed returns the kind that a file or folder is named after, in full or as kubectl abbreviates it.
+func kindNamed(fileName string) string {
+	fileName = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(fileName))
+	for _, k := range kinds {
+		name := strings.ToLower(k.name)
+		spellings := []string{name, name + "s", name + "es"}
+		if k.short != "" {
+			spellings = append(spellings, k.short, k.short+"s")
+		}
+		if slices.Contains(spellings, fileName) {
+			return k.name
 		}
 	}
 	return ""

@@ -51,8 +51,11 @@ type Opener func(path string) (fs.File, error)
 // Read reads files and folders. A mistake in one is an *input.Error.
 func Read(paths []string, open Opener) (*Dump, error) {
 	r := &reader{
-		Dump: Dump{Cluster: &source.Cluster{}, Imported: map[string]int{}, Skipped: map[string]int{}},
-		open: open, index: map[identity]*object{}, totals: map[string]float64{}, repeats: map[string]int{},
+		Dump:    Dump{Cluster: &source.Cluster{}, Imported: map[string]int{}, Skipped: map[string]int{}},
+		open:    open,
+		index:   map[identity]*object{},
+		totals:  map[string]float64{},
+		repeats: map[string]int{},
 	}
 	for _, path := range paths {
 		if err := r.readPath(path); err != nil {
@@ -60,15 +63,18 @@ func Read(paths []string, open Opener) (*Dump, error) {
 		}
 	}
 	if len(r.objects) == 0 {
-		problem := "found no object of a kind that ksim imports; give it the output of kubectl get nodes,pods -A -o yaml, or manifests"
-		return nil, &input.Error{File: strings.Join(paths, ", "), Problem: strings.Join(append([]string{problem}, r.warnings()...), "\n  ")}
+		const problem = "found no object of a kind that ksim imports; " +
+			"give it the output of kubectl get nodes,pods -A -o yaml, or manifests"
+		lines := append([]string{problem}, r.warnings()...)
+		return nil, &input.Error{File: strings.Join(paths, ", "), Problem: strings.Join(lines, "\n  ")}
 	}
 	if err := r.admit(); err != nil {
 		return nil, err
 	}
 	pods := 0
 	for _, o := range r.objects {
-		if pods += podsAtOnce(o.value); pods > bounds.PodsAtOnce {
+		pods += podsAtOnce(o.value)
+		if pods > bounds.PodsAtOnce {
 			return nil, o.errorf("brings the pods that are wanted at once to %d, and the most is %d", pods, bounds.PodsAtOnce)
 		}
 		r.Imported[o.kind.name]++
@@ -106,9 +112,9 @@ type reader struct {
 	index   map[identity]*object
 	// totals adds up every quantity of each resource, to keep any sum of them within an int64.
 	totals map[string]float64
-	// doubts holds the first place of each warning, and repeats counts its places.
-	doubts  []input.Error
-	repeats map[string]int
+	// firstWarnings has each warning at the first place that earned it, and repeats counts all its places.
+	firstWarnings []input.Error
+	repeats       map[string]int
 }
 
 type identity struct{ kind, namespace, name string }
@@ -124,6 +130,7 @@ func (p place) errorf(format string, args ...any) *input.Error {
 	return &input.Error{File: p.file, Line: p.line, Key: p.what, Problem: fmt.Sprintf(format, args...)}
 }
 
+// object is a Kubernetes object, and the place where it was read.
 type object struct {
 	place
 	kind       *kind
@@ -135,9 +142,10 @@ type object struct {
 
 // warnf gives a problem once, however many places have it.
 func (r *reader) warnf(at place, format string, args ...any) {
-	doubt := at.errorf(format, args...)
-	if r.repeats[doubt.Problem]++; r.repeats[doubt.Problem] == 1 {
-		r.doubts = append(r.doubts, *doubt)
+	warning := at.errorf(format, args...)
+	r.repeats[warning.Problem]++
+	if r.repeats[warning.Problem] == 1 {
+		r.firstWarnings = append(r.firstWarnings, *warning)
 	}
 }
 
@@ -149,11 +157,11 @@ func (r *reader) warnings() []string {
 	if len(skipped) > 0 {
 		warnings = append(warnings, "import: skipped these kinds, which are not modelled: "+strings.Join(skipped, ", "))
 	}
-	for _, doubt := range r.doubts {
-		if more := r.repeats[doubt.Problem] - 1; more > 0 {
-			doubt.Problem += fmt.Sprintf(" (and %d more like it)", more)
+	for _, warning := range r.firstWarnings {
+		if more := r.repeats[warning.Problem] - 1; more > 0 {
+			warning.Problem += fmt.Sprintf(" (and %d more like it)", more)
 		}
-		warnings = append(warnings, doubt.Error())
+		warnings = append(warnings, warning.Error())
 	}
 	return warnings
 }

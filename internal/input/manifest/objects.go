@@ -7,24 +7,25 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/document"
 )
 
 // word matches what is safe to repeat as the name of a kind or a field.
 var word = regexp.MustCompile(`^[A-Za-z][\w.-]{0,99}$`)
 
-// readValue takes an object, or a list of any depth. An item of a typed list has the type listed.
-func (r *reader) readValue(file string, n *node, listed typeMeta) error {
+// readValue reads an object, or a list of any depth. In a typed list such as a PodList, an item that
+// names no type of its own has the type listed.
+func (r *reader) readValue(file string, n *document.Node, listed typeMeta) error {
 	at := place{file: file, line: n.Line}
-	if isNull(n) {
+	if document.IsNull(n) {
 		return nil
 	}
-	if n.Kind == yaml.SequenceNode {
+	if n.Kind == document.List {
 		for _, item := range n.Content {
 			if err := r.readValue(file, item, listed); err != nil {
 				return err
@@ -32,15 +33,20 @@ func (r *reader) readValue(file string, n *node, listed typeMeta) error {
 		}
 		return nil
 	}
-	if key := repeatedKey(n); key != nil {
-		return place{file: file, line: key.Line}.errorf("a key at the top of the object is given twice; put a line of --- between objects")
+	if key := document.RepeatedKey(n); key != nil {
+		at.line = key.Line
+		return at.errorf("a key at the top of the object is given twice; put a line of --- between objects")
 	}
-	t := typeMeta{cmp.Or(textAt(n, "apiVersion"), listed.apiVersion), cmp.Or(textAt(n, "kind"), listed.kind)}
-	if item, isList := strings.CutSuffix(t.kind, "List"); (isList || t.kind == "") && get(n, "items") != nil {
-		if t.kind = item; item == "" {
-			t.apiVersion = ""
+	t := typeMeta{
+		apiVersion: cmp.Or(document.Text(n, "apiVersion"), listed.apiVersion),
+		kind:       cmp.Or(document.Text(n, "kind"), listed.kind),
+	}
+	itemKind, isList := strings.CutSuffix(t.kind, "List")
+	if items := document.Get(n, "items"); items != nil && (isList || t.kind == "") {
+		if itemKind == "" { // The version of a plain List says nothing of its items.
+			return r.readValue(file, items, typeMeta{})
 		}
-		return r.readValue(file, get(n, "items"), t)
+		return r.readValue(file, items, typeMeta{apiVersion: t.apiVersion, kind: itemKind})
 	}
 	if t.kind == "" {
 		t.kind = inferKind(file, n)
@@ -49,21 +55,10 @@ func (r *reader) readValue(file string, n *node, listed typeMeta) error {
 	case k != nil:
 		return r.readObject(&object{place: at, kind: k, apiVersion: t.apiVersion, value: k.create()}, n)
 	case !word.MatchString(t.kind):
-		r.warnf(at, "skipped a value that has no kind, and whose shape and path suggest none; if it is an object, give it a kind")
+		r.warnf(at, "skipped a value that has no kind, and whose shape and path suggest none; "+
+			"if it is an object, give it a kind")
 	default:
 		r.skip(at, t)
-	}
-	return nil
-}
-
-func repeatedKey(n *node) *node {
-	seen := map[string]bool{}
-	for i := 0; i < len(n.Content); i += 2 {
-		key := n.Content[i]
-		if seen[key.Value] {
-			return key
-		}
-		seen[key.Value] = true
 	}
 	return nil
 }
@@ -83,9 +78,9 @@ func (r *reader) skip(at place, t typeMeta) {
 	}
 }
 
-func (r *reader) readObject(o *object, n *node) error {
-	id := identity{kind: o.kind.name, name: textAt(n, "metadata", "name")}
-	if prefix := textAt(n, "metadata", "generateName"); id.name == "" && prefix != "" {
+func (r *reader) readObject(o *object, n *document.Node) error {
+	id := identity{kind: o.kind.name, name: document.Text(n, "metadata", "name")}
+	if prefix := document.Text(n, "metadata", "generateName"); id.name == "" && prefix != "" {
 		id.name = fmt.Sprintf("%s%05d", prefix, len(r.objects))
 	}
 	o.what = id.kind
@@ -94,7 +89,7 @@ func (r *reader) readObject(o *object, n *node) error {
 	}
 	o.what = id.kind + " " + id.name
 	if o.kind.namespaced {
-		id.namespace = cmp.Or(textAt(n, "metadata", "namespace"), metav1.NamespaceDefault)
+		id.namespace = cmp.Or(document.Text(n, "metadata", "namespace"), metav1.NamespaceDefault)
 		if len(validation.IsDNS1123Label(id.namespace)) > 0 {
 			return o.errorf("metadata.namespace must be at most 63 lower-case letters, digits and -")
 		}
@@ -106,7 +101,8 @@ func (r *reader) readObject(o *object, n *node) error {
 	}
 	o.value.SetName(id.name)
 	o.value.SetNamespace(id.namespace)
-	o.stored = o.value.GetUID() != "" || o.value.GetResourceVersion() != "" || !o.value.GetCreationTimestamp().Time.IsZero()
+	created := o.value.GetCreationTimestamp()
+	o.stored = o.value.GetUID() != "" || o.value.GetResourceVersion() != "" || !created.IsZero()
 	r.add(id, o)
 	return nil
 }
@@ -125,7 +121,7 @@ func (r *reader) add(id identity, o *object) {
 	}
 	r.warnf(o.place, "is given twice, with differences; this later one replaces the earlier")
 	if o.value.GetUID() == "" {
-		o.value.SetUID(earlier.value.GetUID()) // What it owned stays its own.
+		o.value.SetUID(earlier.value.GetUID()) // Owner references to the earlier copy must still hold.
 	}
 	*earlier = *o
 }

@@ -29,13 +29,18 @@ func addMissing(list *corev1.ResourceList, sources ...corev1.ResourceList) {
 	}
 }
 
-// applyLimitRanges comes after limits have become requests, so a container's own limit beats a default request.
+// applyLimitRanges gives containers the defaults of their namespace. It runs after limits have become
+// requests, so a container's own limit wins over a default request.
+//
+// Follows plugin/pkg/admission/limitranger, v1.37.
 func (a *admission) applyLimitRanges(o *object, spec *corev1.PodSpec) {
+	const simulatedAnyway = "the API server would refuse the pod, but it is simulated"
 	for _, c := range containers(spec) {
 		own := &c.Resources
 		for _, item := range a.limits[o.value.GetNamespace()] {
 			if item.Type != corev1.LimitTypeContainer || len(item.MaxLimitRequestRatio) > 0 {
-				a.warnf(o.place, "of its namespace's LimitRange, ratios and the bounds on whole pods and claims are not checked")
+				a.warnf(o.place, "of its namespace's LimitRange, "+
+					"ratios and the bounds on whole pods and claims are not checked")
 			}
 			if item.Type != corev1.LimitTypeContainer {
 				continue
@@ -43,11 +48,11 @@ func (a *admission) applyLimitRanges(o *object, spec *corev1.PodSpec) {
 			addMissing(&own.Limits, item.Default, item.Max)
 			addMissing(&own.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
 			if exceeds(item.Min, own.Requests) || exceeds(own.Limits, item.Max) {
-				a.warnf(o.place, "a container is outside its namespace's LimitRange; the API server would refuse the pod, but it is simulated")
+				a.warnf(o.place, "a container is outside its namespace's LimitRange; %s", simulatedAnyway)
 			}
 		}
 		if exceeds(own.Requests, own.Limits) {
-			a.warnf(o.place, "a container requests more than its limit; the API server would refuse the pod, but it is simulated")
+			a.warnf(o.place, "a container requests more than its limit; %s", simulatedAnyway)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,9 +17,10 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/bounds"
+	"github.com/ksim/ksim/internal/input/document"
 )
 
-// counts are the integer fields that must not be negative, and seconds those that must also fit a time.Duration.
+// counts and seconds are the integer fields that must not be negative.
 var (
 	counts = []string{
 		"replicas", "parallelism", "completions", "backoffLimit", "successfulJobsHistoryLimit", "failedJobsHistoryLimit",
@@ -33,8 +33,14 @@ var (
 	hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 )
 
-// scalar sets v if its type is written as a single value. want says what n should have been.
-func (d *decoder) scalar(n *node, v reflect.Value) (want string, isScalar bool) {
+// booleans are the spellings of YAML 1.1, which is what kubectl reads.
+var booleans = map[string]bool{
+	"true": true, "yes": true, "on": true, "y": true,
+	"false": false, "no": false, "off": false, "n": false,
+}
+
+// scalar sets v if its type is written as a single value. If n does not fit, want says what it should have been.
+func (d *decoder) scalar(n *document.Node, v reflect.Value) (want string, isScalar bool) {
 	key := ""
 	if len(d.path) > 0 {
 		key = d.path[len(d.path)-1]
@@ -49,13 +55,14 @@ func (d *decoder) scalar(n *node, v reflect.Value) (want string, isScalar bool) 
 	}
 	switch v.Kind() {
 	case reflect.String:
-		if v.SetString(n.Value); n.Kind != yaml.ScalarNode {
+		v.SetString(n.Value)
+		if n.Kind != document.Scalar {
 			want = "text"
 		}
 	case reflect.Bool:
-		// kubectl reads YAML 1.1, which has all these spellings.
-		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off", "y", "n"}, strings.ToLower(n.Value))
-		if v.SetBool(i%2 == 0); i < 0 {
+		value, ok := booleans[strings.ToLower(n.Value)]
+		v.SetBool(value)
+		if !ok {
 			want = "true or false"
 		}
 	case reflect.Int, reflect.Int32, reflect.Int64:
@@ -66,7 +73,7 @@ func (d *decoder) scalar(n *node, v reflect.Value) (want string, isScalar bool) 
 	return want, true
 }
 
-func wholeNumber(n *node) (int64, bool) {
+func wholeNumber(n *document.Node) (int64, bool) {
 	base := 10
 	if n.Tag == "!!int" {
 		base = 0
@@ -78,7 +85,7 @@ func wholeNumber(n *node) (int64, bool) {
 	return int64(f), err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53
 }
 
-func integer(key string, n *node, v reflect.Value) (want string) {
+func integer(key string, n *document.Node, v reflect.Value) (want string) {
 	const maxSeconds = math.MaxInt32
 	i, ok := wholeNumber(n)
 	switch {
@@ -94,17 +101,20 @@ func integer(key string, n *node, v reflect.Value) (want string) {
 	return ""
 }
 
-func intOrString(key string, n *node, target *intstr.IntOrString) (want string) {
-	isPort := key == "port" || key == "targetPort"
+func intOrString(key string, n *document.Node, target *intstr.IntOrString) (want string) {
 	if i, ok := wholeNumber(n); ok && i >= 0 && i <= math.MaxInt32 {
 		*target = intstr.FromInt32(int32(i))
-	} else if *target = intstr.FromString(n.Value); !isPort && !percentage.MatchString(n.Value) {
+		return ""
+	}
+	*target = intstr.FromString(n.Value)
+	isPort := key == "port" || key == "targetPort"
+	if !isPort && !percentage.MatchString(n.Value) {
 		return "a whole number from 0, or a percentage such as 25%"
 	}
 	return ""
 }
 
-func (d *decoder) time(key string, n *node, target *metav1.Time) (want string) {
+func (d *decoder) time(key string, n *document.Node, target *metav1.Time) (want string) {
 	t, err := time.Parse(time.RFC3339, strings.Replace(n.Value, " ", "T", 1))
 	if err != nil {
 		return "a time such as 2024-05-01T12:00:00Z"
@@ -117,28 +127,31 @@ func (d *decoder) time(key string, n *node, target *metav1.Time) (want string) {
 	return ""
 }
 
-func (d *decoder) quantity(name string, n *node, target *resource.Quantity) (want string) {
+func (d *decoder) quantity(name string, n *document.Node, target *resource.Quantity) (want string) {
 	const form = "a quantity, such as 2, 250m or 1.5Gi"
 	text := strings.TrimSpace(n.Value)
 	if len(text) > 64 || hugeExponent.MatchString(text) {
 		return form
 	}
 	q, err := resource.ParseQuantity(text)
-	if err != nil || !strings.ContainsAny(text, "0123456789") { // It reads "Gi" as 0.
+	if err != nil || !strings.ContainsAny(text, "0123456789") { // ParseQuantity reads a bare "Gi" as 0.
 		return form + input.NumberHint(text)
 	}
 	if q.Sign() < 0 {
 		return "0 or more"
 	}
 	size := bounds.Units(corev1.ResourceName(name), q)
-	if d.totals[name] += size; d.totals[name] > math.MaxInt64/2 {
+	d.totals[name] += size
+	if d.totals[name] > math.MaxInt64/2 {
 		return "smaller: with all others of its resource, it must add up to less than 2^62"
 	}
 	ofNode := d.object.kind.name == "Node"
 	if ofNode && size > bounds.Quantity {
 		return fmt.Sprintf("at most %d, counting CPU in thousandths", int64(bounds.Quantity))
 	}
-	if slip := unitSlip(name, text, size, ofNode); slip != "" && !slices.Contains(d.path, "max") && !slices.Contains(d.path, "min") {
+	// The bounds of a LimitRange may well be extreme.
+	isBound := slices.Contains(d.path, "max") || slices.Contains(d.path, "min")
+	if slip := unitSlip(name, text, size, ofNode); slip != "" && !isBound {
 		d.warnf(d.at(n), "%s", slip)
 	}
 	q.RoundUp(resource.Milli)

@@ -1,5 +1,7 @@
 // Package schedconfig reads a KubeSchedulerConfiguration: alone, among other
 // documents, or inside a ConfigMap. Package profile gives its plugins their meaning.
+//
+// Follows pkg/scheduler/apis/config, v1.37, and also reads the three beta versions.
 package schedconfig
 
 import (
@@ -14,8 +16,8 @@ import (
 	"github.com/ksim/ksim/sim/source"
 )
 
-// document is the fields of every version. Those held as trees are not read, or not here.
-type document struct {
+// configuration has the fields of every version. A field that is held as a tree is accepted with any value.
+type configuration struct {
 	Kind       string `key:"kind"`
 	APIVersion string `key:"apiVersion" required:""`
 	Client     struct {
@@ -45,13 +47,16 @@ const (
 	group = "kubescheduler.config.k8s.io/"
 	// unlimited stands for a negative qps, which turns the client's limit off.
 	unlimited = 1_000_000_000
-	// usualParallelism is the one for which the default decision time holds.
+	// usualParallelism is the parallelism that the default of scheduler.decision_time assumes.
 	usualParallelism = 16
 )
 
 var grammar = schema.NewSchema([]schema.Rule{
 	schema.Decoder(func(at schema.Cursor) *tree.Node { return at.Node }),
-	schema.Decoder(decodeRef), schema.Check(checkPluginSet), schema.Check(checkProfile), schema.Check(checkDocument),
+	schema.Decoder(decodeRef),
+	schema.Check(checkPluginSet),
+	schema.Check(checkProfile),
+	schema.Check(checkConfiguration),
 })
 
 // Holds reports whether a file has a KubeSchedulerConfiguration in it.
@@ -67,28 +72,35 @@ func Read(from io.Reader, file string) (*source.SchedulerConfig, error) {
 	case err != nil:
 		return nil, err
 	case len(found.configs) > 1:
-		return nil, found.errorf(found.configs[1].Pos.Line, "is a second %s, after that of line %d; keep one", kind, found.configs[0].Pos.Line)
+		first, second := found.configs[0].Pos.Line, found.configs[1].Pos.Line
+		return nil, found.errorf(second, "is a second %s, after that of line %d; keep one", configKind, first)
 	case len(found.configs) == 1:
 		return read(found.configs[0])
-	case found.policy > 0:
-		return nil, found.errorf(found.policy, `is a Policy, which only scheduler.model = "v1.1" reads; the current model reads a %s`, kind)
+	case found.policyLine > 0:
+		return nil, found.errorf(found.policyLine,
+			`is a Policy, which only scheduler.model = "v1.1" reads; the current model reads a %s`, configKind)
 	}
-	return nil, found.errorf(0, "has no document with kind: %s, alone or in a ConfigMap", kind)
+	return nil, found.errorf(0, "has no document with kind: %s, alone or in a ConfigMap", configKind)
 }
 
 func read(root *tree.Node) (*source.SchedulerConfig, error) {
 	versions := []string{group + "v1", group + "v1beta3", group + "v1beta2", group + "v1beta1"}
 	if given := root.Get("apiVersion"); given != nil && !slices.Contains(versions, given.Text) {
-		return nil, schema.ErrorAt(root, []string{"apiVersion"}, "must be %s, v1beta3, v1beta2 or v1beta1, not %s", versions[0], given.Describe())
+		return nil, schema.ErrorAt(root, []string{"apiVersion"},
+			"must be %s, v1beta3, v1beta2 or v1beta1, not %s", versions[0], given.Describe())
 	}
-	var doc document
+	var doc configuration
 	warnings, err := grammar.Bind(root, &doc)
 	if err != nil {
 		return nil, err
 	}
 	config := &source.SchedulerConfig{
-		File: root.Pos.File, QPS: doc.Client.QPS, Burst: doc.Client.Burst, Warnings: warnings,
-		InitialBackoff: time.Duration(doc.InitialBackoff) * time.Second, MaxBackoff: time.Duration(doc.MaxBackoff) * time.Second,
+		File:           root.Pos.File,
+		QPS:            doc.Client.QPS,
+		Burst:          doc.Client.Burst,
+		InitialBackoff: time.Duration(doc.InitialBackoff) * time.Second,
+		MaxBackoff:     time.Duration(doc.MaxBackoff) * time.Second,
+		Warnings:       warnings,
 	}
 	if config.QPS < 0 {
 		config.QPS = unlimited
@@ -97,7 +109,8 @@ func read(root *tree.Node) (*source.SchedulerConfig, error) {
 		config.DefaultWeights = map[string]int{"TaintToleration": 1, "NodeAffinity": 1, "InterPodAffinity": 1}
 	}
 	for _, extender := range doc.Extenders {
-		config.Extenders = append(config.Extenders, source.PluginRef{Name: extender.Get("urlPrefix").Text, Line: extender.Pos.Line})
+		url := extender.Get("urlPrefix").Text
+		config.Extenders = append(config.Extenders, source.PluginRef{Name: url, Line: extender.Pos.Line})
 	}
 	if len(doc.Profiles) == 0 {
 		doc.Profiles = []profile{{}}
@@ -115,19 +128,22 @@ func read(root *tree.Node) (*source.SchedulerConfig, error) {
 	return config, nil
 }
 
-func (d *document) isBefore(beta string) bool {
+// isBefore reports whether the file's version is older than a beta version. Their names sort as their ages do.
+func (d *configuration) isBefore(beta string) bool {
 	return strings.Contains(d.APIVersion, "beta") && d.APIVersion < group+beta
 }
 
-func checkDocument(d *document, at schema.Cursor) {
+func checkConfiguration(d *configuration, at schema.Cursor) {
 	if d.MaxBackoff < d.InitialBackoff {
-		at.At("podMaxBackoffSeconds").Errorf("must be at least podInitialBackoffSeconds (%d), not %d", d.InitialBackoff, d.MaxBackoff)
+		at.At("podMaxBackoffSeconds").Errorf(
+			"must be at least podInitialBackoffSeconds (%d), not %d", d.InitialBackoff, d.MaxBackoff)
 	}
 	if qps := d.Client.QPS; qps > 0 && qps < 1.0/unlimited {
 		at.At("clientConnection", "qps").Errorf("must be at least 1e-9, or negative for no limit")
 	}
 	if d.Parallelism != usualParallelism {
-		at.At("parallelism").Warnf("not modelled, and so without effect; scheduler.decision_time sets the time of a decision")
+		at.At("parallelism").Warnf(
+			"not modelled, and so without effect; scheduler.decision_time sets the time of a decision")
 	}
 	for i, extender := range d.Extenders {
 		if url := extender.Get("urlPrefix"); url == nil || url.Text == "" {
