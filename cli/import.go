@@ -28,9 +28,10 @@ const scenarioFile = "scenario.toml"
 func importCommand() *cobra.Command {
 	var to outputFlags
 	cmd := &cobra.Command{
-		Use:     "import PATH...",
-		Short:   "Write a scenario for a cluster dump or manifests",
-		Long:    "Write a scenario that imports files and folders of Kubernetes objects.\nSays what they hold, and what of it is not modelled.",
+		Use:   "import PATH...",
+		Short: "Write a scenario for a cluster dump or manifests",
+		Long: "Write a scenario that imports files and folders of Kubernetes objects.\n" +
+			"Says what they hold, and what of it is not modelled.",
 		Example: "  kubectl get nodes,pods -A -o yaml > prod.yaml\n  ksim import prod.yaml",
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    func(cmd *cobra.Command, paths []string) error { return runImport(cmd, paths, to) },
@@ -49,12 +50,12 @@ func runImport(cmd *cobra.Command, paths []string, to outputFlags) error {
 	if err != nil {
 		return err
 	}
-	dump, err := load.Import(sc.Import, load.FromDisk)
+	dump, err := manifest.ReadImport(sc.Import, load.FromDisk)
 	if err != nil {
 		return err
 	}
 	warnings, err := importWarnings(sc, dump)
-	if err = cmp.Or(cmd.Context().Err(), err); err != nil {
+	if err := cmp.Or(cmd.Context().Err(), err); err != nil {
 		return err
 	}
 	to.defaultDir(cmd, sc.Name)
@@ -71,8 +72,12 @@ func runImport(cmd *cobra.Command, paths []string, to outputFlags) error {
 	}
 	warn(cmd, warnings)
 	report := summary.Import{
-		Scenario: filepath.Join(to.Dir, scenarioFile), Files: dump.Files,
-		Imported: dump.Imported, Pods: dump.PodStates(), Skipped: dump.Skipped, Warnings: warnings,
+		Scenario: filepath.Join(to.Dir, scenarioFile),
+		Files:    dump.Files,
+		Imported: dump.Imported,
+		Pods:     dump.PodStates(),
+		Skipped:  dump.Skipped,
+		Warnings: warnings,
 	}
 	if to.json {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
@@ -89,23 +94,36 @@ func importingScenario(paths []string) ([]byte, error) {
 		if err != nil || path == "" || !utf8.ValidString(absolute) {
 			return nil, input.Errorf("%q is not a path that a scenario can hold", path)
 		}
-		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			return nil, &input.Error{File: path, Problem: "each run reads the import again, so it cannot be a pipe; save it to a file"}
+		if isPipe(path) {
+			return nil, input.Errorf("each run reads the import again, so it cannot be a pipe; save it to a file").In(path)
 		}
 		list.Items = append(list.Items, &tree.Node{Kind: tree.String, Text: absolute})
 	}
 	name := strings.TrimSuffix(filepath.Base(list.Items[0].Text), ".gz")
-	root, table := &tree.Node{}, &tree.Node{Section: true}
-	root.Put("name", &tree.Node{Kind: tree.String, Text: folder.SafeName(strings.TrimSuffix(name, filepath.Ext(name)))})
-	root.Put("import", table)
+	name = folder.SafeName(strings.TrimSuffix(name, filepath.Ext(name)))
+	table := &tree.Node{Section: true}
 	table.Put("paths", list)
+	root := &tree.Node{}
+	root.Put("name", &tree.Node{Kind: tree.String, Text: name})
+	root.Put("import", table)
 	return tree.Encode(root), nil
+}
+
+// isPipe reports whether a path is standard input, or anything else that is neither a file nor a folder.
+func isPipe(path string) bool {
+	if path == "-" {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
 func importWarnings(sc *scenario.Scenario, dump *manifest.Dump) ([]string, error) {
 	warnings := append([]string{}, dump.Cluster.Warnings...)
 	if len(dump.Cluster.Nodes) == 0 {
-		return append(warnings, "the import holds no Node, so the scenario cannot run or be checked yet; add a [nodes.NAME] table to it"), nil
+		const noNodes = "the import holds no Node, so the scenario cannot run or be checked yet; " +
+			"add a [nodes.NAME] table to it"
+		return append(warnings, noNodes), nil
 	}
 	more, err := sim.Validate(sim.Input{Scenario: sc, Cluster: dump.Cluster})
 	for _, warning := range more {

@@ -1,13 +1,10 @@
-// Package load reads the files that a scenario names, for a run that reads none.
 package load
 
 import (
 	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,12 +21,12 @@ import (
 // lateStart is a first arrival so late that the times are probably dates.
 const lateStart = 365 * 24 * time.Hour
 
-// Traces reads each of the scenario's traces, getting their files from open. A
+// readTraces reads each of the scenario's traces, getting their files from open. A
 // mistake in a file, or a file that cannot be opened, is an *input.Error.
-func Traces(sc *scenario.Scenario, open Opener) ([]source.Trace, error) {
+func readTraces(sc *scenario.Scenario, open Opener) ([]source.Trace, error) {
 	var traces []source.Trace
 	for _, spec := range sc.Traces {
-		l := loader{spec: spec, open: open, trace: source.Trace{Name: spec.Name}}
+		l := traceLoader{spec: spec, open: open, trace: source.Trace{Name: spec.Name}}
 		if err := l.load(); err != nil {
 			return nil, err
 		}
@@ -38,17 +35,14 @@ func Traces(sc *scenario.Scenario, open Opener) ([]source.Trace, error) {
 	return traces, nil
 }
 
-// FromDisk is the Opener of real files.
-func FromDisk(path scenario.Path) (fs.File, error) { return os.Open(string(path)) }
-
-// loader builds one trace.
-type loader struct {
+// traceLoader builds one trace.
+type traceLoader struct {
 	spec  scenario.Trace
 	open  Opener
 	trace source.Trace
 }
 
-func (l *loader) load() error {
+func (l *traceLoader) load() error {
 	if l.spec.Nodes != "" {
 		list, err := l.read("nodes", l.spec.Nodes, trace.ReadNodes)
 		if err != nil {
@@ -56,10 +50,7 @@ func (l *loader) load() error {
 		}
 		l.trace.Nodes = list.Nodes
 	}
-	readPods := map[scenario.TraceFormat]reader{
-		scenario.FormatOpenB: trace.ReadOpenB, scenario.FormatDLRM: trace.ReadDLRM, scenario.FormatSWF: trace.ReadSWF,
-		scenario.FormatCSV: func(f sheet.File) (trace.List, error) { return trace.ReadCSV(f, &l.spec) },
-	}[l.spec.Format]
+	readPods := l.podReader()
 	if readPods == nil {
 		return l.errorf("", "format", "there is no reader for %q", l.spec.Format)
 	}
@@ -71,11 +62,26 @@ func (l *loader) load() error {
 	return l.schedule(list)
 }
 
-type reader func(sheet.File) (trace.List, error)
+type listReader func(sheet.File) (trace.List, error)
+
+// podReader returns the reader of the trace's format, or nil if there is none.
+func (l *traceLoader) podReader() listReader {
+	switch l.spec.Format {
+	case scenario.FormatOpenB:
+		return trace.ReadOpenB
+	case scenario.FormatDLRM:
+		return trace.ReadDLRM
+	case scenario.FormatSWF:
+		return trace.ReadSWF
+	case scenario.FormatCSV:
+		return func(f sheet.File) (trace.List, error) { return trace.ReadCSV(f, &l.spec) }
+	}
+	return nil
+}
 
 // read reads the file that one of the trace's keys names, and passes on its warnings.
-func (l *loader) read(key string, path scenario.Path, read reader) (trace.List, error) {
-	list, err := readFile(l.open, "traces."+l.spec.Name+"."+key, path, func(r io.Reader, name string) (trace.List, error) {
+func (l *traceLoader) read(key string, path scenario.Path, read listReader) (trace.List, error) {
+	list, err := readFile(l.open, l.fullKey(key), path, func(r io.Reader, name string) (trace.List, error) {
 		return read(sheet.File{Reader: r, Name: name, SkipBadRows: l.spec.SkipBadRows})
 	})
 	l.trace.Warnings = append(l.trace.Warnings, list.Warnings...)
@@ -90,7 +96,7 @@ func (l *loader) read(key string, path scenario.Path, read reader) (trace.List, 
 }
 
 // schedule gives the pods their arrivals. A burst keeps the order of creation too.
-func (l *loader) schedule(list trace.List) error {
+func (l *traceLoader) schedule(list trace.List) error {
 	pods := list.Pods
 	slices.SortStableFunc(pods, func(a, b source.Pod) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	switch l.spec.Mode {
@@ -110,7 +116,8 @@ func (l *loader) schedule(list trace.List) error {
 			return err
 		}
 		if first := pods[0].Arrival; first >= lateStart {
-			l.warnf("the first pod arrives after %.0f days, which count as idle time; if the times are Unix times, subtract the earliest from all, "+
+			l.warnf("the first pod arrives after %.0f days, which count as idle time; "+
+				"if the times are Unix times, subtract the earliest from all, "+
 				`or in the csv format set units.time = "unix_s"`, first.Hours()/24)
 		}
 	default:
@@ -124,37 +131,44 @@ func (l *loader) schedule(list trace.List) error {
 }
 
 // checkCrowd refuses gangs that add up to too many pods within a second.
-func (l *loader) checkCrowd(pods []source.Pod) error {
+func (l *traceLoader) checkCrowd(pods []source.Pod) error {
+	// together counts the pods of the rows from first to i, which arrive less than a second apart.
 	first, together := 0, 0
 	for i := range pods {
-		for together += cmp.Or(pods[i].Gang, 1); pods[first].Arrival <= pods[i].Arrival-time.Second; first++ {
+		together += cmp.Or(pods[i].Gang, 1)
+		for pods[first].Arrival <= pods[i].Arrival-time.Second {
 			together -= cmp.Or(pods[first].Gang, 1)
+			first++
 		}
 		if together > bounds.PodsAtOnce {
-			return l.errorf(l.spec.Pods, "mode", "more than %d pods arrive at once, which is the most; keep fewer rows, or replay them at their recorded times", bounds.PodsAtOnce)
+			return l.errorf(l.spec.Pods, "mode", "more than %d pods arrive at once, which is the most; "+
+				"keep fewer rows, or replay them at their recorded times", bounds.PodsAtOnce)
 		}
 	}
 	return nil
 }
 
-func (l *loader) speedUp(pods []source.Pod) error {
+func (l *traceLoader) speedUp(pods []source.Pod) error {
 	if l.spec.Speedup == 1 {
 		return nil // Keep the nanoseconds that a float would lose.
 	}
 	for i := range pods {
 		arrival := math.Round(float64(pods[i].Arrival) / l.spec.Speedup)
 		if inRange := arrival >= 0 && arrival <= float64(trace.MaxTime); !inRange {
-			return l.errorf(l.spec.Pods, "speedup", "%g puts arrivals outside the first 100 years; use a larger value", l.spec.Speedup)
+			return l.errorf(l.spec.Pods, "speedup",
+				"%g puts arrivals outside the first 100 years; use a larger value", l.spec.Speedup)
 		}
 		pods[i].Arrival = time.Duration(arrival)
 	}
 	return nil
 }
 
-func (l *loader) errorf(file scenario.Path, key, format string, args ...any) error {
-	return &input.Error{File: string(file), Key: "traces." + l.spec.Name + "." + key, Problem: fmt.Sprintf(format, args...)}
+func (l *traceLoader) errorf(file scenario.Path, key, format string, args ...any) error {
+	return &input.Error{File: string(file), Key: l.fullKey(key), Problem: fmt.Sprintf(format, args...)}
 }
 
-func (l *loader) warnf(format string, args ...any) {
+func (l *traceLoader) fullKey(key string) string { return "traces." + l.spec.Name + "." + key }
+
+func (l *traceLoader) warnf(format string, args ...any) {
 	l.trace.Warnings = append(l.trace.Warnings, "traces."+l.spec.Name+": "+fmt.Sprintf(format, args...))
 }

@@ -31,7 +31,7 @@ func loadFrom(files fs.FS, nodes, pods scenario.Path, mode scenario.TraceMode, s
 	sc := &scenario.Scenario{Traces: []scenario.Trace{
 		{Name: "t", Format: scenario.FormatOpenB, Nodes: nodes, Pods: pods, Mode: mode, Speedup: speedup},
 	}}
-	traces, err := Traces(sc, func(p scenario.Path) (fs.File, error) { return files.Open(string(p)) })
+	traces, err := readTraces(sc, func(p scenario.Path) (fs.File, error) { return files.Open(string(p)) })
 	if err != nil {
 		return source.Trace{}, err
 	}
@@ -156,7 +156,7 @@ func TestGangsMayNotAllArriveAtOnce(t *testing.T) {
 	files := fstest.MapFS{"p": {Data: []byte(log.String())}}
 	load := func(mode scenario.TraceMode) error {
 		sc := &scenario.Scenario{Traces: []scenario.Trace{{Name: "t", Format: scenario.FormatSWF, Pods: "p", Mode: mode, Speedup: 1}}}
-		_, err := Traces(sc, func(p scenario.Path) (fs.File, error) { return files.Open(string(p)) })
+		_, err := readTraces(sc, func(p scenario.Path) (fs.File, error) { return files.Open(string(p)) })
 		return err
 	}
 	wantInputError(t, load(scenario.Burst), "p: traces.t.mode: more than 20000000 pods arrive at once")

@@ -16,7 +16,7 @@ type SchedulerConfig struct {
 	QPS                        float64
 	Burst                      int
 	InitialBackoff, MaxBackoff time.Duration
-	// Extenders go by their URLs.
+	// Extenders has each extender's URL as its Name.
 	Extenders []PluginRef
 	// Warnings name what the file holds that ksim does not model.
 	Warnings []string
@@ -27,8 +27,9 @@ type SchedulerProfile struct {
 	Name string
 	// Percentage is its percentageOfNodesToScore, or else the file's.
 	Percentage *int
-	// Points is by extension point, such as "multiPoint" or "score".
-	Points    map[string]PluginSet
+	// Points holds the changes at each extension point, such as "multiPoint" or "score".
+	Points map[string]PluginSet
+	// Arguments holds the pluginConfig of each plugin, by its name.
 	Arguments map[string]*scenario.Arguments
 }
 

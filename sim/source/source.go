@@ -1,5 +1,5 @@
 // Package source holds what a run takes from files other than its scenario. The
-// simulation reads no file, so readers hand it these.
+// simulation reads no file, so package load reads them into these types.
 package source
 
 import "time"
@@ -70,6 +70,6 @@ type Policy struct {
 	Predicates []string
 	// Priorities holds weights by name.
 	Priorities map[string]int
-	// Extenders lists their URLs, and Unmodelled the file's other fields.
+	// Extenders holds the URL of each extender, and Unmodelled names the fields that ksim does not read.
 	Extenders, Unmodelled []string
 }

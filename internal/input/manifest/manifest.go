@@ -17,6 +17,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/bounds"
+	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
 
@@ -47,6 +48,15 @@ func (d *Dump) PodStates() map[string]int {
 
 // Opener gives a file, or a folder as an fs.ReadDirFile.
 type Opener func(path string) (fs.File, error)
+
+// ReadImport reads the files and folders that an [import] table names.
+func ReadImport(spec *scenario.Import, open func(scenario.Path) (fs.File, error)) (*Dump, error) {
+	var paths []string
+	for _, path := range spec.Paths {
+		paths = append(paths, string(path))
+	}
+	return Read(paths, func(path string) (fs.File, error) { return open(scenario.Path(path)) })
+}
 
 // Read reads files and folders. A mistake in one is an *input.Error.
 func Read(paths []string, open Opener) (*Dump, error) {
