@@ -22,8 +22,11 @@ func (s *Reader) findHeader(text *bufio.Reader, required []string) error {
 	for i, name := range required {
 		required[i] = normalise(name)
 	}
-	nearest := &input.Error{File: s.file, Problem: "the file is empty; it needs a header with " + strings.Join(required, ", ")}
-	fewest, widest := len(required)+1, 0
+	// If no line is the header, the error is about the line that lacks the fewest columns, and then has the most.
+	needs := strings.Join(required, ", ")
+	nearest := &input.Error{File: s.file, Problem: "the file is empty; it needs a header with " + needs}
+	fewest := len(required) + 1
+	widest := 0
 	for titles := 0; titles <= maxTitleLines; {
 		line, err := text.ReadString('\n')
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -45,26 +48,34 @@ func (s *Reader) findHeader(text *bufio.Reader, required []string) error {
 			for i, name := range names {
 				names[i] = normalise(name)
 			}
-			missing := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(names, name) })
+			missing := without(required, names)
 			if len(missing) == 0 {
-				s.names, s.split, s.pointIsDecimal = names, splitAt(delimiter, text, s.line), delimiter == ','
+				s.names = names
+				s.split = splitAt(delimiter, text, s.line)
+				s.pointIsDecimal = delimiter == ','
 				return nil
 			}
 			if len(missing) < fewest || len(missing) == fewest && len(names) > widest {
-				fewest, widest = len(missing), len(names)
+				fewest = len(missing)
+				widest = len(names)
 				nearest.Line = s.line
 				nearest.Problem = fmt.Sprintf("the header lacks %s; it needs %s, separated by commas, semicolons or tabs%s",
-					strings.Join(missing, ", "), strings.Join(required, ", "), suggest(missing[0], names, required))
+					strings.Join(missing, ", "), needs, suggest(missing[0], without(names, required)))
 			}
 		}
 	}
 	return nearest
 }
 
-// suggest offers the header's nearest name that is not wanted already.
-func suggest(missing string, names, required []string) string {
+// without returns the names that are not among the others.
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+}
+
+// suggest offers the name that is nearest to a missing one. It passes over cells that are too long to be names.
+func suggest(missing string, names []string) string {
 	const longestName = 100
-	return input.Suggest(missing, slices.DeleteFunc(names, func(name string) bool { return len(name) > longestName || slices.Contains(required, name) }))
+	return input.Suggest(missing, slices.DeleteFunc(names, func(name string) bool { return len(name) > longestName }))
 }
 
 // normalise turns " CPU Milli" into "cpu_milli".

@@ -18,7 +18,7 @@ var bounds = input.Bounds{
 	Filter: func(text io.Reader) io.Reader { return &lineLimits{r: &newlines{r: text}} },
 }
 
-// lineLimits fails at too many lines, or too long a one.
+// lineLimits fails at too many lines, or at a line that is too long.
 type lineLimits struct {
 	r                io.Reader
 	lines, lineBytes int
@@ -29,14 +29,18 @@ func (l *lineLimits) Read(p []byte) (int, error) {
 	text := p[:n]
 	ends := bytes.Count(text, []byte{'\n'})
 	first, _, _ := bytes.Cut(text, []byte{'\n'})
-	if l.lineBytes += len(first); l.lineBytes > maxLineBytes {
-		return 0, &input.Error{Line: l.lines + 1, Problem: "the line is longer than 1 MiB, which is the most for a trace; give each row a line of its own"}
+	l.lineBytes += len(first)
+	if l.lineBytes > maxLineBytes {
+		const problem = "the line is longer than 1 MiB, which is the most for a trace; give each row a line of its own"
+		return 0, &input.Error{Line: l.lines + 1, Problem: problem}
 	}
 	if ends > 0 {
 		l.lineBytes = n - 1 - bytes.LastIndexByte(text, '\n')
 	}
-	if l.lines += ends; l.lines+min(l.lineBytes, 1) > maxLines {
-		return 0, input.Errorf("the file has more than %d lines, which is the most for a trace; keep a shorter period", maxLines)
+	l.lines += ends
+	if l.lines+min(l.lineBytes, 1) > maxLines { // A line that has begun counts too.
+		return 0, input.Errorf("the file has more than %d lines, which is the most for a trace; "+
+			"keep a shorter period", maxLines)
 	}
 	return n, err
 }
@@ -50,7 +54,8 @@ type rowLimit struct {
 
 func (l *rowLimit) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
-	if l.rowBytes += n - bytes.Count(p[:n], []byte{'\n'}); l.rowBytes > 2*maxLineBytes {
+	l.rowBytes += n - bytes.Count(p[:n], []byte{'\n'})
+	if l.rowBytes > 2*maxLineBytes {
 		return 0, errQuote
 	}
 	return n, err

@@ -16,7 +16,7 @@ import (
 
 var (
 	decimal = regexp.MustCompile(`^[+-]?(\d{1,40}([.,]\d{0,40})?|[.,]\d{1,40})([eE][+-]?\d{1,3})?$`)
-	// In these the one mark may be a decimal mark, or may group thousands.
+	// twoReadings matches a number such as 1.234, whose mark may be a decimal mark or may group thousands.
 	twoReadings = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 )
 
@@ -36,8 +36,10 @@ func (s *Reader) Quantity(c Column, unit, limit int64, units map[string]int64) i
 	cell := s.Text(c)
 	digits := strings.TrimRightFunc(cell, unicode.IsLetter)
 	if digits != cell && digits != "" {
-		if unit = units[cell[len(digits):]]; unit == 0 {
-			s.Failf(c, "%.60q has no known unit; the units are %s", cell, strings.Join(slices.Sorted(maps.Keys(units)), ", "))
+		unit = units[cell[len(digits):]]
+		if unit == 0 {
+			known := strings.Join(slices.Sorted(maps.Keys(units)), ", ")
+			s.Failf(c, "%.60q has no known unit; the units are %s", cell, known)
 			return 0
 		}
 		cell = strings.TrimSpace(digits)
@@ -100,10 +102,11 @@ func longProduct(text string, unit int64) (n int64, exact, ok bool) {
 type decimalMarks [2]struct {
 	// proven is set by a number in which the mark can only be a decimal mark.
 	proven bool
-	// doubt is the first number that was read on trust.
+	// doubt is the error for the first number with two readings, should the file never prove the mark.
 	doubt *input.Error
 }
 
+// noteMark records what a number shows of the file's decimal mark.
 func (s *Reader) noteMark(c Column, cell string, fractional bool) {
 	at := strings.IndexAny(cell, ".,")
 	if at < 0 {

@@ -20,7 +20,7 @@ type File struct {
 	io.Reader
 	// Name is for messages.
 	Name string
-	// SkipBadRows counts the rows that have a mistake, where the first would end the reading.
+	// SkipBadRows skips and counts the rows that have a mistake. Without it, the first of them ends the reading.
 	SkipBadRows bool
 }
 
@@ -84,7 +84,9 @@ func NewWordReader(f File, comment string, columns []string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.names, s.split, s.pointIsDecimal = columns, splitAtSpaces(bufio.NewReader(s.text), comment), true
+	s.names = columns
+	s.split = splitAtSpaces(bufio.NewReader(s.text), comment)
+	s.pointIsDecimal = true
 	return s, nil
 }
 
@@ -116,10 +118,15 @@ func (s *Reader) Unused() []string {
 
 // Next moves to the next row that is not empty, and has the right shape.
 func (s *Reader) Next() bool {
-	for s.endRow(); s.err == nil; s.endRow() {
+	for {
+		s.endRow()
+		if s.err != nil {
+			return false
+		}
 		var err error
 		s.text.rowBytes = 0
-		switch s.cells, s.line, err = s.split(); {
+		s.cells, s.line, err = s.split()
+		switch {
 		case errors.Is(err, io.EOF):
 			s.err = s.checkWhole()
 			return false
@@ -131,22 +138,30 @@ func (s *Reader) Next() bool {
 			s.err = s.place(err)
 			return false
 		}
-		filled := 0
-		for i, cell := range s.cells {
-			if s.cells[i] = strings.TrimSpace(cell); s.cells[i] != "" {
-				filled = i + 1
-			}
+		filled := s.trimCells()
+		if filled == 0 {
+			continue
 		}
-		if filled > 0 {
-			s.tally.Rows++
-			if s.checkShape(filled); s.Good() && s.err == nil {
-				return true
-			}
+		s.tally.Rows++
+		s.checkShape(filled)
+		if s.Good() && s.err == nil {
+			return true
 		}
 	}
-	return false
 }
 
+// trimCells removes the space around each cell, and counts the cells up to the last that is not empty.
+func (s *Reader) trimCells() (filled int) {
+	for i, cell := range s.cells {
+		s.cells[i] = strings.TrimSpace(cell)
+		if s.cells[i] != "" {
+			filled = i + 1
+		}
+	}
+	return filled
+}
+
+// endRow accepts the current row, skips it, or ends the reading with its mistake.
 func (s *Reader) endRow() {
 	const mostMistakes = 3
 	switch inHeader := s.tally.Rows == 0; {
@@ -158,11 +173,13 @@ func (s *Reader) endRow() {
 		s.bad.Problem += ". Or set skip_bad_rows = true"
 		s.err = s.bad
 	default:
-		if s.tally.Skipped++; s.tally.Skipped <= mostMistakes {
+		s.tally.Skipped++
+		if s.tally.Skipped <= mostMistakes {
 			s.tally.Mistakes = append(s.tally.Mistakes, s.bad)
 		}
 	}
-	s.bad, s.rowMarks = nil, s.marks
+	s.bad = nil
+	s.rowMarks = s.marks
 }
 
 // checkWhole returns what is wrong with a table that was read to its end.
@@ -191,7 +208,8 @@ func (s *Reader) checkShape(filled int) {
 	case s.width != 0 && len(s.cells) != s.width:
 		s.Failf(Column{}, "the row has %d cells, but the first has %d; %s", len(s.cells), s.width, advice)
 		if len(s.cells) == len(s.names) { // The first row was the bad one, and it is too late to skip that.
-			s.err, s.bad = s.bad, nil
+			s.err = s.bad
+			s.bad = nil
 		}
 	case isOneOf(s.cells[0], "total", "totals", "grand total", "subtotal", "sum"):
 		s.Failf(Column{}, "%q seems to begin a row of totals; remove the row, or rename it", s.cells[0])

@@ -13,7 +13,8 @@ type splitter func() (cells []string, line int, err error)
 
 var (
 	// errQuote may have swallowed any number of rows, so reading cannot go on.
-	errQuote = errors.New("a quotation mark is unclosed or out of place; quote whole cells, and double the marks inside them")
+	errQuote = errors.New("a quotation mark is unclosed or out of place; " +
+		"quote whole cells, and double the marks inside them")
 	// errQuoteInLine spoils only one row.
 	errQuoteInLine = errors.New(errQuote.Error())
 )
@@ -29,15 +30,18 @@ func newCSV(r io.Reader, delimiter rune) *csv.Reader {
 
 // splitAt reads what follows a header as CSV.
 func splitAt(delimiter rune, text io.Reader, headerLine int) splitter {
-	rows, last := newCSV(text, delimiter), headerLine
+	rows := newCSV(text, delimiter)
+	last := headerLine
 	return func() ([]string, int, error) {
 		cells, err := rows.Read()
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			if last = headerLine + bad.StartLine; bad.Line > bad.StartLine {
+			last = headerLine + bad.StartLine
+			if bad.Line > bad.StartLine {
 				return nil, last, errQuote
 			}
 			return nil, last, errQuoteInLine
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, last + 1, err
 		}
 		line, _ := rows.FieldPos(0)

@@ -15,15 +15,20 @@ import (
 const day = 24 * time.Hour
 
 var (
-	timeUnits = map[string]int64{"ns": 1, "us": 1e3, "ms": 1e6, "s": second, "m": 60 * second, "min": 60 * second, "h": 3600 * second, "d": int64(day)}
+	timeUnits = map[string]int64{
+		"ns": 1, "us": 1e3, "ms": 1e6, "s": second,
+		"m": 60 * second, "min": 60 * second, "h": 3600 * second, "d": int64(day),
+	}
 	// Only year-first dates say which number is the month.
 	yearFirst   = regexp.MustCompile(`^\d{4}[-/]\d\d[-/]\d\d`)
 	otherDate   = regexp.MustCompile(`^\d+[-/.]\w+[-/.]\d+`)
 	monthName   = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
 	dateLayouts = []string{
 		"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07",
-		"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 UTC", "2006-01-02 15:04Z07:00", "2006-01-02 15:04", "2006-01-02",
+		"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 UTC",
+		"2006-01-02 15:04Z07:00", "2006-01-02 15:04", "2006-01-02",
 	}
+	// dateMarks spells a date as the layouts do. "UTC" stands for itself so that it keeps its T.
 	dateMarks = strings.NewReplacer("/", "-", "T", " ", "UTC", "UTC")
 	stopwatch = regexp.MustCompile(`^(?:(\d{1,5})-)?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d{1,9})?)$`)
 )
@@ -34,7 +39,7 @@ type clock struct {
 	unit int64
 	// unix is set if the numbers count from 1970, as dates do.
 	unix bool
-	// dates says which kind the first instant was, if there was one.
+	// dates says whether the first instant was a date. It is nil until an instant has been read.
 	dates *bool
 }
 
@@ -73,7 +78,8 @@ func (k *clock) date(c sheet.Column) time.Duration {
 			}
 		}
 	}
-	k.Failf(c, "%.60q is not a date from 1970 to 2069; write it as in 2024-03-01 14:30:00, or 2024-03-01T14:30:00+01:00", k.Text(c))
+	k.Failf(c, "%.60q is not a date from 1970 to 2069; "+
+		"write it as in 2024-03-01 14:30:00, or 2024-03-01T14:30:00+01:00", k.Text(c))
 	return 0
 }
 
@@ -81,10 +87,13 @@ func (k *clock) date(c sheet.Column) time.Duration {
 // saves one that has lost its format. Read as seconds, those would make months of pods one burst.
 func (k *clock) mayBeDayNumbers(pods []source.Pod) bool {
 	const first, last = 32874 * time.Second, 62094 * time.Second
-	return k.dates != nil && !*k.dates && !slices.ContainsFunc(pods, func(p source.Pod) bool { return p.Arrival < first || p.Arrival >= last })
+	if k.dates == nil || *k.dates {
+		return false
+	}
+	return !slices.ContainsFunc(pods, func(p source.Pod) bool { return p.Arrival < first || p.Arrival >= last })
 }
 
-// rebase has the run begin with the first pod, if the table's times count from 1970.
+// rebase shifts the arrivals so that the first is at 0, if the table's times count from 1970.
 func (k *clock) rebase(pods []source.Pod) {
 	if len(pods) == 0 || !k.unix && (k.dates == nil || !*k.dates) {
 		return
@@ -108,6 +117,7 @@ func span(s *sheet.Reader, c measured) time.Duration {
 			return time.Duration(days)*day + rest
 		}
 	}
-	s.Failf(c.Column, "%.60q is not a time of up to 100 years; give hours, minutes and seconds, as in 01:30:00 or 2-01:30:00", cell)
+	s.Failf(c.Column, "%.60q is not a time of up to 100 years; "+
+		"give hours, minutes and seconds, as in 01:30:00 or 2-01:30:00", cell)
 	return 0
 }

@@ -21,7 +21,8 @@ var (
 	gpuUnits  = map[string]int64{"devices": deviceGPU, "percent": deviceGPU / 100, "milli": 1}
 	byteUnits = map[string]int64{
 		"B": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
-		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
+		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
+		"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
 	}
 )
 
@@ -45,10 +46,12 @@ type csvReader struct {
 
 // ReadCSV reads any table of pods. What the trace does not map is sought under its name in pods.csv.
 func ReadCSV(f sheet.File, spec *scenario.Trace) (List, error) {
-	m, units := cmp.Or(spec.Columns, &scenario.TraceColumns{}), cmp.Or(spec.Units, &scenario.TraceUnits{})
-	required := slices.DeleteFunc(
-		[]string{m.Name, m.Namespace, m.Priority, m.Submitted, m.Started, m.Finished, m.Duration, m.CPU, m.Memory, m.GPU, m.Disk},
-		func(name string) bool { return name == "" })
+	m := cmp.Or(spec.Columns, &scenario.TraceColumns{})
+	units := cmp.Or(spec.Units, &scenario.TraceUnits{})
+	mapped := []string{
+		m.Name, m.Namespace, m.Priority, m.Submitted, m.Started, m.Finished, m.Duration, m.CPU, m.Memory, m.GPU, m.Disk,
+	}
+	required := slices.DeleteFunc(mapped, func(name string) bool { return name == "" })
 	if len(required) == 0 {
 		required = []string{"cpu_milli", "memory_bytes"}
 	}
@@ -65,8 +68,9 @@ func ReadCSV(f sheet.File, spec *scenario.Trace) (List, error) {
 		r.run.finish(r.builder, f)
 	}
 	if r.Err() == nil && m.Submitted != "" && units.Time == "" && r.clock.mayBeDayNumbers(r.Pods) {
-		return List{}, &input.Error{File: f.Name, Key: r.times.submitted.Name(), Problem: `the times may be seconds, or a spreadsheet's numbers of days; ` +
-			`set units.time = "s", or save the column as dates, as in 2024-03-01 14:30:00`}
+		const problem = `the times may be seconds, or a spreadsheet's numbers of days; ` +
+			`set units.time = "s", or save the column as dates, as in 2024-03-01 14:30:00`
+		return List{}, &input.Error{File: f.Name, Key: r.times.submitted.Name(), Problem: problem}
 	}
 	r.clock.rebase(r.Pods)
 	return r.finish(f)
@@ -80,7 +84,9 @@ func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceU
 		}
 		return measured{find(mapped, own), unit}
 	}
-	r.name, r.namespace, r.priority = find(m.Name, "name"), find(m.Namespace, "namespace"), find(m.Priority, "priority")
+	r.name = find(m.Name, "name")
+	r.namespace = find(m.Namespace, "namespace")
+	r.priority = find(m.Priority, "priority")
 	r.cpu = measure(m.CPU, cpuUnits[cmp.Or(units.CPU, "cores")], "cpu_milli", 1)
 	r.gpu = measure(m.GPU, gpuUnits[cmp.Or(units.GPU, "devices")], "gpu_milli", 1)
 	r.memory = measure(m.Memory, byteUnits[cmp.Or(units.Memory, "B")], "memory_bytes", 1)
@@ -100,14 +106,17 @@ func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceU
 	}
 	for _, c := range []measured{r.cpu, r.memory} {
 		if !c.Exists() {
-			r.Warnings = append(r.Warnings, r.Errorf(c.Column, "there is no such column, and columns names no other, so the pods ask for none").Error())
+			warning := r.Errorf(c.Column, "there is no such column, and columns names no other, so the pods ask for none")
+			r.Warnings = append(r.Warnings, warning.Error())
 		}
 	}
-	if r.run = findPastRun(r.Reader); r.run == nil {
+	r.run = findPastRun(r.Reader)
+	if r.run == nil {
 		r.List.Unused = r.Reader.Unused()
 	}
 }
 
+// hasLengths reports whether the durations have a column of their own, and need not be worked out from an end.
 func (r *csvReader) hasLengths() bool { return r.length.Exists() && r.length.Column != r.times.ended }
 
 func (r *csvReader) readPod() {
@@ -132,7 +141,8 @@ func (r *csvReader) readPod() {
 	if r.times.submitted.Exists() {
 		pod.Arrival = r.clock.instant(r.times.submitted)
 	}
-	if pod.Duration = r.podDuration(pod.Arrival); r.run != nil {
+	pod.Duration = r.podDuration(pod.Arrival)
+	if r.run != nil {
 		r.run.read(r, &pod)
 	}
 	if !r.Good() {

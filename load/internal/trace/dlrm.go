@@ -10,15 +10,19 @@ import (
 
 // ReadDLRM reads Alibaba's 2025 trace of inference instances.
 func ReadDLRM(f sheet.File) (List, error) {
-	const noLimit, wholeCard = -1, 100
-	s, err := sheet.NewReader(f, "instance_sn", "app_name", "cpu_request", "gpu_request", "memory_request", "disk_request",
-		"max_instance_per_node", "creation_time", "deletion_time")
+	const noLimit = -1
+	const wholeCard = 100 // RDMA is in percent.
+	s, err := sheet.NewReader(f, "instance_sn", "app_name", "cpu_request", "gpu_request", "memory_request",
+		"disk_request", "max_instance_per_node", "creation_time", "deletion_time")
 	if err != nil {
 		return List{}, err
 	}
-	name, app, limit := s.Column("instance_sn"), s.Column("app_name"), s.Column("max_instance_per_node")
+	name := s.Column("instance_sn")
+	app := s.Column("app_name")
+	limit := s.Column("max_instance_per_node")
 	size := sizes{s.Column("cpu_request"), s.Column("memory_request"), s.Column("disk_request")}
-	gpu, rdma := s.Column("gpu_request"), s.Column("rdma_request")
+	gpu := s.Column("gpu_request")
+	rdma := s.Column("rdma_request")
 	times := life{s.Column("creation_time"), s.Column("scheduled_time"), s.Column("deletion_time")}
 	b := newBuilder(s)
 	b.List.Unused = s.Unused()
@@ -39,10 +43,12 @@ func ReadDLRM(f sheet.File) (List, error) {
 		} else if most != noLimit {
 			pod.MaxPerNode = int32(most)
 		}
-		if !s.Empty(times.submitted) { // Else it was there before the trace began.
+		if !s.Empty(times.submitted) { // An instance with no creation time was there before the trace began.
 			pod.Arrival = b.seconds(times.submitted)
 		}
-		if pod.Duration = b.duration(times, pod.Arrival, b.seconds); b.claim(name, pod.Name) {
+		pod.Duration = b.duration(times, pod.Arrival, b.seconds)
+		b.reserveName(name, pod.Name)
+		if s.Good() {
 			b.add(pod, size)
 		}
 	}

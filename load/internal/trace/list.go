@@ -16,10 +16,14 @@ import (
 const MaxTime = 100 * 365 * 24 * time.Hour
 
 const (
-	mebibyte, gibibyte = 1 << 20, 1 << 30
-	core, deviceGPU    = 1000, 1000
-	second             = int64(time.Second)
-	forEver            = -1
+	mebibyte = 1 << 20
+	gibibyte = 1 << 30
+	// A source.Pod counts cores and GPUs in thousandths.
+	core      = 1000
+	deviceGPU = 1000
+	second    = int64(time.Second)
+	// forEver is the duration of a pod that never ends.
+	forEver = -1
 
 	// These lie far above any machine.
 	maxCPUMilli    = 1_000_000_000
@@ -77,22 +81,22 @@ func (b *builder) name(c sheet.Column) string {
 	return name
 }
 
-// claim reports whether the row is good, and the first with its name. A bad row leaves its name free.
-func (b *builder) claim(c sheet.Column, name string) bool {
+// reserveName fails the row if an earlier one has its name. A row that is bad already leaves its name free.
+func (b *builder) reserveName(c sheet.Column, name string) {
 	if line, ok := b.lines[name]; ok {
 		b.Failf(c, "%.60q is also on line %d; every row needs its own name", name, line)
 	} else if b.Good() {
 		b.lines[name] = b.Line()
 	}
-	return b.Good()
 }
 
 // sizes are the columns that a pod's requests came from.
 type sizes struct{ cpu, memory, disk sheet.Column }
 
-// add takes the pod of a good row, and doubts what is legal but surely in the wrong unit.
+// add takes the pod of a good row, and warns of values that are legal but surely in the wrong unit.
 func (b *builder) add(pod source.Pod, from sizes) {
-	const plausibleCores, plausibleTime = 10_000, 20 * 365 * 24 * time.Hour
+	const plausibleCores = 10_000
+	const plausibleTime = 20 * 365 * day
 	if pod.CPUMilli > plausibleCores*core {
 		b.remark(from.cpu, "asks for %d cores; check the column's unit", pod.CPUMilli/core)
 	}
@@ -103,10 +107,13 @@ func (b *builder) add(pod source.Pod, from sizes) {
 		b.remark(from.disk, "asks for only %d bytes of disk; check the column's unit", pod.DiskBytes)
 	}
 	if pod.Duration > plausibleTime {
-		b.remark(sheet.Column{}, "runs for %.0f years; check that all its times have the same unit and start", pod.Duration.Hours()/24/365)
+		years := pod.Duration.Hours() / 24 / 365
+		b.remark(sheet.Column{}, "runs for %.0f years; check that all its times have the same unit and start", years)
 	}
-	if b.traits[traitsKey{pod.Traits, strings.Join(pod.GPUModels, "|")}] = true; len(b.traits) > maxTraits {
-		b.Stop("the pods have more than %d combinations of namespace, priority, app and GPU models, which is the most for a trace; merge some", maxTraits)
+	b.traits[traitsKey{pod.Traits, strings.Join(pod.GPUModels, "|")}] = true
+	if len(b.traits) > maxTraits {
+		b.Stop("the pods have more than %d combinations of namespace, priority, app and GPU models, "+
+			"which is the most for a trace; merge some", maxTraits)
 	}
 	b.Pods = append(b.Pods, pod)
 }
@@ -125,9 +132,11 @@ func (b *builder) finish(f sheet.File) (List, error) {
 		return List{}, err
 	}
 	tally := b.Tally()
-	b.Rows.Read, b.Rows.Skipped = tally.Rows, tally.Skipped
+	b.Rows.Read = tally.Rows
+	b.Rows.Skipped = tally.Skipped
 	if tally.Skipped > 0 {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("%s: skipped %d of its %d rows as bad", f.Name, tally.Skipped, tally.Rows))
+		warning := fmt.Sprintf("%s: skipped %d of its %d rows as bad", f.Name, tally.Skipped, tally.Rows)
+		b.Warnings = append(b.Warnings, warning)
 	}
 	for _, mistake := range tally.Mistakes {
 		b.Warnings = append(b.Warnings, "skipped "+mistake.Error())
@@ -160,10 +169,14 @@ type life struct{ submitted, started, ended sheet.Column }
 // duration counts from a pod's start, since its wait in the recorded cluster is
 // not work. A pod that never started counts from its arrival.
 func (b *builder) duration(l life, arrival time.Duration, instant func(sheet.Column) time.Duration) time.Duration {
-	start, startColumn := arrival, l.submitted
+	start := arrival
+	startColumn := l.submitted
 	if !b.Empty(l.started) {
-		if start, startColumn = instant(l.started), l.started; start < arrival {
-			b.Failf(l.started, "%s is before the pod's creation at %s; correct it, or leave it empty", b.Text(l.started), b.Text(l.submitted))
+		start = instant(l.started)
+		startColumn = l.started
+		if start < arrival {
+			b.Failf(l.started, "%s is before the pod's creation at %s; correct it, or leave it empty",
+				b.Text(l.started), b.Text(l.submitted))
 		}
 	}
 	if b.Empty(l.ended) {
@@ -171,7 +184,8 @@ func (b *builder) duration(l life, arrival time.Duration, instant func(sheet.Col
 	}
 	end := instant(l.ended)
 	if end < start {
-		b.Failf(l.ended, "%s is before the pod's start at %s; correct it, or leave it empty to run for ever", b.Text(l.ended), b.Text(startColumn))
+		b.Failf(l.ended, "%s is before the pod's start at %s; correct it, or leave it empty to run for ever",
+			b.Text(l.ended), b.Text(startColumn))
 	}
 	return end - start
 }

@@ -16,13 +16,17 @@ const (
 
 // ReadNodes reads a node list, in the layout of Alibaba's 2023 GPU trace.
 func ReadNodes(f sheet.File) (List, error) {
-	const plausibleCPUMilli, plausibleMiB = 500, 256
+	const plausibleCPUMilli = 500
+	const plausibleMiB = 256
 	s, err := sheet.NewReader(f, "sn", "cpu_milli", "memory_mib", "gpu")
 	if err != nil {
 		return List{}, err
 	}
-	name, cpu, memory := s.Column("sn"), s.Column("cpu_milli"), s.Column("memory_mib")
-	gpus, model := s.Column("gpu"), s.Column("model")
+	name := s.Column("sn")
+	cpu := s.Column("cpu_milli")
+	memory := s.Column("memory_mib")
+	gpus := s.Column("gpu")
+	model := s.Column("model")
 	b := newBuilder(s)
 	b.List.Unused = s.Unused()
 	for s.Next() {
@@ -36,7 +40,8 @@ func ReadNodes(f sheet.File) (List, error) {
 		if !s.Empty(model) {
 			node.GPUModel = strings.Clone(s.Text(model))
 		}
-		if !b.claim(name, node.Name) {
+		b.reserveName(name, node.Name)
+		if !s.Good() {
 			continue
 		}
 		if node.CPUMilli < plausibleCPUMilli {
@@ -45,7 +50,8 @@ func ReadNodes(f sheet.File) (List, error) {
 		if node.MemoryBytes <= plausibleMiB*mebibyte {
 			b.remark(memory, "the node has only %d MiB; write 64 GiB as 65536", node.MemoryBytes/mebibyte)
 		}
-		if b.Nodes = append(b.Nodes, node); len(b.Nodes) > maxNodes {
+		b.Nodes = append(b.Nodes, node)
+		if len(b.Nodes) > maxNodes {
 			s.Stop("the list has more than %d nodes, which is the most", maxNodes)
 		}
 	}

@@ -14,14 +14,19 @@ func ReadOpenB(f sheet.File) (List, error) {
 	if err != nil {
 		return List{}, err
 	}
-	name, size := s.Column("name"), sizes{cpu: s.Column("cpu_milli"), memory: s.Column("memory_mib")}
-	devices, share, spec := s.Column("num_gpu"), s.Column("gpu_milli"), s.Column("gpu_spec")
+	name := s.Column("name")
+	size := sizes{cpu: s.Column("cpu_milli"), memory: s.Column("memory_mib")}
+	devices := s.Column("num_gpu")
+	share := s.Column("gpu_milli")
+	spec := s.Column("gpu_spec")
 	times := life{s.Column("creation_time"), s.Column("scheduled_time"), s.Column("deletion_time")}
 	if !times.submitted.Exists() && (times.started.Exists() || times.ended.Exists()) {
 		s.Failf(times.submitted, "the header has other times, but lacks this column; add it, or remove them")
 	}
 	b := newBuilder(s)
-	b.NoArrivals, b.NoDurations, b.List.Unused = lacking(times.submitted), lacking(times.ended), s.Unused()
+	b.NoArrivals = lacking(times.submitted)
+	b.NoDurations = lacking(times.ended)
+	b.List.Unused = s.Unused()
 	for s.Next() {
 		pod := source.Pod{
 			Name:        b.name(name),
@@ -33,7 +38,9 @@ func ReadOpenB(f sheet.File) (List, error) {
 		if times.submitted.Exists() {
 			pod.Arrival = b.seconds(times.submitted)
 		}
-		if pod.Duration = b.duration(times, pod.Arrival, b.seconds); b.claim(name, pod.Name) {
+		pod.Duration = b.duration(times, pod.Arrival, b.seconds)
+		b.reserveName(name, pod.Name)
+		if s.Good() {
 			b.add(pod, size)
 		}
 	}
@@ -41,12 +48,14 @@ func ReadOpenB(f sheet.File) (List, error) {
 }
 
 func gpuMilli(s *sheet.Reader, count, each sheet.Column) int64 {
-	devices, share := s.Whole(count, 0, maxGPUs), s.Whole(each, 0, deviceGPU)
+	devices := s.Whole(count, 0, maxGPUs)
+	share := s.Whole(each, 0, deviceGPU)
 	switch {
 	case (devices == 0) != (share == 0):
 		s.Failf(each, "%d does not go with num_gpu %d; make both 0, or neither", share, devices)
 	case devices > 1 && share < deviceGPU:
-		s.Failf(each, "%d is a share of one device, but num_gpu is %d; ask for 1 device, or for %d of each", share, devices, deviceGPU)
+		s.Failf(each, "%d is a share of one device, but num_gpu is %d; ask for 1 device, or for %d of each",
+			share, devices, deviceGPU)
 	}
 	return devices * share
 }
@@ -59,7 +68,8 @@ func gpuModels(s *sheet.Reader, spec sheet.Column) []string {
 	}
 	var models []string
 	for model := range strings.SplitSeq(s.Text(spec), "|") {
-		if model = strings.TrimSpace(model); model != "" {
+		model = strings.TrimSpace(model)
+		if model != "" {
 			models = append(models, strings.Clone(model))
 		}
 	}

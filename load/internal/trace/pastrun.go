@@ -23,13 +23,20 @@ func findPastRun(s *sheet.Reader) *pastRun {
 			return nil
 		}
 	}
-	return &pastRun{uid: s.Column("uid"), job: s.Column("job"), phase: s.Column("phase"), reason: s.Column("reason"), deleted: s.Column("deleted_s")}
+	return &pastRun{
+		uid:     s.Column("uid"),
+		job:     s.Column("job"),
+		phase:   s.Column("phase"),
+		reason:  s.Column("reason"),
+		deleted: s.Column("deleted_s"),
+	}
 }
 
-// read notes the pod's place in line. If something that a replay lacks ended the
-// pod early, it shortens the pod, which would else run beside its replacement.
+// read notes the pod's UID, which gives the order of submission. It also shortens a pod that was ended
+// early by something that a replay lacks, such as a drain. Otherwise the pod would run beside its replacement.
 func (p *pastRun) read(r *csvReader, pod *source.Pod) {
-	uid, times := r.Whole(p.uid, 0, math.MaxInt64), r.times
+	uid := r.Whole(p.uid, 0, math.MaxInt64)
+	times := r.times
 	if r.Empty(times.ended) {
 		times.ended = p.deleted
 	}
@@ -65,5 +72,6 @@ func (p *pastRun) finish(b *builder, f sheet.File) {
 		pods[i] = b.Pods[row]
 	}
 	b.Pods = pods
-	b.Warnings = append(b.Warnings, f.Name+": a run's pods.csv does not record labels, constraints, volumes, gangs, GPU models or other resources, so the pods have none")
+	b.Warnings = append(b.Warnings, f.Name+": a run's pods.csv does not record labels, constraints, volumes, gangs, "+
+		"GPU models or other resources, so the pods have none")
 }

@@ -13,7 +13,8 @@ import (
 
 const (
 	// maxGang bounds the pods of one job, and maxGangPods those of a whole log.
-	maxGang, maxGangPods = 200_000, 100_000_000
+	maxGang     = 200_000
+	maxGangPods = 100_000_000
 	// unknown is what a field holds where the log does not say.
 	unknown = -1
 )
@@ -38,24 +39,32 @@ func ReadSWF(f sheet.File) (List, error) {
 		return List{}, err
 	}
 	r := swfReader{
-		builder: newBuilder(s), number: s.Column("job_number"), submit: s.Column("submit_time"), run: s.Column("run_time"), status: s.Column("status"),
-		allocated: s.Column("allocated_processors"), requested: s.Column("requested_processors"),
-		usedMemory: s.Column("used_memory"), requestedMemory: s.Column("requested_memory"),
+		builder:         newBuilder(s),
+		number:          s.Column("job_number"),
+		submit:          s.Column("submit_time"),
+		run:             s.Column("run_time"),
+		status:          s.Column("status"),
+		allocated:       s.Column("allocated_processors"),
+		requested:       s.Column("requested_processors"),
+		usedMemory:      s.Column("used_memory"),
+		requestedMemory: s.Column("requested_memory"),
 	}
-	s.Column("wait_time") // ksim works out its own.
+	s.Column("wait_time") // A run works out its own waits, so this field needs no warning that it is unused.
 	// Every log has all the fields, so only those that it fills are worth a warning.
 	var others []sheet.Column
 	for _, name := range s.Unused() {
 		others = append(others, s.Column(name))
 	}
-	pods, filled := 0, make([]bool, len(others))
+	pods := 0
+	filled := make([]bool, len(others))
 	for s.Next() {
 		for _, c := range others {
 			s.Text(c) // A mistake in any field must show before the job is taken.
 		}
 		pods += r.readJob()
 		if pods > maxGangPods {
-			return List{}, s.Errorf(r.allocated, "the jobs so far have more than %d processors in all, which is the most for a trace; keep a shorter period", maxGangPods)
+			return List{}, s.Errorf(r.allocated, "the jobs so far have more than %d processors in all, "+
+				"which is the most for a trace; keep a shorter period", maxGangPods)
 		}
 		for i, c := range others {
 			filled[i] = filled[i] || s.Good() && !r.isUnknown(c)
@@ -68,14 +77,16 @@ func ReadSWF(f sheet.File) (List, error) {
 	}
 	list, err := r.finish(f)
 	if err == nil && len(list.Pods) == 0 {
-		err = &input.Error{File: f.Name, Problem: fmt.Sprintf("none of its %d rows is a job with a submit time, a run time and processors", list.Rows.Read)}
+		const problem = "none of its %d rows is a job with a submit time, a run time and processors"
+		err = input.Errorf(problem, list.Rows.Read).In(f.Name)
 	}
 	return list, err
 }
 
 // readJob returns the number of pods that the row adds.
 func (r *swfReader) readJob() int {
-	const firstPart, lastPart = 2, 4 // the statuses of a job that ran in parts, which also has a row for the whole
+	// A job that ran in parts has a row for each, with one of these statuses, and also a row for the whole.
+	const firstPart, lastPart = 2, 4
 	pod := source.Pod{
 		Name:     fmt.Sprint("job-", r.Whole(r.number, 0, math.MaxInt64)),
 		Arrival:  time.Duration(r.known(r.submit, second, int64(MaxTime))),
@@ -91,7 +102,8 @@ func (r *swfReader) readJob() int {
 		memory = r.usedMemory
 	}
 	pod.MemoryBytes = max(0, r.known(memory, 1<<10, maxMemoryBytes))
-	switch status := r.Whole(r.status, unknown, math.MaxInt32); {
+	status := r.Whole(r.status, unknown, math.MaxInt32)
+	switch {
 	case !r.Good():
 		return 0
 	case status >= firstPart && status <= lastPart:
@@ -102,9 +114,11 @@ func (r *swfReader) readJob() int {
 		r.remark(r.run, "left out, as the job's run time is unknown")
 	case pod.Gang <= 0:
 		r.remark(r.allocated, "left out, as the job has no processors")
-	case !r.claim(r.number, pod.Name):
-		return 0
 	default:
+		r.reserveName(r.number, pod.Name)
+		if !r.Good() {
+			return 0
+		}
 		r.add(pod, sizes{memory: memory})
 		return pod.Gang
 	}
@@ -118,6 +132,7 @@ func (r *swfReader) isUnknown(c sheet.Column) bool {
 	return ok && (rest == "" || strings.ContainsAny(rest[:1], ".,") && strings.Trim(rest[1:], "0") == "")
 }
 
+// known returns a field's amount, or unknown.
 func (r *swfReader) known(c sheet.Column, unit, limit int64) int64 {
 	if r.isUnknown(c) {
 		return unknown
