@@ -6,16 +6,16 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-// Digest is a Set in figures.
+// Digest sums up a Set in counts and percentiles.
 type Digest struct {
 	Nodes, Tests, Pods int
 	// Passed counts the pods that passed each probe.
 	Passed [record.NumProbes]int
-	// Spans leaves out those that no pod has both ends of.
+	// Spans has only those spans that some pod passed both ends of.
 	Spans []Span
 }
 
-// Span is the time from one probe to another, each pod's two probes being paired.
+// Span sums up the time that each pod took from one probe to another.
 type Span struct {
 	Name     string
 	From, To record.Probe
@@ -36,15 +36,17 @@ var spans = []Span{
 	{Name: "heard to status", From: record.ProbeConfigChange, To: record.ProbeStatusRunning},
 }
 
-// Digest counts the pods, and pairs their probes.
+// Digest counts the pods, and measures their spans.
 func (s Set) Digest() Digest {
 	var d Digest
 	nodes, tests := map[string]bool{}, map[string]bool{}
 	for _, g := range s {
-		nodes[g.Node], tests[g.Test] = true, true
+		nodes[g.Node] = true
+		tests[g.Test] = true
 		d.Pods += len(g.Pods)
 	}
-	d.Nodes, d.Tests = len(nodes), len(tests)
+	d.Nodes = len(nodes)
+	d.Tests = len(tests)
 	for p := range s.Pods() {
 		for probe, at := range p.At {
 			if at != 0 {
@@ -60,11 +62,14 @@ func (s Set) Digest() Digest {
 				seconds = append(seconds, took.Seconds())
 			}
 		}
-		if span.Pods = len(seconds); span.Pods > 0 {
-			q := stats.Quantiles(seconds, 0.5, 0.9, 0.99)
-			span.P50, span.P90, span.P99, span.Unfinished = q[0], q[1], q[2], d.Passed[span.From]-span.Pods
-			d.Spans = append(d.Spans, span)
+		if len(seconds) == 0 {
+			continue
 		}
+		q := stats.Quantiles(seconds, 0.5, 0.9, 0.99)
+		span.P50, span.P90, span.P99 = q[0], q[1], q[2]
+		span.Pods = len(seconds)
+		span.Unfinished = d.Passed[span.From] - span.Pods
+		d.Spans = append(d.Spans, span)
 	}
 	return d
 }

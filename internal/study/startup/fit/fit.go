@@ -1,4 +1,4 @@
-// Package fit derives a [kubelet] table from the probes of a log.
+// Package fit derives a [kubelet] table from the start-ups that a log shows.
 package fit
 
 import (
@@ -18,7 +18,7 @@ type Figure struct {
 	Key string
 	// Pods is how many pods are behind the figure. With none, there is no figure.
 	Pods int
-	// Times, in ascending order, or else Count is the value.
+	// The value is Times, in ascending order. If there are none, it is Count.
 	Times []time.Duration
 	Count int
 	// Note says how the figure was found, or why there is none.
@@ -36,11 +36,11 @@ func Kubelet(set startup.Set) Table {
 		period = relist.Times[0]
 	}
 	sandbox, container := runtimeTimes(set, period)
-	slots, setup := queueing(set)
-	return Table{setup, pullTime(set), sandbox, container, relist, slots}
+	slots, peak := runtimeSlots(set)
+	return Table{setupTime(set, peak), pullTime(set), sandbox, container, relist, slots}
 }
 
-// measured returns a figure that draws from samples, which it reorders.
+// measured returns a figure that draws from samples, which it reorders. Its note is how, or whyNot if there are none.
 func measured(key string, samples []time.Duration, how, whyNot string) Figure {
 	if len(samples) == 0 {
 		return Figure{Key: key, Note: whyNot}
@@ -49,7 +49,9 @@ func measured(key string, samples []time.Duration, how, whyNot string) Figure {
 	// Each value is the mean of an equal share of the samples, so a long tail keeps its weight.
 	values := make([]time.Duration, min(len(samples), maxValues))
 	for i := range values {
-		values[i] = mean(samples[i*len(samples)/len(values) : (i+1)*len(samples)/len(values)]).Round(time.Microsecond)
+		from := i * len(samples) / len(values)
+		to := (i + 1) * len(samples) / len(values)
+		values[i] = mean(samples[from:to]).Round(time.Microsecond)
 	}
 	// A log cuts times to the microsecond, so that equal spans may differ by one.
 	if values[len(values)-1]-values[0] <= time.Microsecond {

@@ -12,24 +12,28 @@ import (
 const (
 	// usualSlots is the default of runtime_slots.
 	usualSlots = 4
-	// A pod that enters the runtime within handover of another's start seems to have
-	// waited for it, and leastHandovers of those are no accident.
-	handover       = startup.Time(time.Millisecond)
+	// A pod that enters the runtime within handover of another pod's leaving it seems to have waited for the slot.
+	handover = startup.Time(time.Millisecond)
+	// leastHandovers is how many such pods it takes to rule out chance.
 	leastHandovers = 5
 )
 
-// queueing keeps waiting from being counted twice. The simulation makes its own queue
-// for runtime slots, so setup_time must come from pods that were in none; and times that
-// were measured with many pods in the runtime must not be queued behind fewer slots.
-func queueing(set startup.Set) (slots, setup Figure) {
-	// A pod is surely in the runtime until its first container starts, and perhaps until its status.
-	surely := func(p *startup.Pod) startup.Time {
-		return cmp.Or(p.At[record.ProbeRunning], containerSeen(p))
-	}
-	perhaps := func(p *startup.Pod) startup.Time { return max(surely(p), p.At[record.ProbeStatusRunning]) }
+// earliestExit returns when a pod's first container started. Until then the pod was surely in the runtime.
+func earliestExit(p *startup.Pod) startup.Time {
+	return cmp.Or(p.At[record.ProbeRunning], containerSeen(p))
+}
 
-	peak, entered, handovers := 0, 0, map[int]int{}
-	eachEntry(set, surely, func(e entry) {
+// latestExit returns when a pod was reported as running. Until then it may still have been in the runtime.
+func latestExit(p *startup.Pod) startup.Time {
+	return max(earliestExit(p), p.At[record.ProbeStatusRunning])
+}
+
+// runtimeSlots also returns the most pods that were in one node's runtime at once. Times that were measured
+// with so many pods at work hold their slowing of each other, so a run must not queue them behind fewer slots too.
+func runtimeSlots(set startup.Set) (slots Figure, peak int) {
+	entered := 0
+	handovers := map[int]int{} // by the number of pods in the runtime
+	eachEntry(set, earliestExit, func(e entry) {
 		peak = max(peak, e.others+1)
 		entered++
 		if e.justLeft {
@@ -45,16 +49,20 @@ func queueing(set startup.Set) (slots, setup Figure) {
 	default:
 		slots = Figure{Key: slots.Key, Note: "the log shows no limit to the pods that start at once"}
 	}
+	return slots, peak
+}
 
+// setupTime leaves out the pods that may have waited for a runtime slot, as the simulation queues them itself.
+func setupTime(set startup.Set, peak int) Figure {
 	var setups []time.Duration
-	eachEntry(set, perhaps, func(e entry) {
+	eachEntry(set, latestExit, func(e entry) {
 		took, known := e.pod.Between(record.ProbeConfigChange, record.ProbeRuntimeManager)
 		mayHaveQueued := e.others >= peak || e.others == peak-1 && e.justLeft
 		if known && took >= 0 && !mayHaveQueued {
 			setups = append(setups, took)
 		}
 	})
-	return slots, measured("setup_time", setups, "pod_config_change to runtime_manager, of pods that found a free slot",
+	return measured("setup_time", setups, "pod_config_change to runtime_manager, of pods that found a free slot",
 		"no pod has both pod_config_change and runtime_manager")
 }
 
@@ -68,7 +76,9 @@ func pullTime(set startup.Set) Figure {
 				pulls = append(pulls, p.Pull)
 			}
 		}
-		slices.SortFunc(pulls, func(a, b startup.Pull) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+		slices.SortFunc(pulls, func(a, b startup.Pull) int {
+			return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+		})
 		var busyUntil startup.Time
 		for _, pull := range pulls {
 			if pull.From >= busyUntil {
@@ -77,7 +87,8 @@ func pullTime(set startup.Set) Figure {
 			busyUntil = max(busyUntil, pull.To)
 		}
 	}
-	return measured("image_pull_time", took, "pulls that began with no other under way on their node", "the log times no pull")
+	return measured("image_pull_time", took, "pulls that began with no other under way on their node",
+		"the log times no pull")
 }
 
 // entry is a pod passing runtime_manager.
@@ -88,7 +99,7 @@ type entry struct {
 	justLeft bool
 }
 
-// eachEntry visits the pods that enter the runtime. One that never leaves is in nobody's way.
+// eachEntry visits the pods as they enter the runtime. A pod that is never seen to leave is not counted among the others.
 func eachEntry(set startup.Set, leaves func(*startup.Pod) startup.Time, visit func(entry)) {
 	enters := func(p *startup.Pod) startup.Time { return p.At[record.ProbeRuntimeManager] }
 	for _, g := range set {

@@ -14,12 +14,13 @@ import (
 )
 
 const (
-	sandboxKey, containerKey = "sandbox_time", "container_time"
+	sandboxKey   = "sandbox_time"
+	containerKey = "container_time"
 	// usualRelist is the real kubelet's period, taken where the log does not show one.
 	usualRelist = time.Second
 )
 
-// sandboxSeen and containerSeen return when the kubelet noticed a start. A quiet log has only the sync.
+// sandboxSeen and containerSeen return when the kubelet noticed a start. A log of low verbosity has only the sync.
 func sandboxSeen(p *startup.Pod) startup.Time {
 	return cmp.Or(p.At[record.ProbeSandboxPLEG], p.At[record.ProbeSandboxSync])
 }
@@ -28,12 +29,17 @@ func containerSeen(p *startup.Pod) startup.Time {
 	return cmp.Or(p.At[record.ProbeContainerPLEG], p.At[record.ProbeContainerSync])
 }
 
-// inOrder reports whether all the instants are known, and none is before the last.
+// inOrder reports whether all the instants are known, and in ascending order.
 func inOrder(times ...startup.Time) bool { return times[0] != 0 && slices.IsSorted(times) }
 
-// relistPeriod rests on a start being noticed after an evenly spread part of the period.
+// relistPeriod finds how often the kubelet lists its containers. A start is noticed at the next relist,
+// so those lags are spread evenly over one period, and their 90th percentile is nine tenths of it.
 func relistPeriod(set startup.Set) Figure {
-	const key, leastPods, leastGaps = "relist_period", 20, 5
+	const (
+		key       = "relist_period"
+		leastPods = 20
+		leastGaps = 5
+	)
 	var lags []time.Duration
 	for p := range set.Pods() {
 		if running, seen := p.At[record.ProbeRunning], containerSeen(p); running != 0 && seen != 0 {
@@ -44,7 +50,8 @@ func relistPeriod(set startup.Set) Figure {
 		return Figure{Key: key, Note: fmt.Sprintf("it takes %d pods with pod_running and the relist after it", leastPods)}
 	}
 	slices.Sort(lags)
-	period, how := lags[len(lags)*9/10]/9*10, "from the time that starts wait to be noticed"
+	period := lags[len(lags)*9/10] / 9 * 10
+	how := "from the time that starts wait to be noticed"
 
 	// The time between two relists in a row is more exact, where the log shows them.
 	var gaps []time.Duration
@@ -60,13 +67,16 @@ func relistPeriod(set startup.Set) Figure {
 			}
 		}
 	}
-	if slices.Sort(gaps); len(gaps) >= leastGaps {
-		period, how = gaps[len(gaps)/2], "the median time from one relist to the next"
+	if len(gaps) >= leastGaps {
+		slices.Sort(gaps)
+		period = gaps[len(gaps)/2]
+		how = "the median time from one relist to the next"
 	}
 	return Figure{Key: key, Pods: len(lags), Times: []time.Duration{period.Round(time.Millisecond)}, Note: how}
 }
 
-// runtimeTimes uses the best evidence that a fair part of the pods have.
+// runtimeTimes fits sandbox_time and container_time. It measures each of them if enough pods show when
+// their sandbox was ready. Failing that it splits their sum, and failing that it estimates both from the relists.
 func runtimeTimes(set startup.Set, period time.Duration) (sandbox, container Figure) {
 	var sandboxes, containers, totals, sandboxLags []time.Duration
 	for p := range set.Pods() {
@@ -85,7 +95,8 @@ func runtimeTimes(set startup.Set, period time.Duration) (sandbox, container Fig
 	switch {
 	case len(sandboxes) > 0 && 2*len(sandboxes) >= len(totals):
 		return measured(sandboxKey, sandboxes, `runtime_manager to "Created PodSandbox"`, ""),
-			measured(containerKey, containers, `"Created PodSandbox" to pod_running, less any pull`, "no pod has pod_running")
+			measured(containerKey, containers, `"Created PodSandbox" to pod_running, less any pull`,
+				"no pod has pod_running")
 	case len(totals) > 0:
 		return splitTotals(totals, sandboxLags, period)
 	}
@@ -97,23 +108,25 @@ func runtimeTimes(set startup.Set, period time.Duration) (sandbox, container Fig
 func splitTotals(totals, sandboxLags []time.Duration, period time.Duration) (sandbox, container Figure) {
 	total, lag := seconds(totals), seconds(sandboxLags)
 	sandboxMean := min(max(0, mean(sandboxLags)-period/2), mean(totals))
-	fixedKey, fixed, spreadKey := containerKey, mean(totals)-sandboxMean, sandboxKey
-	// The slope of the one on the other is the sandbox's share of the variance.
+	fixedKey, spreadKey := containerKey, sandboxKey
+	fixed := mean(totals) - sandboxMean
+	// The slope of the sandbox's lag on the total is the sandbox's share of the variance.
 	if stat.Covariance(total, lag, nil) < stat.Variance(total, nil)/2 {
-		fixedKey, fixed, spreadKey = sandboxKey, sandboxMean, containerKey
+		fixedKey, spreadKey = sandboxKey, containerKey
+		fixed = sandboxMean
 	}
 	slices.Sort(totals)
 	fixed = min(fixed, totals[len(totals)/20]).Truncate(time.Millisecond)
 	for i := range totals {
 		totals[i] = max(0, totals[i]-fixed)
 	}
-	sandbox = measured(spreadKey, totals, "runtime_manager to pod_running, less any pull and "+fixedKey, "")
-	container = Figure{Key: fixedKey, Pods: len(totals), Times: []time.Duration{fixed},
+	spread := measured(spreadKey, totals, "runtime_manager to pod_running, less any pull and "+fixedKey, "")
+	constant := Figure{Key: fixedKey, Pods: len(totals), Times: []time.Duration{fixed},
 		Note: "estimated from the relists; only its sum with " + spreadKey + " is measured"}
 	if spreadKey == containerKey {
-		return container, sandbox
+		return constant, spread
 	}
-	return sandbox, container
+	return spread, constant
 }
 
 func seconds(times []time.Duration) []float64 {
@@ -137,7 +150,8 @@ func fromRelists(set startup.Set, period time.Duration) (sandbox, container Figu
 		}
 	}
 	return estimate(sandboxKey, sandboxes, period, "runtime_manager to the sandbox's relist, less half a period"),
-		estimate(containerKey, containers, period, "the sandbox's relist to the container's, less any pull that the log times")
+		estimate(containerKey, containers, period,
+			"the sandbox's relist to the container's, less any pull that the log times")
 }
 
 // estimate gives the mean of samples, unless the relists' coarseness could explain all of it.
@@ -150,6 +164,6 @@ func estimate(key string, samples []time.Duration, period time.Duration, how str
 	if mean(samples) <= doubt {
 		return Figure{Key: key, Note: "the log lacks pod_running, and its relists are too coarse to show this time"}
 	}
-	return Figure{Key: key, Pods: len(samples), Times: []time.Duration{mean(samples).Round(time.Millisecond)},
-		Note: fmt.Sprintf("an estimate, give or take %v, if relists are %v apart; the mean of %s", doubt, period, how)}
+	note := fmt.Sprintf("an estimate, give or take %v, if relists are %v apart; the mean of %s", doubt, period, how)
+	return Figure{Key: key, Pods: len(samples), Times: []time.Duration{mean(samples).Round(time.Millisecond)}, Note: note}
 }

@@ -39,7 +39,7 @@ type stamp struct {
 	exact startup.Time
 }
 
-// clock follows a file's dates.
+// clock follows the dates of a file's lines, to find their year, which a klog header leaves out.
 type clock struct {
 	// base is the year of the first line, once there is a source for it.
 	base     int
@@ -88,7 +88,8 @@ func (c *clock) sawDate(date time.Time) {
 func (c *clock) setYear(year int) {
 	switch c.source {
 	case "":
-		c.base, c.source = year-c.latest.years, FromLog
+		c.base = year - c.latest.years
+		c.source = FromLog
 	case FromLog:
 		c.latest.years = year - c.base
 	}
@@ -96,11 +97,13 @@ func (c *clock) setYear(year int) {
 
 // sawPrefix takes the year and the zone of the latest line from the instant that its prefix gives.
 func (c *clock) sawPrefix(s *stamp, at time.Time) {
-	const widestZone, zoneStep = 15 * time.Hour, 15 * time.Minute
+	const widestZone = 15 * time.Hour
+	const zoneStep = 15 * time.Minute
 	for year := at.Year() - 1; year <= at.Year()+1; year++ {
 		if ahead := s.midnight(year).Add(s.clock).Sub(at); ahead.Abs() < widestZone {
 			c.setYear(year)
-			s.years, s.zone = c.latest.years, ahead.Round(zoneStep)
+			s.years = c.latest.years
+			s.zone = ahead.Round(zoneStep)
 		}
 	}
 }
@@ -119,6 +122,7 @@ func (c *clock) lookForYear(line []byte) {
 		if i >= 4 {
 			year, hour := number(rest[i-4:i]), number(rest[i+7:i+9])
 			if apart := hour - int(c.latest.clock/time.Hour); yearInRange(year) && hour >= 0 && apart*apart <= 1 {
+				// The words lack their first letter, which may be of either case.
 				if !contains(line, "ertificate") && !contains(line, "xpir") {
 					c.setYear(year)
 				}
@@ -129,7 +133,8 @@ func (c *clock) lookForYear(line []byte) {
 	}
 }
 
-// settle falls back on the last year in which the latest line is no newer than the file.
+// settle fixes the year if nothing has given it yet. It takes the last year in which the latest line
+// would be no newer than the file.
 func (c *clock) settle() {
 	if c.source != "" {
 		return
@@ -140,10 +145,11 @@ func (c *clock) settle() {
 	for c.latest.midnight(year).After(limit) {
 		year--
 	}
-	c.base, c.source = year-c.latest.years, FromFileDate
+	c.base = year - c.latest.years
+	c.source = FromFileDate
 }
 
-// resolve fails on a day that the year lacks.
+// resolve returns the instant of a stamp. It fails on a day that the year lacks.
 func (c *clock) resolve(s stamp) (startup.Time, bool) {
 	if s.exact != 0 {
 		return s.exact, true

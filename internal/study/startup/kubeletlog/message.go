@@ -27,7 +27,7 @@ const (
 	reportedRunning
 )
 
-// mark is one line's news of one pod, which it knows by name, by UID or by both.
+// mark is what one line says of one pod. The line may give the pod's name, its UID or both.
 type mark struct {
 	kind                 kind
 	namespace, name, uid string
@@ -47,8 +47,8 @@ func isCadvisor(namespace, name string) bool {
 	return strings.Contains(name, cadvisor) || strings.Contains(namespace, cadvisor)
 }
 
-// parseText appends the marks of a klog message. It is not sound if it begins as a
-// probe's, and then lacks a part.
+// parseText appends the marks of a klog message. A message is not sound if it begins as
+// that of a probe does, and then lacks a part.
 func parseText(marks []mark, msg []byte) (_ []mark, sound bool) {
 	if !hasPrefix(msg, `"`) {
 		return parsePlain(marks, msg)
@@ -78,10 +78,13 @@ func parsePlain(marks []mark, msg []byte) (_ []mark, sound bool) {
 		return appendMark(marks, plainPod(sandboxReady, value(msg, "for pod ")))
 	case hasPrefix(msg, "GenericPLEG: ") && contains(msg, "-> running"):
 		uid, id, found := bytes.Cut(value(msg, ": "), []byte("/"))
-		return append(marks, mark{kind: relisted, uid: string(uid), container: hash(bytes.TrimSuffix(id, []byte(":")))}), found && len(uid) > 0
+		m := mark{kind: relisted, uid: string(uid), container: hash(bytes.TrimSuffix(id, []byte(":")))}
+		return append(marks, m), found && len(uid) > 0
 	case hasPrefix(msg, "SyncLoop (PLEG): ") && contains(msg, `Type:"ContainerStarted"`):
-		m, id := plainPod(synced, value(msg, "): ")), value(msg, "Data:")
-		if m.container = hash(id); m.uid == "" {
+		m := plainPod(synced, value(msg, "): "))
+		id := value(msg, "Data:")
+		m.container = hash(id)
+		if m.uid == "" {
 			m.uid = string(value(msg, "{ID:"))
 		}
 		return append(marks, m), len(id) > 0 && m.uid != ""
@@ -95,7 +98,10 @@ func parsePlain(marks []mark, msg []byte) (_ []mark, sound bool) {
 		reason, _, _ := bytes.Cut(after(msg, "reason: '"), []byte("'"))
 		if k := kindOfEvent(reason); k != irrelevant {
 			return appendMark(marks, mark{
-				kind: k, namespace: string(value(msg, "Namespace:")), name: string(value(msg, " Name:")), uid: string(value(msg, " UID:")),
+				kind:      k,
+				namespace: string(value(msg, "Namespace:")),
+				name:      string(value(msg, " Name:")),
+				uid:       string(value(msg, " UID:")),
 			})
 		}
 	}
@@ -125,7 +131,8 @@ func appendPlainList(marks []mark, k kind, quoted []byte) (_ []mark, sound bool)
 		return marks, hasPrefix(quoted, `""`)
 	}
 	for pod := range bytes.SplitSeq(list, []byte(",")) {
-		if marks, sound = appendMark(marks, plainPod(k, trimStart(pod))); !sound {
+		marks, sound = appendMark(marks, plainPod(k, trimStart(pod)))
+		if !sound {
 			break
 		}
 	}
@@ -140,10 +147,13 @@ func plainPod(k kind, text []byte) mark {
 		if text[len(text)-1] != ')' {
 			return m
 		}
-		text, uid = text[:open], text[open+1:len(text)-1]
+		uid = text[open+1 : len(text)-1]
+		text = text[:open]
 	}
 	if split := bytes.LastIndexByte(text, '_'); split >= 0 {
-		m.name, m.namespace, m.uid = string(text[:split]), string(text[split+1:]), string(uid)
+		m.name = string(text[:split])
+		m.namespace = string(text[split+1:])
+		m.uid = string(uid)
 	}
 	return m
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ksim/ksim/internal/study/startup"
 )
 
-// nodes deals marks to their node and test.
+// nodes hands each mark to the tracker of its node and test.
 type nodes struct {
 	Options
 	tests map[string][]*window
@@ -38,7 +38,10 @@ func (n *nodes) add(m *mark) {
 		windows = n.windows(node, m.at)
 		n.tests[node] = windows
 	}
-	i, _ := slices.BinarySearchFunc(windows, m.at, func(w *window, at startup.Time) int { return cmp.Compare(w.end, at) })
+	i, _ := slices.BinarySearchFunc(windows, m.at, func(w *window, at startup.Time) int {
+		return cmp.Compare(w.end, at)
+	})
+	// A test begins with the first pod that is added for it.
 	if i < len(windows) && windows[i].pods == nil && m.kind == added && !isCadvisor(m.namespace, m.name) {
 		windows[i].pods = newTracker()
 	}

@@ -23,11 +23,15 @@ type podName struct {
 
 type pod struct {
 	startup.Pod
-	// The hashes of the sandbox's id, which a restarted kubelet reports anew.
+	// relistedFirst and syncedFirst are hashes of the sandbox's id. A restarted kubelet reports the
+	// sandbox again, and that must not be taken for a container's start.
 	relistedFirst, syncedFirst uint32
 	process                    int32
 	// mayRepeat is set if a restarted kubelet may only be hearing again of an earlier pod.
-	mayRepeat, removed, merged bool
+	mayRepeat bool
+	removed   bool
+	// merged is set once the pod has turned out to be one that was known by its UID.
+	merged bool
 }
 
 func newTracker() *tracker {
@@ -60,7 +64,7 @@ func (t *tracker) add(m *mark) {
 			p.Pull.To = cmp.Or(p.Pull.To, m.at)
 		}
 	case pullTimed:
-		if p.At[record.ProbeRunning] == 0 { // Else the events have told of the first container alone.
+		if p.At[record.ProbeRunning] == 0 { // Otherwise keep the pull that events gave, which is the first container's.
 			p.Pull = m.pull
 		}
 	case started:
@@ -74,11 +78,14 @@ func (t *tracker) add(m *mark) {
 	}
 }
 
+// pass records a probe, unless the pod has passed it before.
 func (p *pod) pass(probe record.Probe, at startup.Time) { p.At[probe] = cmp.Or(p.At[probe], at) }
 
+// passInTurn takes a pod's first start for that of its sandbox, and the next with another id for a container's.
 func (p *pod) passInTurn(sandbox, container record.Probe, first *uint32, m *mark) {
 	if p.At[sandbox] == 0 {
-		p.At[sandbox], *first = m.at, m.container
+		p.At[sandbox] = m.at
+		*first = m.container
 	} else if m.container != *first {
 		p.pass(container, m.at)
 	}
@@ -98,6 +105,7 @@ func (t *tracker) find(m *mark) *pod {
 	p := known
 	switch {
 	case m.uid == "" && named != nil && m.kind == added && named.At[record.ProbeConfigChange] != m.at:
+		// The name is added again, so it may be that of a new pod.
 		p = t.create("")
 		p.mayRepeat = !named.removed && (m.process == 0 || m.process != named.process)
 	case m.uid == "" && named != nil:
@@ -107,18 +115,22 @@ func (t *tracker) find(m *mark) *pod {
 	case known != nil && named != nil && named.UID == "":
 		known.absorb(named)
 	case known == nil && named != nil && named.UID == "":
-		named.UID, t.byUID[m.uid] = m.uid, named
+		named.UID = m.uid
+		t.byUID[m.uid] = named
 		return named
 	case known == nil:
 		p = t.create(m.uid)
 	}
-	p.Namespace, p.Name, t.byName[name] = name.namespace.Value(), m.name, p
+	p.Namespace = name.namespace.Value()
+	p.Name = m.name
+	t.byName[name] = p
 	return p
 }
 
 func (t *tracker) create(uid string) *pod {
 	p := &pod{Pod: startup.Pod{UID: uid}}
-	if t.pods = append(t.pods, p); uid != "" {
+	t.pods = append(t.pods, p)
+	if uid != "" {
 		t.byUID[uid] = p
 	}
 	return p
@@ -126,14 +138,16 @@ func (t *tracker) create(uid string) *pod {
 
 // absorb takes over what was known of the same pod by its name alone.
 func (p *pod) absorb(named *pod) {
-	named.merged, p.process = true, named.process
-	if p.Name != "" { // p was followed before a restart, so these are no first steps.
+	named.merged = true
+	p.process = named.process
+	if p.Name != "" { // The pod was known before the kubelet restarted, so being added again is not its first step.
 		named.At[record.ProbeConfigChange] = 0
 	}
 	for probe := range record.NumProbes {
 		p.pass(probe, named.At[probe])
 	}
-	p.SandboxReady, p.Pull = cmp.Or(p.SandboxReady, named.SandboxReady), cmp.Or(p.Pull, named.Pull)
+	p.SandboxReady = cmp.Or(p.SandboxReady, named.SandboxReady)
+	p.Pull = cmp.Or(p.Pull, named.Pull)
 }
 
 // finish returns the pods that passed a probe.

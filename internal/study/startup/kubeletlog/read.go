@@ -1,4 +1,4 @@
-// Package kubeletlog reads start-up probes from kubelet logs, as a stream. Its
+// Package kubeletlog reads the start-ups of pods from kubelet logs, as a stream. Its
 // memory grows with the number of pods, and not with the number of lines.
 package kubeletlog
 
@@ -66,7 +66,7 @@ type Skipped struct {
 	Binary       int `json:"binary"`
 	CutOff       int `json:"cut_off"`
 	BadTimestamp int `json:"bad_timestamp"`
-	// Garbled lines begin as a probe's, but do not go on so.
+	// Garbled counts the lines that begin as that of a probe does, and then lack a part.
 	Garbled int `json:"garbled"`
 }
 
@@ -108,7 +108,9 @@ func (r *reader) oldestFirst(ctx context.Context, paths []string) []string {
 			}
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return cmp.Compare(begins[a], begins[b]) })
+	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int {
+		return cmp.Compare(begins[a], begins[b])
+	})
 }
 
 func (r *reader) readFile(ctx context.Context, path string, limit int64, emit func(*mark)) (*scanner, error) {
@@ -120,7 +122,8 @@ func (r *reader) readFile(ctx context.Context, path string, limit int64, emit fu
 			return nil, input.Unreadable(path, err)
 		}
 		defer file.Close()
-		source, s.Name = file, path
+		source = file
+		s.Name = path
 		if full, err := filepath.Abs(path); err == nil {
 			s.node = filepath.Base(filepath.Dir(full))
 		}
@@ -131,7 +134,8 @@ func (r *reader) readFile(ctx context.Context, path string, limit int64, emit fu
 		r.lines.Reset(io.LimitReader(text, limit))
 		err = s.scan(r.lines)
 	}
-	switch _, fromSystem := errors.AsType[*fs.PathError](err); {
+	_, fromSystem := errors.AsType[*fs.PathError](err)
+	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case fromSystem:

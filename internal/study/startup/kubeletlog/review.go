@@ -55,7 +55,9 @@ func (r *Result) reviewTests(n *nodes) {
 	}
 	for _, t := range n.Tests {
 		_, logged := n.tests[t.Node]
-		found := slices.ContainsFunc(r.Set, func(g startup.Group) bool { return g.Test == t.Name && (t.Node == "" || t.Node == g.Node) })
+		found := slices.ContainsFunc(r.Set, func(g startup.Group) bool {
+			return g.Test == t.Name && (t.Node == "" || t.Node == g.Node)
+		})
 		switch {
 		case found:
 		case t.Node == "":
@@ -78,7 +80,8 @@ func (r *Result) reviewProbes() {
 		}
 	}
 	if earlier > 0 {
-		r.warn("pods with a sandbox that the log never asks for: %d; if they ran before the kubelet or the log began, their times are no start-up's", earlier)
+		r.warn("pods with a sandbox that the log never asks for: %d; "+
+			"if they ran before the kubelet or the log began, their times are no start-up's", earlier)
 	}
 }
 

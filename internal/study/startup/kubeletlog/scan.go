@@ -16,14 +16,15 @@ const maxPending = 50_000
 type scanner struct {
 	File
 	// node is for lines that name no host.
-	node    string
+	node string
+	// notText is the problem of a file that begins with junk. It is reported only if no line is a kubelet's.
 	notText string
 	emit    func(*mark)
 
 	clock   clock
 	first   stamp
 	pending []mark
-	// host is that of the latest mark, kept to spare a string for each.
+	// host is that of the latest mark. Keeping it saves allocating a string for each mark.
 	host string
 	// found is the marks of the current line.
 	found []mark
@@ -51,7 +52,8 @@ func (s *scanner) scan(lines *bufio.Reader) error {
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -113,7 +115,8 @@ func (s *scanner) line(line []byte) {
 		s.clock.lookForYear(line)
 		s.found, sound = parseText(s.found, h.message)
 	}
-	if s.KubeletLines++; s.KubeletLines == 1 {
+	s.KubeletLines++
+	if s.KubeletLines == 1 {
 		s.first = h.stamp
 	}
 	switch {
@@ -171,7 +174,9 @@ func (s *scanner) keep(h *header) {
 		if aboutCadvisor && m.kind != added && m.kind != removed && !isCadvisor(m.namespace, m.name) {
 			continue
 		}
-		m.node, m.stamp, m.process = node, h.stamp, h.process
+		m.node = node
+		m.stamp = h.stamp
+		m.process = h.process
 		s.pending = append(s.pending, m)
 	}
 	if s.clock.source != "" || len(s.pending) >= maxPending {
@@ -179,6 +184,7 @@ func (s *scanner) keep(h *header) {
 	}
 }
 
+// flush gives the pending marks their year, and emits them.
 func (s *scanner) flush() {
 	s.clock.settle()
 	for i := range s.pending {
@@ -197,7 +203,8 @@ func (s *scanner) flush() {
 func (s *scanner) finish() {
 	if s.KubeletLines > 0 {
 		s.flush()
-		s.Year, s.YearFrom = s.clock.base+s.first.years, s.clock.source
+		s.Year = s.clock.base + s.first.years
+		s.YearFrom = s.clock.source
 	} else if s.trouble == "" {
 		s.trouble = s.notText
 	}

@@ -44,7 +44,8 @@ func kindOf(title []byte) kind {
 }
 
 func parseStructured(marks []mark, k kind, f fields) (_ []mark, sound bool) {
-	m, podKey := mark{kind: k}, "pod"
+	m := mark{kind: k}
+	podKey := "pod"
 	switch k {
 	case added, removed:
 		if source := f.text("source"); string(source) != "api" {
@@ -55,18 +56,22 @@ func parseStructured(marks []mark, k kind, f fields) (_ []mark, sound bool) {
 		if state := f.text("newState"); string(state) != "running" {
 			return marks, len(state) > 0
 		}
-		m.uid, m.container = string(f.text("podUID")), hash(f.text("containerID"))
+		m.uid = string(f.text("podUID"))
+		m.container = hash(f.text("containerID"))
 		return appendMark(marks, m)
 	case synced:
 		if event := f.inner("event", "Type"); string(event) != "ContainerStarted" {
 			return marks, len(event) > 0
 		}
 		id := f.inner("event", "Data")
-		if m.uid, m.container = string(f.inner("event", "ID")), hash(id); len(id) == 0 {
+		if len(id) == 0 {
 			return marks, false
 		}
+		m.uid = string(f.inner("event", "ID"))
+		m.container = hash(id)
 	case started:
-		m.kind, podKey = kindOfEvent(f.text("reason")), "object"
+		m.kind = kindOfEvent(f.text("reason"))
+		podKey = "object"
 		if object := f.text("kind"); m.kind == irrelevant || len(object) > 0 && string(object) != "Pod" {
 			return marks, true
 		}
@@ -86,7 +91,8 @@ func parseStructured(marks []mark, k kind, f fields) (_ []mark, sound bool) {
 	pods, found := f.pods(podKey)
 	for _, pod := range pods {
 		var named bool
-		if m.namespace, m.name, named = strings.Cut(pod, "/"); !named || m.name == "" {
+		m.namespace, m.name, named = strings.Cut(pod, "/")
+		if !named || m.name == "" {
 			return marks, false
 		}
 		marks = append(marks, m)
@@ -145,6 +151,11 @@ func (f textFields) pods(key string) ([]string, bool) {
 // as a quote within a JSON string is escaped, so that no string can pass for a key.
 type jsonObject []byte
 
+// plainStarts are the ways in which a message of v1.20 or before begins, if it is about a start-up.
+var plainStarts = []string{
+	"SyncLoop (", "No sandbox ", "Created PodSandbox ", "GenericPLEG: ", "Status for pod ", "Event(",
+}
+
 func parseJSON(marks []mark, object jsonObject) (_ []mark, sound bool) {
 	quoted := object.after("msg")
 	title, _, _ := bytes.Cut(bytes.TrimPrefix(quoted, []byte(`"`)), []byte(`"`))
@@ -155,7 +166,7 @@ func parseJSON(marks []mark, object jsonObject) (_ []mark, sound bool) {
 		return parseStructured(marks, k, object)
 	}
 	// Unquoting is slow, so it is kept for what may be a message of v1.20 or before.
-	for _, start := range []string{"SyncLoop (", "No sandbox ", "Created PodSandbox ", "GenericPLEG: ", "Status for pod ", "Event("} {
+	for _, start := range plainStarts {
 		if hasPrefix(title, start) {
 			return parsePlain(marks, token(quoted))
 		}

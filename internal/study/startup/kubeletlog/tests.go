@@ -23,8 +23,10 @@ type Test struct {
 	End time.Time
 }
 
+// endNear returns the test's end. If its year is not known, it takes the year that puts the end nearest to now.
 func (t Test) endNear(now startup.Time) startup.Time {
-	end, near := t.End, time.Unix(0, int64(now)).UTC()
+	end := t.End
+	near := time.Unix(0, int64(now)).UTC()
 	if end.Year() == 0 {
 		for year := near.Year() - 1; year <= near.Year()+1; year++ {
 			if other := t.End.AddDate(year, 0, 0); other.Sub(near).Abs() < end.Sub(near).Abs() {
@@ -47,7 +49,7 @@ func ParseTests(flags []string) ([]Test, error) {
 		}
 		name := flag[:split]
 		if slices.ContainsFunc(tests, func(t Test) bool { return t.Name == name || t.End.Equal(end) }) {
-			return nil, &input.Error{File: "--test " + flag, Problem: "another test has this name or this end; give each its own"}
+			return nil, input.Errorf("another test has this name or this end; give each its own").In("--test " + flag)
 		}
 		tests = append(tests, Test{Name: name, End: end})
 	}
@@ -95,7 +97,8 @@ func ReadBuildLog(path string) ([]Test, error) {
 		}
 	}
 	if len(tests) == 0 {
-		return nil, &input.Error{File: path, Problem: "found no [Result:Performance] or [Result:TimeSeries]; name the tests with --test"}
+		const problem = "found no [Result:Performance] or [Result:TimeSeries]; name the tests with --test"
+		return nil, &input.Error{File: path, Problem: problem}
 	}
 	return tests, nil
 }

@@ -1,4 +1,4 @@
-// Package simlog writes simulated probes as a kubelet up to v1.20 would log them.
+// Package simlog writes simulated start-ups as a kubelet up to v1.20 would log them.
 package simlog
 
 import (
@@ -40,7 +40,8 @@ func Write(w io.Writer, node startup.Group) error {
 		at := time.Unix(0, int64(l.at())).UTC()
 		// A line has no year, so the file's heading returns with each month, as if the log were rotated.
 		if at.Year() != last.Year() || at.Month() != last.Month() {
-			fmt.Fprintf(out, "Log file created at: %s\nRunning on machine: %s\nBinary: simulated by ksim, on a made-up date\n",
+			fmt.Fprintf(out, "Log file created at: %s\nRunning on machine: %s\n"+
+				"Binary: simulated by ksim, on a made-up date\n",
 				at.Format("2006/01/02 15:04:05"), strings.Join(strings.Fields(node.Node), " "))
 		}
 		last = at
@@ -60,14 +61,17 @@ func (l line) message() string {
 	case record.ProbeSandboxPLEG, record.ProbeContainerPLEG:
 		return fmt.Sprintf(`generic.go:1] GenericPLEG: %s/%x: non-existent -> running`, p.UID, l.containerID())
 	case record.ProbeSandboxSync, record.ProbeContainerSync:
-		return fmt.Sprintf(`kubelet.go:1] SyncLoop (PLEG): %q, event: &pleg.PodLifecycleEvent{ID:%q, Type:"ContainerStarted", Data:"%x"}`,
+		return fmt.Sprintf(`kubelet.go:1] SyncLoop (PLEG): %q, `+
+			`event: &pleg.PodLifecycleEvent{ID:%q, Type:"ContainerStarted", Data:"%x"}`,
 			name, p.UID, l.containerID())
 	case record.ProbeRunning:
-		return fmt.Sprintf(`event.go:1] Event(v1.ObjectReference{Kind:"Pod", Namespace:%q, Name:%q, UID:%q, APIVersion:"v1", `+
-			`ResourceVersion:"1", FieldPath:"spec.containers{main}"}): type: 'Normal' reason: 'Started' Started container main`,
+		return fmt.Sprintf(`event.go:1] Event(v1.ObjectReference{Kind:"Pod", Namespace:%q, Name:%q, UID:%q, `+
+			`APIVersion:"v1", ResourceVersion:"1", FieldPath:"spec.containers{main}"}): `+
+			`type: 'Normal' reason: 'Started' Started container main`,
 			p.Namespace, p.Name, p.UID)
 	default:
-		return fmt.Sprintf(`status_manager.go:1] Status for pod %q updated successfully: (1, {Phase:Running Conditions:[]})`, name)
+		return fmt.Sprintf(`status_manager.go:1] Status for pod %q updated successfully: `+
+			`(1, {Phase:Running Conditions:[]})`, name)
 	}
 }
 

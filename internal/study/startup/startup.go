@@ -1,5 +1,8 @@
-// Package startup holds the start-up probes of pods, whether a log or a run gave
-// them, and pairs them by pod.
+// Package startup holds the times at which pods passed each step of their start-up on a node,
+// whether a kubelet's log or a run gave them.
+//
+// A step is called a probe, as in Kubernetes' node-perf-dash. It has nothing to do with
+// a container's liveness, readiness or startup probe.
 package startup
 
 import (
@@ -17,12 +20,13 @@ const WholeLog = "all"
 // Time is an instant in Unix nanoseconds. Zero is one that is missing.
 type Time int64
 
-// Pod is one pod's way through its start-up.
+// Pod is the start-up of one pod.
 type Pod struct {
 	// Any of these is empty if the log never gives it.
 	Namespace, Name, UID string
-	At                   [record.NumProbes]Time
-	// SandboxReady and Pull are no probes, but they tell the parts of a start-up
+	// At holds when the pod first passed each probe.
+	At [record.NumProbes]Time
+	// SandboxReady and Pull are not probes, but they tell the parts of a start-up
 	// apart. Only some logs have them.
 	SandboxReady Time
 	Pull         Pull
@@ -56,7 +60,7 @@ type Group struct {
 	Pods       []*Pod
 }
 
-// Set is all that a run or some logs gave.
+// Set is the start-ups of all the pods of a run, or of some logs.
 type Set []Group
 
 // Sort orders the nodes by name and the pods by time. A node's tests keep their order.
