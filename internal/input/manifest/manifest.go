@@ -85,7 +85,8 @@ func Read(paths []string, open Opener) (*Dump, error) {
 	for _, o := range r.objects {
 		pods += podsAtOnce(o.value)
 		if pods > bounds.PodsAtOnce {
-			return nil, o.errorf("brings the pods that are wanted at once to %d, and the most is %d", pods, bounds.PodsAtOnce)
+			return nil, o.errorf("brings the pods that are wanted at once to %d, and the most is %d",
+				pods, bounds.PodsAtOnce)
 		}
 		r.Imported[o.kind.name]++
 		o.kind.collect(r.Cluster, o.value)

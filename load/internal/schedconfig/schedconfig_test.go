@@ -20,17 +20,26 @@ func TestFindsTheConfiguration(t *testing.T) {
 	const plain = header + "clientConnection: {qps: 7}\n"
 	const json = "{\n\t\"apiVersion\": \"kubescheduler.config.k8s.io/v1beta3\",\n\t\"kind\": \"KubeSchedulerConfiguration\",\n\t\"clientConnection\": {\"qps\":7e0}\n}"
 	for name, text := range map[string]string{
-		"alone":            plain,
-		"JSON":             json,
-		"saved on Windows": "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
-		"among others":     "---\n---\nkind: Secret\n---\n" + plain + "---\ntext\n",
-		"in a ConfigMap":   inConfigMap(plain),
-		"in a typed List":  `{"kind": "ConfigMapList", "items": [{"data": {"c": ` + strconv.Quote(json) + `}}]}`,
-		"null and a merge": header + "profiles:\nleaderElection: &c {qps: 7, burst: 1}\nclientConnection: {<<: *c, burst: 2}",
+		"alone":             plain,
+		"JSON":              json,
+		"saved on Windows":  "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"among others":      "---\n---\nkind: Secret\n---\n" + plain + "---\ntext\n",
+		"in a ConfigMap":    inConfigMap(plain),
+		"in a typed List":   `{"kind": "ConfigMapList", "items": [{"data": {"c": ` + strconv.Quote(json) + `}}]}`,
+		"beside a cycle":    "a: &a [*a]\n---\n" + plain,
+		"an anchor outside": "kind: List\nshared: &c {qps: 7}\nitems:\n- " + strings.ReplaceAll(header, "\n", "\n  ") + "clientConnection: *c",
+		"null and a merge":  header + "profiles:\nleaderElection: &c {qps: 7, burst: 1}\nclientConnection: {<<: *c, burst: 2}",
 	} {
 		if config, err := schedconfig.Read(strings.NewReader(text), "f"); err != nil || config.QPS != 7 || config.Profiles[0].Name != "default-scheduler" {
 			t.Errorf("%s: got %+v and %v", name, config, err)
 		}
+	}
+}
+
+func TestANullOverridesAMergedKey(t *testing.T) {
+	config, err := schedconfig.Read(strings.NewReader(header+"clientConnection: {<<: {qps: 7, burst: 9}, burst: null}"), "f")
+	if err != nil || config.QPS != 7 || config.Burst != 0 {
+		t.Errorf("got %+v and %v, want a qps of 7 and the default burst", config, err)
 	}
 }
 
@@ -58,6 +67,7 @@ func TestRefusals(t *testing.T) {
 		{header + "profiles: [{pluginConfig: [{name: A, args: {kind: BArgs}}]}]", "must be AArgs"},
 		{header + "a: [" + strings.Repeat("1,", 500_000) + "]", "more than 500000 lines and commas"},
 		{header + "metadata: &a [*a]", "with its aliases written out"},
+		{inConfigMap(header + "clientConnection: {<<: defaults}"), "f:7: << can only merge a mapping"},
 		{strings.Replace(header, "v1", "v1beta1", 1) + "profiles: [{plugins: {score: {enabled: [{name: NodeResourcesMostAllocated}]}}}]", "cannot score beside NodeResourcesLeastAllocated"},
 	} {
 		_, err := schedconfig.Read(strings.NewReader(c[0]), "f")
