@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/ksim/ksim/internal/simtest/draw"
@@ -18,13 +17,7 @@ func editorCheck(t *testing.T) func(text []byte) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return func(text []byte) error {
-		var root map[string]any
-		if err := toml.Unmarshal(text, &root); err != nil {
-			t.Fatal(err)
-		}
-		return compiled.Validate(root)
-	}
+	return func(text []byte) error { return compiled.Validate(asJSON(t, text)) }
 }
 
 func checkFilesInEditor(t *testing.T, glob string) {

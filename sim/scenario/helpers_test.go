@@ -1,10 +1,13 @@
 package scenario
 
 import (
+	"bytes"
+	"encoding/json"
 	"reflect"
 	"testing"
 	"testing/fstest"
 
+	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -29,6 +32,26 @@ func mustLoad(t testing.TB, text string, sets ...string) *Scenario {
 		t.Fatal(err)
 	}
 	return s
+}
+
+// asJSON reads a TOML document with the library alone, into the types of package json.
+func asJSON(t *testing.T, text []byte) any {
+	t.Helper()
+	var root any
+	if err := toml.Unmarshal(text, &root); err != nil {
+		t.Fatal(err)
+	}
+	data, err := json.Marshal(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		t.Fatal(err)
+	}
+	return value
 }
 
 // diff compares everything but where a Scenario came from.

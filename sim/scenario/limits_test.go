@@ -21,6 +21,7 @@ func TestPastALimit(t *testing.T) {
 		strings.Repeat("a.", 64) + "a = 1":                         ":1: values are nested more than 64 deep",
 		"a = " + strings.Repeat("[", 65) + strings.Repeat("]", 65): ":1: values are nested more than 64 deep",
 		"a = [" + strings.Repeat("1,", 500_000) + "]":              ": brings the scenario to more than 500000 lines, commas",
+		"[" + strings.Repeat("a", 1<<20) + "]\n" + keys.String():   ":64: the keys, each with the names of its tables, add up to more than 64 MiB",
 		keys.String():                 ":10001: a table has more than 10000 keys",
 		strings.Repeat("#", 16<<20+1): ": holds more than 16 MiB of text",
 

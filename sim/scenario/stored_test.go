@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 // testdata/format1 holds scenario.toml files as the first release wrote them, with every
@@ -33,10 +31,6 @@ func TestAStoredScenarioKeepsEveryValue(t *testing.T) {
 // valuesOf returns a document's values by their paths.
 func valuesOf(t *testing.T, text []byte) map[string]string {
 	t.Helper()
-	var root map[string]any
-	if err := toml.Unmarshal(text, &root); err != nil {
-		t.Fatal(err)
-	}
 	found := map[string]string{}
 	var walk func(path string, value any)
 	walk = func(path string, value any) {
@@ -53,6 +47,6 @@ func valuesOf(t *testing.T, text []byte) map[string]string {
 			found[path] = fmt.Sprintf("%#v", value)
 		}
 	}
-	walk("", root)
+	walk("", asJSON(t, text))
 	return found
 }

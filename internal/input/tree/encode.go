@@ -23,25 +23,30 @@ func encodeTable(out *bytes.Buffer, table *Node, path []string) {
 		}
 	}
 	for _, key := range table.keys {
-		value, path := table.Get(key), append(slices.Clip(path), key)
-		switch {
-		case !value.hasHeader():
-		case value.Kind == Array:
-			for _, item := range value.Items {
-				fmt.Fprintf(out, "\n[[%s]]\n", JoinPath(path))
-				encodeTable(out, item, path)
-			}
-		default:
-			if !value.onlySections() {
-				fmt.Fprintf(out, "\n[%s]\n", JoinPath(path))
-			}
-			encodeTable(out, value, path)
+		if value := table.Get(key); value.hasHeader() {
+			encodeSection(out, value, append(slices.Clip(path), key))
 		}
 	}
 }
 
+func encodeSection(out *bytes.Buffer, section *Node, path []string) {
+	if section.Kind == Array {
+		for _, item := range section.Items {
+			fmt.Fprintf(out, "\n[[%s]]\n", JoinPath(path))
+			encodeTable(out, item, path)
+		}
+		return
+	}
+	if !section.onlySections() {
+		fmt.Fprintf(out, "\n[%s]\n", JoinPath(path))
+	}
+	encodeTable(out, section, path)
+}
+
+// hasHeader reports whether n is a section, or an array of sections alone.
 func (n *Node) hasHeader() bool {
-	return n.Section || len(n.Items) > 0 && !slices.ContainsFunc(n.Items, func(item *Node) bool { return !item.Section })
+	isInline := func(item *Node) bool { return !item.Section }
+	return n.Section || len(n.Items) > 0 && !slices.ContainsFunc(n.Items, isInline)
 }
 
 // onlySections reports whether the headers of a table's children imply its own.

@@ -1,75 +1,50 @@
 package tree
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
+	"time"
 
-	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
+	"github.com/BurntSushi/toml"
 
 	"github.com/ksim/ksim/internal/input"
 )
 
-const (
-	maxDepth = 64
-	// maxKeys bounds one table, since Unmarshal takes time with the square of their number.
-	maxKeys = 10_000
-)
+const notTOML = "not valid TOML: "
 
 // Parse reads a UTF-8 document. Its nodes get the File and Dir of origin.
+//
+// The library decides whether the syntax is valid, and what each value is. An outline of the
+// text adds what the library does not tell: the line of each value, and how it was spelled.
 func Parse(data []byte, origin Pos) (*Node, error) {
-	b := builder{origin: origin}
-	for offset, c := range data {
-		if c == '\n' {
-			b.lineEnds = append(b.lineEnds, offset)
-		}
+	text := string(data)
+	root, stop := outline(text, origin)
+	if stop != nil {
+		return nil, firstMistake(text, origin.File, stop)
 	}
-	root := &Node{Pos: origin}
-	current := level{root, 0}
-	var parser unstable.Parser
-	for parser.Reset(data); b.refusal == nil && parser.NextExpression(); {
-		if expr := parser.Expression(); expr.Kind == unstable.KeyValue {
-			b.assign(current, expr)
-		} else {
-			current = b.open(root, expr)
-		}
+	values, err := decode(text)
+	if err != nil {
+		return nil, syntaxError(text, origin.File, err)
 	}
-	if b.refusal != nil {
-		return nil, b.refusal
-	}
-	// The syntax tree knows order and lines, but only Unmarshal checks the
-	// rules beyond syntax, such as that no key is given twice.
-	if err := toml.Unmarshal(data, new(map[string]any)); err != nil {
-		return nil, b.explain(err, data)
-	}
+	root.fill(values)
 	return root, nil
-}
-
-func (b *builder) explain(err error, data []byte) error {
-	problem := &input.Error{File: b.origin.File, Problem: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
-	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
-		problem.Line, _ = decodeErr.Position()
-		problem.Key = JoinPath(decodeErr.Key())
-		if before := problem.Line - 2; before >= 0 && before < len(b.lineEnds) {
-			data = data[b.lineEnds[before]+1:]
-		}
-		line, _, _ := bytes.Cut(data, []byte("\n"))
-		problem.Problem += input.TOMLHints(bytes.TrimSpace(line))
-	}
-	return problem
 }
 
 // ParseValue reads text as one TOML value, or else as a plain string. Every node
 // of it is placed at pos.
 func ParseValue(text string, pos Pos) *Node {
-	doc, err := Parse([]byte("v = "+text), pos)
-	if err != nil || len(doc.keys) != 1 {
-		return &Node{Kind: String, Pos: pos, Text: text}
+	plain := &Node{Kind: String, Pos: pos, Text: text}
+	document := "v = " + text
+	root, stop := outline(document, pos)
+	if stop != nil || len(root.keys) != 1 {
+		return plain
 	}
-	value := doc.Get("v")
+	values, err := decode(document)
+	if err != nil {
+		return plain
+	}
+	root.fill(values)
+	value := root.Get("v")
 	value.place(pos)
 	if value.Kind != Table && value.Kind != Array && value.Kind != String {
 		value.Typed = text
@@ -87,114 +62,116 @@ func (n *Node) place(pos Pos) {
 	}
 }
 
-// builder turns expressions into Nodes. Those of an invalid document may give any tree.
-type builder struct {
-	origin   Pos
-	lineEnds []int
-	// refusal is the first limit that the document passes.
-	refusal error
+func decode(text string) (map[string]any, error) {
+	var root any // The library would copy its tables into a map, but hands them to an interface as they are.
+	_, err := toml.Decode(text, &root)
+	table, _ := root.(map[string]any)
+	return table, err
 }
 
-// level is a table, and the number of keys and indexes that lead to it.
-type level struct {
-	*Node
-	depth int
+// decodeScalar returns the value that is spelled as text, or nil if there is none.
+func decodeScalar(text string) any {
+	values, _ := decode("v = " + text)
+	return values["v"]
 }
 
-func (b *builder) refuse(pos Pos, format string, limit int) {
-	if b.refusal == nil {
-		b.refusal = &input.Error{File: pos.File, Line: pos.Line, Problem: fmt.Sprintf(format, limit)}
-	}
-}
-
-func (b *builder) tooDeep(pos Pos, depth int) bool {
-	if depth > maxDepth {
-		b.refuse(pos, "values are nested more than %d deep, as no key of a scenario is", maxDepth)
-	}
-	return depth > maxDepth
-}
-
-func (b *builder) put(table level, key string, value *Node) {
-	if table.Put(key, value); len(table.keys) > maxKeys {
-		b.refuse(value.Pos, "a table has more than %d keys; use count, copies or a trace for many alike", maxKeys)
-	}
-}
-
-func (b *builder) pos(syntax *unstable.Node) Pos {
-	pos := b.origin
-	before, _ := slices.BinarySearch(b.lineEnds, int(syntax.Raw.Offset))
-	pos.Line = before + 1
-	return pos
-}
-
-// descend follows all but the last part of expr's dotted key, making tables on the way.
-func (b *builder) descend(table level, expr *unstable.Node) (parent level, key string, pos Pos) {
-	for parts := expr.Key(); parts.Next(); {
-		key, pos = string(parts.Node().Data), b.pos(parts.Node())
-		if b.tooDeep(pos, table.depth+1) || parts.IsLast() {
-			break
+// fill gives each scalar of an outline its kind, and each string its content, from the decoded value.
+func (n *Node) fill(value any) {
+	switch n.Kind {
+	case Table:
+		table, _ := value.(map[string]any)
+		for _, key := range n.keys {
+			n.fields[key].fill(table[key])
 		}
-		if table.Get(key) == nil {
-			b.put(table, key, &Node{Pos: pos})
+	case Array:
+		for i, item := range n.Items {
+			item.fill(itemOf(value, i))
 		}
-		table = table.enter(key)
-	}
-	return table, key, pos
-}
-
-// enter moves to a key's table, or to the last of its list.
-func (l level) enter(key string) level {
-	if l = (level{l.Get(key), l.depth + 1}); len(l.Items) > 0 {
-		l = level{l.Items[len(l.Items)-1], l.depth + 1}
-	}
-	if l.Kind != Table {
-		l.Node = &Node{}
-	}
-	return l
-}
-
-// open returns the table that a [header] or [[header]] starts.
-func (b *builder) open(root *Node, header *unstable.Node) level {
-	parent, key, pos := b.descend(level{root, 0}, header)
-	if parent.Get(key) == nil {
-		b.put(parent, key, &Node{Pos: pos})
-	}
-	if node := parent.Get(key); header.Kind == unstable.ArrayTable {
-		node.Kind, node.Items = Array, append(node.Items, &Node{Pos: pos})
-	}
-	return parent.enter(key)
-}
-
-func (b *builder) assign(table level, pair *unstable.Node) {
-	parent, key, pos := b.descend(table, pair)
-	b.put(parent, key, b.value(pair.Value(), pos, parent.depth+1))
-}
-
-func (b *builder) value(syntax *unstable.Node, keyPos Pos, depth int) *Node {
-	node := &Node{Pos: b.pos(syntax), Text: string(syntax.Data)}
-	if b.tooDeep(keyPos, depth) {
-		return node
-	}
-	switch syntax.Kind {
-	case unstable.Array:
-		node.Kind, node.Pos = Array, keyPos // The parser gives an array no position.
-		for items := syntax.Children(); items.Next(); {
-			node.Items = append(node.Items, b.value(items.Node(), keyPos, depth+1))
-		}
-	case unstable.InlineTable:
-		for pairs := syntax.Children(); pairs.Next(); {
-			b.assign(level{node, depth}, pairs.Node())
-		}
-	case unstable.String:
-		node.Kind = String
-	case unstable.Integer:
-		node.Kind = Integer
-	case unstable.Float:
-		node.Kind = Float
-	case unstable.Bool:
-		node.Kind = Bool
 	default:
-		node.Kind = Date
+		n.fillScalar(value)
 	}
-	return node
 }
+
+func (n *Node) fillScalar(value any) {
+	if value == nil {
+		// The library loses a.b in "a.b = 1, a.c = 2" if a was an array in an earlier [[table]].
+		value = decodeScalar(n.Text)
+	}
+	switch value := value.(type) {
+	case string:
+		n.Kind = String
+		n.Text = value
+	case int64:
+		n.Kind = Integer
+	case float64:
+		n.Kind = Float
+	case bool:
+		n.Kind = Bool
+	case time.Time:
+		n.Kind = Date
+	}
+}
+
+// itemOf returns an item of a decoded array, or nil if there is none.
+func itemOf(array any, i int) any {
+	if values, ok := array.([]any); ok && i < len(values) {
+		return values[i]
+	}
+	if tables, ok := array.([]map[string]any); ok && i < len(tables) {
+		return tables[i]
+	}
+	return nil
+}
+
+// firstMistake explains why an outline stopped. The library may know of an earlier mistake,
+// and has better words for one of syntax.
+func firstMistake(text, file string, stop *stop) *input.Error {
+	own := &input.Error{File: file, Line: stop.line, Key: stop.key, Problem: stop.problem}
+	if stop.reason == pastLimit {
+		return own
+	}
+	// What follows the stop was not checked against the limits, so the library sees little of it.
+	const lookahead = 100
+	checked := text[:min(len(text), stop.offset+lookahead)]
+	if _, err := decode(checked); err != nil {
+		found := syntaxError(text, file, err)
+		if found.Line < stop.line || found.Line == stop.line && stop.reason == badSyntax {
+			return found
+		}
+	}
+	return own
+}
+
+// syntaxError places an error of the library, and adds what may have caused it.
+func syntaxError(text, file string, err error) *input.Error {
+	parseErr, ok := errors.AsType[toml.ParseError](err)
+	if !ok {
+		return &input.Error{File: file, Problem: notTOML + err.Error()}
+	}
+	// The library's own line is one off for some mistakes at the end of a line, so go by the last
+	// byte that it read. It stops short of a control character.
+	offset := parseErr.Position.Start + parseErr.Position.Len - 1
+	if strings.Contains(parseErr.Message, "control characters") {
+		offset++
+	}
+	before := text[:max(0, min(offset, len(text)-1))]
+	line, _, _ := strings.Cut(text[strings.LastIndexByte(before, '\n')+1:], "\n")
+	return &input.Error{
+		File:    file,
+		Line:    strings.Count(before, "\n") + 1,
+		Problem: notTOML + plainWords.Replace(parseErr.Message) + input.TOMLHints([]byte(strings.TrimSpace(line))),
+	}
+}
+
+// plainWords rewords the library's terms, and keeps a message on one line.
+var plainWords = strings.NewReplacer(
+	`'\n' instead`, "the end of the line",
+	`'\r' instead`, "the end of the line",
+	`'\x00' instead`, "the end of the file",
+	"unexpected '=': key name appears blank", "expected a key",
+	"unexpected EOF", "unexpected end of the file",
+	"a top-level item to end with a newline, comment, or EOF", "the end of the line",
+	"strings cannot contain newlines", "the line ends before the closing quote",
+	"\n", "",
+	"\r", "",
+)

@@ -5,11 +5,8 @@ import (
 	"strings"
 )
 
-var (
-	bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	// pathPart is one key and the dot or equals sign after it.
-	pathPart = regexp.MustCompile(`^\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s.="']+)\s*([.=])`)
-)
+// pathPart is one key and the dot or equals sign after it.
+var pathPart = regexp.MustCompile(`^\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s.="']+)\s*([.=])`)
 
 // JoinPath spells a path as a dotted TOML key.
 func JoinPath(path []string) string {
@@ -21,7 +18,8 @@ func JoinPath(path []string) string {
 }
 
 func quoteKey(key string) string {
-	if bareKey.MatchString(key) {
+	s := scanner{text: key}
+	if key != "" && s.bareKey() == key {
 		return key
 	}
 	return quote(key)
@@ -38,7 +36,8 @@ func CutAssignment(text string) (path []string, value string, ok bool) {
 		if key[0] == '"' || key[0] == '\'' {
 			key = ParseValue(key, Pos{}).Text
 		}
-		path, text = append(path, key), text[len(match[0]):]
+		path = append(path, key)
+		text = text[len(match[0]):]
 		if match[2] == "=" {
 			return path, strings.TrimSpace(text), true
 		}

@@ -58,10 +58,13 @@ func (n *Node) Get(key string) *Node {
 	if n == nil {
 		return nil
 	}
+	if len(n.Items) == 0 {
+		return n.fields[key]
+	}
 	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(n.Items) {
 		return n.Items[i]
 	}
-	return n.fields[key]
+	return nil
 }
 
 // Put sets a table's key, which keeps its place if it has one, or replaces an
@@ -107,7 +110,9 @@ func (n *Node) Nearest(path []string) *Node {
 // Clone returns a copy that shares nothing with n.
 func (n *Node) Clone() *Node {
 	clone := *n
-	clone.Items, clone.keys, clone.fields = nil, nil, nil
+	clone.Items = nil
+	clone.keys = nil
+	clone.fields = nil
 	for _, item := range n.Items {
 		clone.Items = append(clone.Items, item.Clone())
 	}
@@ -117,8 +122,8 @@ func (n *Node) Clone() *Node {
 	return &clone
 }
 
-// Merge lays over on base, both at path, and returns the result; it uses both
-// up. Tables merge key by key, except where whole says that one is a single value.
+// Merge lays over on top of base, and returns the result. Both are at path, and neither may be
+// used afterwards. Tables merge key by key, except where whole says that one is a single value.
 func Merge(base, over *Node, path []string, whole func(path []string) bool) *Node {
 	if base == nil || base.Kind != Table || over.Kind != Table || whole(path) {
 		return over
@@ -140,10 +145,12 @@ func (n *Node) Number() (float64, bool) {
 	if n.Kind != Float {
 		return float64(n.Int()), n.Kind == Integer
 	}
-	// Go, unlike TOML, gives nan no sign.
-	value, _ := strconv.ParseFloat(strings.NewReplacer("_", "", "+nan", "nan", "-nan", "nan").Replace(n.Text), 64)
+	value, _ := strconv.ParseFloat(goFloat.Replace(n.Text), 64)
 	return value, true
 }
+
+// goFloat respells a TOML float for Go, which gives nan no sign.
+var goFloat = strings.NewReplacer("_", "", "+nan", "nan", "-nan", "nan")
 
 // Describe names the value for an error message.
 func (n *Node) Describe() string {
