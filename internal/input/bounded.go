@@ -18,29 +18,35 @@ type Bounds struct {
 // long that is. It reads the file through first, so that one past a limit is refused in no
 // memory, however far it would unpack. A pipe cannot be read twice, and fails at the limit.
 func (b Bounds) Open(f io.Reader) (text io.Reader, size int64, err error) {
-	if file, ok := f.(io.Seeker); ok {
-		if stored, notSeekable := file.Seek(0, io.SeekEnd); notSeekable == nil {
-			if stored > b.MiB<<20 {
-				return nil, 0, b.exceeded()
-			}
-			if size, err = b.measure(f, file); err != nil {
-				return nil, 0, err
-			}
+	if file, ok := f.(io.ReadSeeker); ok {
+		size, err = b.measure(file)
+		if err != nil {
+			return nil, 0, err
 		}
 	}
 	text, err = b.stream(f)
 	return text, size, err
 }
 
-func (b Bounds) measure(f io.Reader, file io.Seeker) (size int64, err error) {
+// measure returns the length of a file's text, and leaves the file at its start.
+// It returns 0 for a file that cannot seek, such as a pipe.
+func (b Bounds) measure(file io.ReadSeeker) (int64, error) {
+	stored, seekErr := file.Seek(0, io.SeekEnd)
+	if isPipe := seekErr != nil; isPipe {
+		return 0, nil
+	}
+	if stored > b.MiB<<20 {
+		return 0, b.exceeded()
+	}
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return 0, err
 	}
-	text, err := b.stream(f)
+	text, err := b.stream(file)
 	if err != nil {
 		return 0, err
 	}
-	if size, err = io.Copy(io.Discard, text); err != nil {
+	size, err := io.Copy(io.Discard, text)
+	if err != nil {
 		return 0, err
 	}
 	_, err = file.Seek(0, io.SeekStart)
@@ -55,10 +61,12 @@ func (b Bounds) stream(f io.Reader) (io.Reader, error) {
 	text, isText, err := Decode(unzipped)
 	if err != nil {
 		return nil, err
-	} else if !isText {
+	}
+	if !isText {
 		return nil, Errorf(NotText)
 	}
-	if text = (&counted{Reader: text, bounds: b}); b.Filter != nil {
+	text = &counted{Reader: text, bounds: b}
+	if b.Filter != nil {
 		text = b.Filter(text)
 	}
 	return text, nil
@@ -77,7 +85,8 @@ type counted struct {
 
 func (c *counted) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if c.bytes += int64(n); c.bytes > c.bounds.MiB<<20 {
+	c.bytes += int64(n)
+	if c.bytes > c.bounds.MiB<<20 {
 		return 0, c.bounds.exceeded()
 	}
 	return n, err

@@ -12,26 +12,33 @@ type cause struct {
 	hint string
 }
 
+func signOf(pattern, hint string) cause { return cause{regexp.MustCompile(pattern), hint} }
+
 var (
 	pasted = []cause{
-		{regexp.MustCompile("\u00a0"), "the file has no-break spaces, as text copied from a web page may; make them plain spaces"},
-		{regexp.MustCompile("[“”‘’]"), "the file has curly quotes, as a word processor makes them; make them straight"},
-		{regexp.MustCompile("```"), "remove any ``` around the text"},
+		signOf("\u00a0", "the file has no-break spaces, as text copied from a web page may; make them plain spaces"),
+		signOf("[“”‘’]", "the file has curly quotes, as a word processor makes them; make them straight"),
+		signOf("```", "remove any ``` around the text"),
 	}
-	decimalComma = regexp.MustCompile(`^\s*\d+,\d`)
-	perTime      = regexp.MustCompile(`^\s*([\d.]+)\s*(?:/|per )\s*([smhd])(?:ec|econd|in|inute|r|our|ay)?\s*$`)
-	inYAML       = []cause{
-		{regexp.MustCompile(`\{\{`), "if it is a Helm template, use the output of helm template"},
-		{regexp.MustCompile("\n\t"), "indent with spaces, not tabs"},
+	inYAML = []cause{
+		signOf(`\{\{`, "if it is a Helm template, use the output of helm template"),
+		signOf("\n\t", "indent with spaces, not tabs"),
 	}
 	inTOML = []cause{
-		{regexp.MustCompile("\r[^\n]"), "lines must end with LF or CRLF, not CR alone"},
-		{regexp.MustCompile(`=\s*\d+,\d`), DecimalPoint},
-		{regexp.MustCompile(`=\s*[\d.]+ ?(?:[A-Za-z]{1,3}|%)\s*(?:$|[,}#])`), `a value with a unit needs quotes, as in "64Gi" or "30s"`},
-		{regexp.MustCompile(`"[^"]*\\[^"]*"`), "put a Windows path in single quotes, or write it with /"},
-		{regexp.MustCompile(`^\s*[\w-]+:`), "a scenario is TOML, which has key = value; for Kubernetes objects, use ksim import"},
-		{regexp.MustCompile(`^[^=\[#]+$`), "a title or remark needs a # in front"},
+		signOf("\r[^\n]", "lines must end with LF or CRLF, not CR alone"),
+		signOf(`=\s*\d+,\d`, DecimalPoint),
+		signOf(`=\s*[\d.]+ ?(?:[A-Za-z]{1,3}|%)\s*(?:$|[,}#])`, `a value with a unit needs quotes, as in "64Gi" or "30s"`),
+		signOf(`"[^"]*\\[^"]*"`, "put a Windows path in single quotes, or write it with /"),
+		signOf(`^\s*[\w-]+:`, "a scenario is TOML, which has key = value; for Kubernetes objects, use ksim import"),
+		signOf(`^[^=\[#]+$`, "a title or remark needs a # in front"),
 	}
+)
+
+var (
+	decimalComma = regexp.MustCompile(`^\s*\d+,\d`)
+	// perTime matches a rate such as "30/min", and captures its number and the first letter of its unit.
+	perTime   = regexp.MustCompile(`^\s*([\d.]+)\s*(?:/|per )\s*([smhd])(?:ec|econd|in|inute|r|our|ay)?\s*$`)
+	secondsIn = map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400}
 )
 
 // DecimalPoint is the advice for a number with a comma in it.
@@ -58,7 +65,7 @@ func NumberHint(text string) string {
 	}
 	if rate := perTime.FindStringSubmatch(text); rate != nil {
 		if n, err := strconv.ParseFloat(rate[1], 64); err == nil {
-			return fmt.Sprintf("; a rate is a number a second, here %.4g", n/map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400}[rate[2]])
+			return fmt.Sprintf("; a rate is a number a second, here %.4g", n/secondsIn[rate[2]])
 		}
 	}
 	return ""

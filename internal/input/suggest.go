@@ -10,14 +10,16 @@ import (
 // first wins.
 func Suggest(word string, known []string) string {
 	typed := fold(word)
-	best, least := "", max(1, len(typed)/3)+1
+	best := ""
+	least := max(1, len(typed)/3) + 1 // A word is near if a third of its letters, or fewer, are wrong.
 	for _, candidate := range known {
 		folded := fold(candidate)
 		if len(typed)-len(folded) >= least { // This spares a very long word the comparison.
 			continue
 		}
 		if d := distance(typed, folded); d < least && candidate != word {
-			best, least = candidate, d
+			best = candidate
+			least = d
 		}
 	}
 	if best == "" {
@@ -34,7 +36,10 @@ var separators = strings.NewReplacer("_", "", "-", "")
 // distance counts the insertions, deletions, changes and swaps of neighbours
 // that turn a into b.
 func distance(a, b []rune) int {
-	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	// These are the last three rows of the usual table of distances between prefixes.
+	older := make([]int, len(b)+1)
+	old := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}

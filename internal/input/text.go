@@ -17,7 +17,8 @@ const (
 	// NotUTF8 is the Problem of text in a legacy encoding, which cannot be told from its bytes.
 	NotUTF8 = "the text is not UTF-8; save the file as UTF-8"
 	// NotText is the Problem of a file that does not begin as text.
-	NotText = "this is not a text file: it holds zero bytes, as does a workbook, an archive, UTF-32, or UTF-16 with no byte order mark; save it as UTF-8 text"
+	NotText = "this is not a text file: it holds zero bytes, as does a workbook, an archive, UTF-32, " +
+		"or UTF-16 with no byte order mark; save it as UTF-8 text"
 
 	bufferBytes = 64 << 10
 )
@@ -70,7 +71,8 @@ func damagedGzip(err error) *Error {
 func CheckUTF8(text []byte) *Error {
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) {
+		number++
+		if !utf8.Valid(line) {
 			return &Error{Line: number, Problem: NotUTF8}
 		}
 	}

@@ -23,9 +23,14 @@ type Controller struct {
 	Burst   int     `key:"burst" default:"30" min:"1" doc:"The size of that token bucket."`
 }
 
+// controllerDefaults fills in the limits that differ from those in Controller's tags.
 func controllerDefaults(at schema.Cursor) {
-	for _, d := range [][3]string{{"gc", "workers", "20"}, {"gc", "qps", "40"}, {"daemonset", "workers", "2"}, {"node", "workers", "8"}} {
-		at.Default(d[0], "{}")
-		at.At(d[0]).Default(d[1], d[2])
+	set := func(controller, key, value string) {
+		at.Default(controller, "{}")
+		at.At(controller).Default(key, value)
 	}
+	set("gc", "workers", "20")
+	set("gc", "qps", "40")
+	set("daemonset", "workers", "2")
+	set("node", "workers", "8")
 }

@@ -69,6 +69,7 @@ func (d *Dist[U]) Quantile(u float64) U {
 	}
 }
 
+// round turns a draw into a value from low to high.
 func (d *Dist[U]) round(x float64) U {
 	switch {
 	case x >= float64(d.high):
@@ -79,6 +80,7 @@ func (d *Dist[U]) round(x float64) U {
 	return d.low
 }
 
+// whole rounds more than one GPU up to whole devices, and leaves other units alone.
 func (d *Dist[U]) whole(value U) U {
 	if d.devices && value > oneGPU {
 		return (value + oneGPU - 1) / oneGPU * oneGPU

@@ -50,7 +50,11 @@ func distRule[U ~int64](blank Dist[U]) schema.Rule {
 			return Fixed(value)
 		}
 		var t distTable[U]
-		if !at.Bind(&t) || !at.Variant("dist", distKeys[t.Dist].required, distKeys[t.Dist].optional...) {
+		if ok := at.Bind(&t); !ok {
+			return Dist[U]{}
+		}
+		keys := distKeys[t.Dist]
+		if ok := at.Variant("dist", keys.required, keys.optional...); !ok {
 			return Dist[U]{}
 		}
 		d := blank
@@ -78,20 +82,31 @@ func (d *Dist[U]) setContinuous(t *distTable[U], at schema.Cursor) {
 		if t.Max < t.Min {
 			at.At("max").Errorf("must not be below min")
 		}
-		d.shape, d.scale, d.spread = shapeUniform, float64(t.Min), float64(t.Max-t.Min)
-		d.low, d.high, d.mean = d.whole(t.Min), d.whole(t.Max), float64(t.Min+t.Max)/2
+		d.shape = shapeUniform
+		d.scale = float64(t.Min)
+		d.spread = float64(t.Max - t.Min)
+		d.low = d.whole(t.Min)
+		d.high = d.whole(t.Max)
+		d.mean = float64(t.Min+t.Max) / 2
 		return
 	case "exponential":
-		d.shape, d.scale, d.mean = shapeExponential, float64(t.Mean), float64(t.Mean)
+		d.shape = shapeExponential
+		d.scale = float64(t.Mean)
+		d.mean = float64(t.Mean)
 	case "lognormal":
-		d.shape, d.scale, d.spread = shapeLognormal, float64(t.Median), t.Sigma
+		d.shape = shapeLognormal
+		d.scale = float64(t.Median)
+		d.spread = t.Sigma
 		d.mean = d.scale * math.Exp(t.Sigma*t.Sigma/2)
 		if t.Sigma == 0 {
 			d.low, d.high = d.whole(t.Median), d.whole(t.Median)
 		}
 	case "pareto":
-		d.shape, d.scale, d.spread = shapePareto, float64(t.Min), t.Alpha
-		d.low, d.mean = d.whole(t.Min), math.Inf(1)
+		d.shape = shapePareto
+		d.scale = float64(t.Min)
+		d.spread = t.Alpha
+		d.low = d.whole(t.Min)
+		d.mean = math.Inf(1)
 		if t.Alpha > 1 {
 			d.mean = d.scale * (t.Alpha / (t.Alpha - 1))
 		}
@@ -107,7 +122,8 @@ func (d *Dist[U]) setDiscrete(t *distTable[U], at schema.Cursor) {
 		at.At("values").Errorf("must not be empty")
 		return
 	case t.Weights == nil:
-		d.shape, t.Weights = shapeEqualChance, slices.Repeat([]float64{1}, len(t.Values))
+		d.shape = shapeEqualChance
+		t.Weights = slices.Repeat([]float64{1}, len(t.Values))
 	case len(t.Weights) != len(t.Values):
 		at.At("weights").Errorf("has %d weights for %d values", len(t.Weights), len(t.Values))
 		return
@@ -117,7 +133,7 @@ func (d *Dist[U]) setDiscrete(t *distTable[U], at schema.Cursor) {
 	default:
 		d.shape = shapeWeighted
 	}
-	var order []int
+	var order []int // the indexes of the values that can be drawn, smallest value first
 	for i, value := range t.Values {
 		d.checkDrawable(value, at.At("values").Item(i))
 		if t.Weights[i] > 0 {
@@ -125,15 +141,19 @@ func (d *Dist[U]) setDiscrete(t *distTable[U], at schema.Cursor) {
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(t.Values[a], t.Values[b]) })
-	total, heaviest := 0.0, slices.Max(t.Weights)
+	total := 0.0
+	heaviest := slices.Max(t.Weights)
 	for _, i := range order {
 		weight := t.Weights[i] / heaviest // The raw weights could add up to infinity.
 		total += weight
 		d.mean += float64(weight * float64(t.Values[i]))
-		d.values, d.cumulative = append(d.values, t.Values[i]), append(d.cumulative, total)
+		d.values = append(d.values, t.Values[i])
+		d.cumulative = append(d.cumulative, total)
 	}
 	for i := range d.cumulative {
 		d.cumulative[i] /= total
 	}
-	d.low, d.high, d.mean = d.values[0], d.values[len(d.values)-1], d.mean/total
+	d.low = d.values[0]
+	d.high = d.values[len(d.values)-1]
+	d.mean = d.mean / total
 }

@@ -29,21 +29,25 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, input.Errorf("must not be negative, but is %q", text)
 	}
 	var total time.Duration
-	for rest := text; ; {
+	rest := text
+	for {
 		term := durationTerm.FindStringSubmatch(rest)
 		if term == nil {
 			return 0, input.Errorf("must be %s, not %q%s", durationForm, text, input.NumberHint(text))
 		}
-		unit, times := term[2], time.Duration(1)
-		if unit == "d" {
-			unit, times = "h", 24
+		unit := term[2]
+		times := time.Duration(1)
+		if unit == "d" { // Go knows no days.
+			unit = "h"
+			times = 24
 		}
 		d, err := time.ParseDuration(term[1] + unit)
 		if err != nil || d > (maxTime-total)/times {
 			return 0, input.Errorf("must be at most 100 years, not %q", text)
 		}
 		total += d * times
-		if rest = rest[len(term[0]):]; rest == "" {
+		rest = rest[len(term[0]):]
+		if rest == "" {
 			return total, nil
 		}
 	}

@@ -91,8 +91,10 @@ type actionRule struct {
 }
 
 func ruleFor(action Action) actionRule {
-	onNodes, workload := []string{"node", "pool", "zone", "for"}, []string{"workload"}
-	jobs, topology := []Kind{KindJob, KindCronJob}, []Kind{KindTopology}
+	onNodes := []string{"node", "pool", "zone", "for"}
+	workload := []string{"workload"}
+	jobs := []Kind{KindJob, KindCronJob}
+	topology := []Kind{KindTopology}
 	return map[Action]actionRule{
 		FailNode:   {optional: onNodes},
 		Drain:      {optional: onNodes},
@@ -119,10 +121,20 @@ func checkEvent(e *Event, at schema.Cursor) {
 		checkUpdate(e, at)
 	}
 	rule := ruleFor(e.Do)
-	if !at.Variant("do", append([]string{"at"}, rule.required...), rule.optional...) || !slices.Contains(rule.optional, "node") {
-		return
+	keysFit := at.Variant("do", append([]string{"at"}, rule.required...), rule.optional...)
+	if keysFit && slices.Contains(rule.optional, "node") {
+		checkNodeTarget(e, at)
 	}
-	if targets := slices.DeleteFunc([]string{e.Node, e.Pool, e.Zone}, func(name string) bool { return name == "" }); len(targets) != 1 {
+}
+
+func checkNodeTarget(e *Event, at schema.Cursor) {
+	targets := 0
+	for _, name := range []string{e.Node, e.Pool, e.Zone} {
+		if name != "" {
+			targets++
+		}
+	}
+	if targets != 1 {
 		at.Errorf("%s needs exactly one target: a node, a pool or a zone", e.Do)
 	}
 }
@@ -134,21 +146,26 @@ func checkEvents(s *Scenario, events schema.Cursor) {
 		nodes += pool.Count
 	}
 	for i := range s.Events {
-		e, at := &s.Events[i], events.Item(i)
+		e := &s.Events[i]
+		at := events.Item(i)
 		if s.Until != nil && e.At >= *s.Until {
 			at.At("at").Warnf("is not before until (%v), so the event never happens", *s.Until)
 		}
 		if e.Do == APIErrors && e.Rate == 1 && e.For == nil && s.Until == nil {
-			at.At("rate").Errorf("with every call failing, retries never end; give the event a for, or the scenario an until")
+			at.At("rate").Errorf("with every call failing, retries never end; " +
+				"give the event a for, or the scenario an until")
 		}
 		if e.Do == AddNodes {
 			findNamed(at.At("pool"), "pool", e.Pool, s.Nodes, func(p *NodePool) string { return p.Name })
-			if nodes += e.Count; nodes > maxNodes {
+			nodes += e.Count
+			if nodes > maxNodes {
 				at.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
 			}
 		}
 		if at.Has("workload") {
-			if w := findNamed(at.At("workload"), "workload", e.Workload, s.Workloads, func(w *Workload) string { return w.Name }); w != nil {
+			nameOf := func(w *Workload) string { return w.Name }
+			w := findNamed(at.At("workload"), "workload", e.Workload, s.Workloads, nameOf)
+			if w != nil {
 				checkEventWorkload(e, w, at)
 			}
 		}
@@ -166,10 +183,12 @@ func checkEventWorkload(e *Event, w *Workload, at schema.Cursor) {
 	}
 }
 
+// findNamed returns the table with the given name, or reports that there is none.
 func findNamed[T any](at schema.Cursor, what, name string, tables []T, nameOf func(*T) string) *T {
 	var names []string
 	for i := range tables {
-		if names = append(names, nameOf(&tables[i])); names[i] == name {
+		names = append(names, nameOf(&tables[i]))
+		if names[i] == name {
 			return &tables[i]
 		}
 	}

@@ -45,7 +45,8 @@ func ParseExpectation(text string) (Expectation, error) {
 	}
 	number, err := strconv.ParseFloat(e.spelling, 64)
 	if err != nil || !numberText.MatchString(e.spelling) {
-		return Expectation{}, input.Errorf("in %q, %s must be a finite number with no unit, or a text in quotes%s", text, e.spelling, input.NumberHint(e.spelling))
+		return Expectation{}, input.Errorf("in %q, %s must be a finite number with no unit, or a text in quotes%s",
+			text, e.spelling, input.NumberHint(e.spelling))
 	}
 	e.want = record.Number(number)
 	return e, nil

@@ -1,9 +1,7 @@
 package scenario
 
 import (
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,8 +9,6 @@ import (
 	"github.com/ksim/ksim/internal/input/tree"
 	"github.com/ksim/ksim/sim/internal/cron"
 )
-
-var kindRules = []schema.Rule{schema.Decoder(decodePortion), schema.Check(checkBudget)}
 
 // Kind says what a workload submits.
 type Kind string
@@ -34,46 +30,68 @@ func (k Kind) MakesJobs() bool { return k == KindJob || k == KindCronJob }
 // IsSet reports whether the kind keeps a set of replicas running.
 func (k Kind) IsSet() bool { return k == KindDeployment || k == KindStatefulSet || k == KindDaemonSet }
 
-// kindKey is a key that only some kinds have. Its default is empty if it has none.
+// kindKey is a key that only some kinds have.
 type kindKey struct {
-	key, value string
-	kinds      []Kind
+	key string
+	// byDefault is empty if the key has no default.
+	byDefault string
+	kinds     []Kind
 }
 
 func kindKeys() []kindKey {
-	jobs, cronJob := []Kind{KindJob, KindCronJob}, []Kind{KindCronJob}
-	topology, others := []Kind{KindTopology}, []Kind{KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet, KindDaemonSet}
+	jobs := []Kind{KindJob, KindCronJob}
+	cronJob := []Kind{KindCronJob}
+	topology := []Kind{KindTopology}
+	notTopology := []Kind{KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet, KindDaemonSet}
 	return []kindKey{
-		{"cpu", "", others}, {"memory", "", others}, {"duration", "", others}, {"volumes", "", others},
-		{"components", "", topology}, {"packing", "", topology}, {"containers", "", topology}, {"padding_pct", "", topology},
-		{"container_limit", "", topology}, {"plan", "", topology}, {"rollback", "false", topology}, {"rollback_after", "5m", topology},
+		{"cpu", "", notTopology},
+		{"memory", "", notTopology},
+		{"duration", "", notTopology},
+		{"volumes", "", notTopology},
+		{"components", "", topology},
+		{"packing", "", topology},
+		{"containers", "", topology},
+		{"padding_pct", "", topology},
+		{"container_limit", "", topology},
+		{"plan", "", topology},
+		{"rollback", "false", topology},
+		{"rollback_after", "5m", topology},
 		{"count", "", []Kind{KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet}},
 		{"arrival", "", []Kind{KindPod, KindJob}},
 		{"failure_rate", "0", []Kind{KindPod, KindJob, KindCronJob}},
-		{"completions", "", jobs}, {"parallelism", "1", jobs}, {"backoff_limit", "6", jobs}, {"active_deadline", "", jobs}, {"ttl", "", jobs},
-		{"schedule", "", cronJob}, {"concurrency", "allow", cronJob},
-		{"successful_jobs_history_limit", "3", cronJob}, {"failed_jobs_history_limit", "1", cronJob},
+		{"completions", "", jobs},
+		{"parallelism", "1", jobs},
+		{"backoff_limit", "6", jobs},
+		{"active_deadline", "", jobs},
+		{"ttl", "", jobs},
+		{"schedule", "", cronJob},
+		{"concurrency", "allow", cronJob},
+		{"successful_jobs_history_limit", "3", cronJob},
+		{"failed_jobs_history_limit", "1", cronJob},
 		{"max_surge", `"25%"`, []Kind{KindDeployment}},
-		{"max_unavailable", `"25%"`, []Kind{KindDeployment}}, {"max_unavailable", "1", []Kind{KindStatefulSet, KindDaemonSet}},
+		{"max_unavailable", `"25%"`, []Kind{KindDeployment}},
+		{"max_unavailable", "1", []Kind{KindStatefulSet, KindDaemonSet}},
 		{"pod_management", "ordered", []Kind{KindStatefulSet}},
 	}
 }
 
 func workloadDefaults(at schema.Cursor) {
-	if at.Is("kind", string(KindTopology)) {
+	isKind := func(kind Kind) bool { return at.Is("kind", string(kind)) }
+	if isKind(KindTopology) {
 		topologyDefaults(at)
-	} else if !at.Has("arrival") && !at.Is("kind", string(KindCronJob)) && !at.Is("kind", string(KindDaemonSet)) {
+	} else if !at.Has("arrival") && !isKind(KindCronJob) && !isKind(KindDaemonSet) {
 		at.Default("count", "1")
 	}
 	at.Default("kind", string(KindPod))
-	if gang := at.At("gang"); gang.Node != nil && gang.Node.Kind == tree.Bool && gang.Node.Text == "true" {
-		if at.Default("gang_timeout", "60s"); at.Is("kind", string(KindStatefulSet)) {
+	if gang := at.At("gang").Node; gang != nil && gang.Kind == tree.Bool && gang.Text == "true" {
+		at.Default("gang_timeout", "60s")
+		if isKind(KindStatefulSet) {
 			at.Default("pod_management", "parallel")
 		}
 	}
 	for _, k := range kindKeys() {
-		if k.value != "" && slices.ContainsFunc(k.kinds, func(kind Kind) bool { return at.Is("kind", string(kind)) }) {
-			at.Default(k.key, k.value)
+		if k.byDefault != "" && slices.ContainsFunc(k.kinds, isKind) {
+			at.Default(k.key, k.byDefault)
 		}
 	}
 }
@@ -91,10 +109,12 @@ func checkKind(w *Workload, at schema.Cursor) {
 	if w.FailureRate > 0 && w.Duration == nil {
 		at.At("failure_rate").Errorf("needs a duration, since a pod fails when that ends")
 	}
-	if w.Kind == KindCronJob && w.Schedule == "" {
+	if w.Schedule != "" {
+		if _, err := cron.Parse(w.Schedule); err != nil {
+			at.At("schedule").Errorf("%v", err)
+		}
+	} else if w.Kind == KindCronJob {
 		at.At("schedule").Errorf(`is required for a cronjob, such as "0 2 * * *"`)
-	} else if _, err := cron.Parse(w.Schedule); w.Schedule != "" && err != nil {
-		at.At("schedule").Errorf("%v", err)
 	}
 	if w.Kind.IsSet() && w.MaxSurge.isZero() && w.MaxUnavailable.isZero() {
 		at.At("max_unavailable").Errorf("must be above 0 unless max_surge is, or a rollout could never begin")
@@ -150,59 +170,3 @@ type PodManagement string
 
 // Ordered starts each pod once those before it run.
 const Ordered PodManagement = "ordered"
-
-// Portion is a number of pods, or a percentage of them.
-type Portion struct {
-	value   int
-	percent bool
-}
-
-// Of returns the portion of a total, rounded up or down.
-func (p Portion) Of(total int, roundUp bool) int {
-	switch {
-	case !p.percent:
-		return p.value
-	case roundUp:
-		return (total*p.value + 99) / 100
-	}
-	return total * p.value / 100
-}
-
-func (p Portion) isZero() bool { return p.value == 0 }
-
-func decodePortion(at schema.Cursor) (p Portion) {
-	most := math.MaxInt32
-	if at.Node.Kind == tree.String {
-		digits, percent := strings.CutSuffix(at.Node.Text, "%")
-		value, err := strconv.Atoi(digits)
-		if p, most = (Portion{value, true}), 100; err != nil || !percent {
-			p.value = -1
-		}
-	} else if !at.Bind(&p.value) {
-		return p
-	}
-	if p.value < 0 || p.value > most {
-		at.Want(`a number of pods, or a percentage up to "100%"`)
-	}
-	return p
-}
-
-// DisruptionBudget limits how many of a workload's pods a drain may take at once.
-type DisruptionBudget struct {
-	MinAvailable   *Portion `key:"min_available" doc:"The pods that must stay running."`
-	MaxUnavailable *Portion `key:"max_unavailable" doc:"Or else, the pods that may be down."`
-}
-
-// MustStay returns how many of the expected pods must be running.
-func (b *DisruptionBudget) MustStay(expected int) int {
-	if b.MinAvailable != nil {
-		return b.MinAvailable.Of(expected, true)
-	}
-	return expected - b.MaxUnavailable.Of(expected, true)
-}
-
-func checkBudget(b *DisruptionBudget, at schema.Cursor) {
-	if (b.MinAvailable == nil) == (b.MaxUnavailable == nil) {
-		at.Errorf("must have exactly one of min_available and max_unavailable")
-	}
-}

@@ -27,13 +27,15 @@ var kubeletRules = []schema.Rule{schema.Decoder(decodeParallelism)}
 type Parallelism int
 
 func decodeParallelism(at schema.Cursor) Parallelism {
-	n := 1
 	if at.Node.Kind == tree.Bool {
-		var unlimited bool
-		if at.Bind(&unlimited); unlimited {
-			n = math.MaxInt32
+		if at.Node.Text == "true" {
+			return math.MaxInt32
 		}
-	} else if at.Bind(&n) && n < 1 {
+		return 1
+	}
+	var n int
+	ok := at.Bind(&n)
+	if ok && n < 1 {
 		at.Want("a number from 1, or true for no limit")
 	}
 	return Parallelism(n)

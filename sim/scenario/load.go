@@ -16,8 +16,10 @@ import (
 
 const (
 	// maxMiB and maxSeparators bound the text of a scenario with all its bases.
-	maxMiB, maxSeparators = 16, 500_000
-	maxDepth              = 16
+	maxMiB        = 16
+	maxSeparators = 500_000
+	// maxDepth bounds a chain of files that extend each other.
+	maxDepth = 16
 	// maxFiles is needed beside maxDepth, since lists of bases multiply.
 	maxFiles = 256
 )
@@ -67,8 +69,10 @@ type file struct{ name, path string }
 
 // loader reads a file and those that it extends, from fsys or else from disk.
 type loader struct {
-	fsys                     fs.FS
-	chain                    []file
+	fsys fs.FS
+	// chain holds the files that are being read, each extending the next.
+	chain []file
+	// These count all that has been read so far.
 	files, bytes, separators int
 }
 
@@ -81,11 +85,12 @@ func (l *loader) load(f file, sets []string) (*Scenario, error) {
 	return build(root, strings.ToValidUTF8(name, "\uFFFD"), sets)
 }
 
-// read returns f's tree laid over those of its bases. blame places a problem
-// with f as a whole where f was named.
+// read returns f's tree laid over those of its bases. For a problem with f as a whole,
+// blame makes an error at the place that named f.
 func (l *loader) read(f file, blame func(problem string) error) (*tree.Node, error) {
 	f, dir := l.locate(f)
-	if l.files++; slices.ContainsFunc(l.chain, func(open file) bool { return open.path == f.path }) {
+	l.files++
+	if slices.ContainsFunc(l.chain, func(open file) bool { return open.path == f.path }) {
 		return nil, blame("extends itself, through " + l.chain[len(l.chain)-1].name)
 	}
 	if len(l.chain) > maxDepth || l.files > maxFiles {
@@ -94,14 +99,18 @@ func (l *loader) read(f file, blame func(problem string) error) (*tree.Node, err
 	text, bad := l.readText(f)
 	if bad != nil && bad.Line > 0 {
 		return nil, bad.In(f.name)
-	} else if bad != nil {
+	}
+	if bad != nil {
 		return nil, blame(bad.Problem)
 	}
-	if l.bytes += len(text); l.bytes > maxMiB<<20 {
+	l.bytes += len(text)
+	if l.bytes > maxMiB<<20 {
 		return nil, blame(fmt.Sprintf("brings the scenario to more than %d MiB of text; %s", maxMiB, useATrace))
 	}
-	if l.separators += input.CountMarks(text, "\n,.[{"); l.separators > maxSeparators {
-		return nil, blame(fmt.Sprintf("brings the scenario to more than %d lines, commas, dots and opening brackets; %s", maxSeparators, useATrace))
+	l.separators += input.CountMarks(text, "\n,.[{")
+	if l.separators > maxSeparators {
+		return nil, blame(fmt.Sprintf("brings the scenario to more than %d lines, commas, dots and opening brackets; %s",
+			maxSeparators, useATrace))
 	}
 	root, err := tree.Parse(text, tree.Pos{File: f.name, Dir: dir})
 	if err != nil {
@@ -112,6 +121,7 @@ func (l *loader) read(f file, blame func(problem string) error) (*tree.Node, err
 	return l.extend(f, root)
 }
 
+// extend lays root, which is the tree of f, over those of the files that it extends.
 func (l *loader) extend(f file, root *tree.Node) (*tree.Node, error) {
 	extends := root.Get("extends")
 	if extends == nil {
@@ -124,7 +134,8 @@ func (l *loader) extend(f file, root *tree.Node) (*tree.Node, error) {
 	merged := &tree.Node{Pos: root.Pos}
 	for _, ref := range refs {
 		if ref.Kind != tree.String || ref.Text == "" {
-			return nil, schema.ErrorAt(root, []string{"extends"}, "must be a path or a list of paths, not %s", ref.Describe())
+			return nil, schema.ErrorAt(root, []string{"extends"},
+				"must be a path or a list of paths, not %s", ref.Describe())
 		}
 		next := l.beside(f, ref.Text)
 		base, err := l.read(next, func(problem string) error {

@@ -73,10 +73,13 @@ func checkPool(p *NodePool, at schema.Cursor) {
 
 // checkCluster checks what the pools add up to.
 func checkCluster(s *Scenario, at schema.Cursor) {
-	nodes, totals, sizes := 0, map[string]int64{}, s.poolSizes()
+	nodes := 0
+	totals := map[string]int64{}
+	sizes := s.poolSizes()
 	for _, p := range s.Nodes {
 		pool := at.At("nodes", p.Name)
-		if nodes += p.Count; nodes > maxNodes {
+		nodes += p.Count
+		if nodes > maxNodes {
 			pool.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
 			return
 		}
@@ -94,8 +97,17 @@ func checkCluster(s *Scenario, at schema.Cursor) {
 			add(pool.At("resources", name), name, int64(p.Resources[name]))
 		}
 	}
+	if nodes == 0 {
+		checkOtherNodes(s, at)
+	}
+}
+
+// checkOtherNodes refuses a scenario whose pools have no node, unless an import or a trace may bring some.
+func checkOtherNodes(s *Scenario, at schema.Cursor) {
+	if s.Import != nil || slices.ContainsFunc(s.Traces, func(t Trace) bool { return t.Nodes != "" }) {
+		return
+	}
 	switch {
-	case nodes > 0 || s.Import != nil || slices.ContainsFunc(s.Traces, func(t Trace) bool { return t.Nodes != "" }):
 	case len(s.Traces) > 0:
 		at.At("traces", s.Traces[0].Name, "nodes").Errorf("is required when no [nodes.NAME] table gives a node")
 	case len(s.Nodes) > 0:

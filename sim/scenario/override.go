@@ -29,7 +29,7 @@ func override(root *tree.Node, set string) error {
 	parent := root
 	for i, key := range path {
 		last := i == len(path)-1
-		// A name is new only when its table is spelled out; otherwise it is a slip.
+		// An unknown name adds a table only if the value spells that table out. Otherwise it is misspelt.
 		mayName := last && len(value.Keys()) > 0
 		if err := checkStep(parent, path[:i], key, mayName); err != nil {
 			err.File, err.Key = pos.File, tree.JoinPath(path[:i+1])

@@ -14,12 +14,15 @@ type Plugins map[string]*Arguments
 
 const pluginsKey = "plugins"
 
-var pluginRules = []schema.Rule{schema.Decoder(decodeArguments), schema.Check(func(_ *Plugins, at schema.Cursor) {
+var pluginRules = []schema.Rule{schema.Decoder(decodeArguments), schema.Check(markPluginSections)}
+
+// markPluginSections has each plugin's table written under a header of its own.
+func markPluginSections(_ *Plugins, at schema.Cursor) {
 	at.Node.Section = true
 	for _, name := range at.Node.Keys() {
 		at.Node.Get(name).Section = true
 	}
-})}
+}
 
 func decodeArguments(at schema.Cursor) *Arguments {
 	if at.Node.Kind != tree.Table {
@@ -44,7 +47,9 @@ func BindArguments(plugin string, table *Arguments, target any) (warnings []stri
 	if table == nil {
 		table = &tree.Node{}
 	}
-	root, tables := &tree.Node{}, &tree.Node{}
+	// The table is bound at its place in a scenario, so that messages name its keys in full.
+	root := &tree.Node{}
+	tables := &tree.Node{}
 	root.Put(pluginsKey, tables)
 	tables.Put(plugin, table.Clone())
 	type document struct{}

@@ -11,11 +11,11 @@ import (
 )
 
 // grammar gathers the rules of every table. A new table is a tagged struct, with
-// rules only for what its tags cannot say; package bind lists the tags.
+// rules only for what its tags cannot say; package schema lists the tags.
 var grammar = schema.NewSchema(
 	[]schema.Rule{schema.Check(checkScenario), schema.Decoder(decodeExpectation)},
 	unitRules, distRules, nodeRules, workloadRules, arrivalRules, specRules, traceRules, schedulerRules, storageRules,
-	kindRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
+	portionRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
 )
 
 // Scenario is a validated scenario, with every default filled in. A nil pointer
@@ -95,8 +95,9 @@ func checkScenario(s *Scenario, at schema.Cursor) {
 	checkModel(s, at)
 	checkEvents(s, at.At("events"))
 	for i := range s.Workloads {
-		checkSpan(&s.Workloads[i], s.Until, at.At("workloads", s.Workloads[i].Name))
-		checkTopologyEvents(s, &s.Workloads[i], at.At("events"))
+		w := &s.Workloads[i]
+		checkSpan(w, s.Until, at.At("workloads", w.Name))
+		checkTopologyEvents(s, w, at.At("events"))
 	}
 	checkScale(s, at)
 	if len(s.Workloads) == 0 && len(s.Traces) == 0 && s.Import == nil {

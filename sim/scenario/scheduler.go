@@ -78,22 +78,27 @@ type DecisionTime struct {
 
 var schedulerRules = []schema.Rule{schema.Check(checkDecisionTime), schema.Defaults[Scheduler](schedulerDefaults)}
 
-// legacyKeys gives each key of the legacy model, with its default.
-func legacyKeys() [][2]string {
-	return [][2]string{{"bind_qps", "50"}, {"bind_burst", "100"}, {"assume", "true"}, {"assume_ttl", "30s"}, {"cache", "true"}}
+// legacyKeys are the keys that only the v1.1 model has.
+var legacyKeys = []struct{ name, byDefault string }{
+	{"bind_qps", "50"},
+	{"bind_burst", "100"},
+	{"assume", "true"},
+	{"assume_ttl", "30s"},
+	{"cache", "true"},
 }
 
 func schedulerDefaults(at schema.Cursor) {
+	isLegacy := at.Is("model", string(ModelLegacy))
 	// Filled in beside a configuration file, these would win over it when the written scenario is run.
-	if !at.Has("config") || at.Is("model", string(ModelLegacy)) {
+	if !at.Has("config") || isLegacy {
 		at.Default("strategy", string(Spreadout))
 		at.Default("qps", strconv.Itoa(DefaultQPS))
 		at.Default("burst", strconv.Itoa(DefaultBurst))
 		at.Default("percentage_of_nodes_to_score", "0")
 	}
-	for _, key := range legacyKeys() {
-		if at.Is("model", string(ModelLegacy)) {
-			at.Default(key[0], key[1])
+	if isLegacy {
+		for _, key := range legacyKeys {
+			at.Default(key.name, key.byDefault)
 		}
 	}
 }
@@ -104,17 +109,21 @@ func checkModel(s *Scenario, at schema.Cursor) {
 	if len(s.Scheduler.Ignore) > 0 && s.Scheduler.Config == "" {
 		scheduler.At("ignore").Warnf("has no effect without scheduler.config")
 	}
-	if s.Scheduler.Model == ModelCurrent {
-		for _, key := range legacyKeys() {
-			if scheduler.Has(key[0]) {
-				scheduler.At(key[0]).Warnf(`has no effect unless model = "v1.1"`)
-			}
-		}
+	if s.Scheduler.Model == ModelLegacy {
+		checkLegacyModel(s, at)
 		return
 	}
+	for _, key := range legacyKeys {
+		if scheduler.Has(key.name) {
+			scheduler.At(key.name).Warnf(`has no effect unless model = "v1.1"`)
+		}
+	}
+}
+
+func checkLegacyModel(s *Scenario, at schema.Cursor) {
 	const lacks = "has no effect, since the v1.1 scheduler has no "
 	if *s.Scheduler.PercentageOfNodesToScore%100 != 0 {
-		scheduler.At("percentage_of_nodes_to_score").Warnf(lacks + "sampling")
+		at.At("scheduler", "percentage_of_nodes_to_score").Warnf(lacks + "sampling")
 	}
 	for _, pool := range s.Nodes {
 		if len(pool.Taints) > 0 {
@@ -122,7 +131,8 @@ func checkModel(s *Scenario, at schema.Cursor) {
 		}
 	}
 	for i := range s.Workloads {
-		w, here := &s.Workloads[i], at.At("workloads", s.Workloads[i].Name)
+		w := &s.Workloads[i]
+		here := at.At("workloads", w.Name)
 		if len(w.Volumes) > 0 {
 			here.At("volumes").Errorf(`the v1.1 scheduler cannot place local volumes; remove them, or use model = "v1.37"`)
 		}

@@ -8,15 +8,17 @@ import (
 	"github.com/ksim/ksim/internal/input/schema"
 )
 
-// maxCopies bounds those of all workloads, since each is set up before the run.
+// maxCopies bounds the copies of all workloads together, since each is set up before the run.
 const maxCopies = 1_000_000
 
 // checkScale refuses a run that is known beforehand not to fit in a machine.
 func checkScale(s *Scenario, at schema.Cursor) {
 	if end := s.Until; end != nil && s.TimelineStep != nil && *end / *s.TimelineStep > bounds.TimelineRows {
-		at.At("timeline_step").Errorf("gives more than %d rows before until; use a longer step, or leave it out", bounds.TimelineRows)
+		at.At("timeline_step").Errorf("gives more than %d rows before until; use a longer step, or leave it out",
+			bounds.TimelineRows)
 	}
-	nodes, scaled := 0, map[string]int{}
+	nodes := 0
+	scaled := map[string]int{}
 	for _, count := range s.poolSizes() {
 		nodes += count
 	}
@@ -27,16 +29,21 @@ func checkScale(s *Scenario, at schema.Cursor) {
 	}
 	var copies, inAll, atOnce float64
 	for i := range s.Workloads {
-		w, here := &s.Workloads[i], at.At("workloads", s.Workloads[i].Name)
+		w := &s.Workloads[i]
+		here := at.At("workloads", w.Name)
 		all, together := w.pods(s.Until, nodes, scaled[w.Name])
-		copies, inAll, atOnce = copies+float64(w.Copies), inAll+all*float64(w.Copies), atOnce+together*float64(w.Copies)
+		copies += float64(w.Copies)
+		inAll += all * float64(w.Copies)
+		atOnce += together * float64(w.Copies)
 		switch {
 		case copies > maxCopies:
 			here.At("copies").Errorf("brings the workloads to %.0f copies, and the most is %d", copies, maxCopies)
 		case inAll > bounds.Pods:
-			here.Errorf("brings the run to %.0f pods, and the most is %d; lower its count or rate, or shorten until", inAll, bounds.Pods)
+			here.Errorf("brings the run to %.0f pods, and the most is %d; lower its count or rate, or shorten until",
+				inAll, bounds.Pods)
 		case atOnce > bounds.PodsAtOnce:
-			here.Errorf("brings the pods that are wanted at once to %.0f, and the most is %d; ask for fewer, or spread them out with an arrival", atOnce, bounds.PodsAtOnce)
+			here.Errorf("brings the pods that are wanted at once to %.0f, and the most is %d; "+
+				"ask for fewer, or spread them out with an arrival", atOnce, bounds.PodsAtOnce)
 		default:
 			continue
 		}
@@ -70,7 +77,8 @@ func (w *Workload) pods(until *time.Duration, nodes, scaledTo int) (all, togethe
 		all = float64(w.instances(nil) + 1)
 		return all, all
 	case w.Kind == KindCronJob:
-		if together = 1; until != nil {
+		together = 1
+		if until != nil { // It may come before most of the Jobs.
 			all = 1
 		}
 	case w.Arrival != nil:

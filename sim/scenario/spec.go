@@ -17,18 +17,21 @@ import (
 
 // specRules refuse what the API server would, in the parts of a PodSpec that
 // bear on scheduling. Left in, such a mistake would match no node, or every node.
+// They follow pkg/apis/core/validation, v1.37.
 var specRules = []schema.Rule{
 	schema.Decoder(decodeIntOrString),
 	schema.Enum(corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn, corev1.NodeSelectorOpExists,
 		corev1.NodeSelectorOpDoesNotExist, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt),
-	schema.Enum(metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist),
+	schema.Enum(metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn,
+		metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist),
 	schema.Enum(corev1.TolerationOpEqual, corev1.TolerationOpExists, ""),
 	schema.Enum(corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute, ""),
 	schema.Enum(corev1.DoNotSchedule, corev1.ScheduleAnyway),
 	schema.Enum(corev1.NodeInclusionPolicyHonor, corev1.NodeInclusionPolicyIgnore),
 	schema.Enum(corev1.PreemptLowerPriority, corev1.PreemptNever),
 	schema.Enum(corev1.RestartPolicyAlways, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever),
-	schema.Enum(corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure, corev1.ContainerRestartPolicyNever),
+	schema.Enum(corev1.ContainerRestartPolicyAlways, corev1.ContainerRestartPolicyOnFailure,
+		corev1.ContainerRestartPolicyNever),
 	schema.Check(func(s *corev1.PodSpec, at schema.Cursor) { checkLabels(at.At("nodeSelector"), s.NodeSelector) }),
 	schema.Check(func(s *metav1.LabelSelector, at schema.Cursor) { checkLabels(at.At("matchLabels"), s.MatchLabels) }),
 	schema.Check(func(r *metav1.LabelSelectorRequirement, at schema.Cursor) {
@@ -74,7 +77,8 @@ func checkNodeSelectorTerm(t *corev1.NodeSelectorTerm, at schema.Cursor) {
 		checkRequirement(at.At("matchExpressions").Item(i), r.Key, string(r.Operator), r.Values)
 	}
 	for i, r := range t.MatchFields {
-		if r.Key != metav1.ObjectNameField || r.Operator != corev1.NodeSelectorOpIn && r.Operator != corev1.NodeSelectorOpNotIn || len(r.Values) != 1 {
+		inOrNotIn := r.Operator == corev1.NodeSelectorOpIn || r.Operator == corev1.NodeSelectorOpNotIn
+		if r.Key != metav1.ObjectNameField || !inOrNotIn || len(r.Values) != 1 {
 			at.At("matchFields").Item(i).Errorf("must have the key metadata.name, the operator In or NotIn, and one value")
 		}
 	}
@@ -139,7 +143,8 @@ func checkSpread(c *corev1.TopologySpreadConstraint, at schema.Cursor) {
 // checkResourceList holds the quantities of a spec to the rules of their units.
 func checkResourceList(list *corev1.ResourceList, at schema.Cursor) {
 	for _, name := range slices.Sorted(maps.Keys(*list)) {
-		switch item := at.At(string(name)); name {
+		item := at.At(string(name))
+		switch name {
 		case corev1.ResourceCPU:
 			decodeCPU(item)
 		case corev1.ResourceMemory, corev1.ResourceEphemeralStorage, corev1.ResourceStorage:

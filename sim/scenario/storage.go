@@ -11,7 +11,11 @@ import (
 	"github.com/ksim/ksim/internal/input/tree"
 )
 
-var storageRules = []schema.Rule{schema.Defaults[Storage](storageDefaults), schema.Decoder(decodeDiskGroup), schema.Check(checkStorageClass)}
+var storageRules = []schema.Rule{
+	schema.Defaults[Storage](storageDefaults),
+	schema.Decoder(decodeDiskGroup),
+	schema.Check(checkStorageClass),
+}
 
 // Storage configures local volumes: the scheduler's plugin, and the provisioner.
 type Storage struct {
@@ -96,7 +100,8 @@ func storageDefaults(at schema.Cursor) {
 func decodeDiskGroup(at schema.Cursor) DiskGroup {
 	const mostDisks = 256
 	size := func(at schema.Cursor) (b Bytes) {
-		if at.Bind(&b) && b <= 0 {
+		ok := at.Bind(&b)
+		if ok && b <= 0 {
 			at.Errorf("must be above 0")
 		}
 		return b
@@ -129,50 +134,66 @@ func checkStorageClass(c *StorageClass, at schema.Cursor) {
 // checkStorage checks that disks, classes and volumes agree with each other.
 // An import may bring classes and disk groups, which only the simulation can check.
 func checkStorage(s *Scenario, at schema.Cursor) {
+	imports := s.Import != nil
 	raw := checkDisks(s, at)
-	groups := slices.Sorted(maps.Keys(raw))
 	var classes []string
-	for _, c := range s.StorageClasses {
+	for i := range s.StorageClasses {
+		c := &s.StorageClasses[i]
 		classes = append(classes, c.Name)
-		class := at.At("storage_classes", c.Name)
-		for _, key := range []struct{ name, group string }{{"disk_group", c.DiskGroup}, {"cache_group", c.CacheGroup}} {
-			if key.group != "" && s.Import == nil && !slices.Contains(groups, key.group) {
-				class.At(key.name).Errorf("no pool has a disk group %q%s", key.group, input.Choices(key.group, groups))
-			}
-		}
-		isRaw, known := raw[c.DiskGroup]
-		switch {
-		case c.DiskGroup == "" && len(groups) == 0 && s.Import == nil:
-			class.Errorf(`no pool has disks; give one some, such as disks = { ssd = "500Gi" }`)
-		case c.Exclusive && known && !isRaw:
-			class.At("exclusive").Errorf(`needs a raw group, which is a list of disks, such as %s = ["100Gi", "100Gi"]`, c.DiskGroup)
-		case raw[c.CacheGroup]:
-			class.At("cache_group").Errorf("must not be a raw group")
-		}
+		checkClassGroups(c, raw, imports, at.At("storage_classes", c.Name))
 	}
-	for w := range s.Workloads {
-		checkVolumes(&s.Workloads[w], classes, s.Import != nil, at.At("workloads", s.Workloads[w].Name, "volumes"))
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		checkVolumes(w, classes, imports, at.At("workloads", w.Name, "volumes"))
 	}
-	if len(classes) == 0 && s.Import == nil && (s.Storage.Weight != nil || s.Storage.Strategy != "") {
+	hasStrategy := s.Storage.Strategy != ""
+	switch plugin := s.Storage.Plugin; {
+	case len(classes) == 0 && !imports && (s.Storage.Weight != nil || hasStrategy):
 		at.At("storage").Warnf("its weight and strategy have no effect, because there is no [storage_classes.NAME]")
-	} else if plugin := s.Storage.Plugin; s.Storage.Strategy != "" && (plugin == TopoLVM || plugin == CSICapacity) {
+	case hasStrategy && (plugin == TopoLVM || plugin == CSICapacity):
 		at.At("storage", "strategy").Warnf("%s always prefers free space, so this only steers Immediate classes", plugin)
+	}
+}
+
+// checkClassGroups checks the disk groups that a class names. raw is as checkDisks returns it.
+func checkClassGroups(c *StorageClass, raw map[string]bool, imports bool, at schema.Cursor) {
+	checkExists := func(key, group string) {
+		if _, known := raw[group]; group != "" && !known && !imports {
+			groups := slices.Sorted(maps.Keys(raw))
+			at.At(key).Errorf("no pool has a disk group %q%s", group, input.Choices(group, groups))
+		}
+	}
+	checkExists("disk_group", c.DiskGroup)
+	checkExists("cache_group", c.CacheGroup)
+	isRaw, known := raw[c.DiskGroup]
+	switch {
+	case c.DiskGroup == "" && len(raw) == 0 && !imports:
+		at.Errorf(`no pool has disks; give one some, such as disks = { ssd = "500Gi" }`)
+	case c.Exclusive && known && !isRaw:
+		at.At("exclusive").Errorf(`needs a raw group, which is a list of disks, such as %s = ["100Gi", "100Gi"]`,
+			c.DiskGroup)
+	case raw[c.CacheGroup]:
+		at.At("cache_group").Errorf("must not be a raw group")
 	}
 }
 
 // checkDisks returns, for each disk group, whether it is raw.
 func checkDisks(s *Scenario, at schema.Cursor) map[string]bool {
-	raw, total, sizes := map[string]bool{}, 0.0, s.poolSizes()
+	raw := map[string]bool{}
+	total := 0.0
+	sizes := s.poolSizes()
 	for _, pool := range s.Nodes {
 		for _, name := range slices.Sorted(maps.Keys(pool.Disks)) {
-			group, here := pool.Disks[name], at.At("nodes", pool.Name, "disks", name)
+			group := pool.Disks[name]
+			here := at.At("nodes", pool.Name, "disks", name)
 			checkLabelKey(here, name)
 			if was, seen := raw[name]; seen && was != group.Raw {
 				here.Errorf("is a list of raw disks in one pool and a single size in another; use two names")
 			}
 			raw[name] = group.Raw
 			for _, size := range group.Sizes {
-				if total += float64(size) * float64(max(1, sizes[pool.Name])); total > math.MaxInt64/2 {
+				total += float64(size) * float64(max(1, sizes[pool.Name]))
+				if total > math.MaxInt64/2 {
 					here.Errorf("is too large: the sum over all nodes does not fit in 64 bits")
 					return raw
 				}

@@ -12,7 +12,11 @@ import (
 	"github.com/ksim/ksim/sim/internal/packing"
 )
 
-var topologyRules = []schema.Rule{schema.Check(checkComponent), schema.Check(checkContainerSize), schema.Check(checkPlannedContainer)}
+var topologyRules = []schema.Rule{
+	schema.Check(checkComponent),
+	schema.Check(checkContainerSize),
+	schema.Check(checkPlannedContainer),
+}
 
 const (
 	// These keep packing quick, and its sums within an integer.
@@ -35,6 +39,14 @@ type Component struct {
 	CPU         MilliCPU `key:"cpu" default:"1" above:"0" doc:"Cores that an instance needs."`
 	Memory      Bytes    `key:"memory" default:"1Gi" doc:"Memory that an instance needs, at least 192Mi."`
 	Disk        Bytes    `key:"disk" default:"1Gi" doc:"Disk that an instance needs. It counts in packing, but pods do not ask for it."`
+}
+
+// parallelism returns the number of instances, where no plan decides it.
+func (c *Component) parallelism() int {
+	if c.Parallelism == nil {
+		return 1
+	}
+	return *c.Parallelism
 }
 
 // ContainerLimit is the most that packing may put in a container. Zero is a key that is absent.
@@ -63,7 +75,8 @@ func checkSize(r packing.Resources, at schema.Cursor) {
 }
 
 func checkComponent(c *Component, at schema.Cursor) {
-	if checkSize(resources(c.CPU, c.Memory, c.Disk), at); c.Memory < minInstanceMemory {
+	checkSize(resources(c.CPU, c.Memory, c.Disk), at)
+	if c.Memory < minInstanceMemory {
 		at.At("memory").Errorf("must be at least 192Mi, the least that an instance can run in")
 	}
 }
@@ -73,19 +86,28 @@ func checkContainerSize(l *ContainerLimit, at schema.Cursor) {
 }
 
 func checkPlannedContainer(c *PlannedContainer, at schema.Cursor) {
-	if checkSize(resources(c.CPU, c.Memory, c.Disk), at); len(c.Instances) == 0 {
+	checkSize(resources(c.CPU, c.Memory, c.Disk), at)
+	if len(c.Instances) == 0 {
 		at.At("instances").Errorf("is empty; a container needs an instance, as in { bolt = 2 }")
 	}
 }
 
 // Topology returns what a workload of kind topology has to pack, for ksim's own use.
 func (w *Workload) Topology() *packing.Topology {
-	t := &packing.Topology{Algorithm: packing.Algorithm(w.Packing), Containers: w.Containers, PaddingPercent: int64(w.PaddingPercent)}
+	t := &packing.Topology{
+		Algorithm:      packing.Algorithm(w.Packing),
+		Containers:     w.Containers,
+		PaddingPercent: int64(w.PaddingPercent),
+	}
 	if l := w.ContainerLimit; l != nil {
 		t.Limit = resources(l.CPU, l.Memory, l.Disk)
 	}
 	for _, c := range w.Components {
-		t.Components = append(t.Components, packing.Component{Name: c.Name, Parallelism: *cmp.Or(c.Parallelism, new(1)), Each: resources(c.CPU, c.Memory, c.Disk)})
+		t.Components = append(t.Components, packing.Component{
+			Name:        c.Name,
+			Parallelism: c.parallelism(),
+			Each:        resources(c.CPU, c.Memory, c.Disk),
+		})
 	}
 	for _, container := range w.Plan {
 		given := packing.Given{Required: resources(container.CPU, container.Memory, container.Disk)}
@@ -120,26 +142,31 @@ var topologyName = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`)
 
 func checkTopology(w *Workload, at schema.Cursor) {
 	if !topologyName.MatchString(w.Name) || len(w.Name) > maxTopologyName {
-		at.Errorf("%q is not a valid topology name: use up to %d lower-case letters, digits, - and ., and start and end with a letter or digit", w.Name, maxTopologyName)
+		at.Errorf("%q is not a valid topology name: use up to %d lower-case letters, digits, - and ., "+
+			"and start and end with a letter or digit", w.Name, maxTopologyName)
 	}
 	if _, set := w.Labels["topology"]; set {
 		at.At("labels", "topology").Errorf("is always the topology's name, so leave it out")
 	}
 	unused := map[packing.Algorithm][]string{
-		packing.RoundRobin: {"padding_pct", "container_limit"}, packing.FirstFitDecreasing: {"containers"},
-		packing.Direct: {"containers", "padding_pct", "container_limit"},
+		packing.RoundRobin:         {"padding_pct", "container_limit"},
+		packing.FirstFitDecreasing: {"containers"},
+		packing.Direct:             {"containers", "padding_pct", "container_limit"},
 	}
 	for _, key := range unused[packing.Algorithm(w.Packing)] {
 		if at.Has(key) { // only a warning, so that a comparison can vary the packing alone
 			at.At(key).Warnf("has no effect with %s", cmp.Or(w.Packing, "a plan"))
 		}
 	}
-	if at.Has("plan") && at.Has("packing") {
+	switch total := w.instances(nil); {
+	case at.Has("plan") && at.Has("packing"):
 		at.At("packing").Errorf("cannot go with plan, which is already packed; keep one of them")
-	} else if total := w.instances(nil); total > maxInstances {
+	case total > maxInstances:
 		at.At("components").Errorf("has %d instances, and the most is %d", total, maxInstances)
-	} else if w.Plan == nil || checkGivenInstances(w, at) {
-		checkPacking(w, at)
+	default:
+		if allKnown := checkGivenInstances(w, at); allKnown {
+			checkPacking(w, at)
+		}
 	}
 }
 
@@ -155,9 +182,10 @@ func (w *Workload) instances(updated map[string]int) (total int) {
 	return total
 }
 
+// firstParallelism returns how many instances a component has before any update.
 func (w *Workload) firstParallelism(c *Component) (n int) {
 	if w.Plan == nil {
-		return *cmp.Or(c.Parallelism, new(1))
+		return c.parallelism()
 	}
 	for _, container := range w.Plan {
 		n += container.Instances[c.Name]
@@ -165,30 +193,45 @@ func (w *Workload) firstParallelism(c *Component) (n int) {
 	return n
 }
 
-// knowsComponents reports the names that are not of the topology's components.
-func (w *Workload) knowsComponents(counts map[string]int, at schema.Cursor) bool {
+// checkComponentNames checks that each key of counts names a component, and reports whether all do.
+func checkComponentNames(w *Workload, counts map[string]int, at schema.Cursor) (allKnown bool) {
 	var names []string
 	for _, c := range w.Components {
 		names = append(names, c.Name)
 	}
-	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(name string) bool { return slices.Contains(names, name) })
-	for _, name := range unknown {
-		at.At(name).Errorf("%q has no component %q%s", w.Name, name, input.Choices(name, names))
-	}
-	return len(unknown) == 0
-}
-
-func checkGivenInstances(w *Workload, at schema.Cursor) bool {
-	known := true
-	for i, container := range w.Plan {
-		known = w.knowsComponents(container.Instances, at.At("plan").Item(i).At("instances")) && known
-	}
-	for _, c := range w.Components {
-		if placed := w.firstParallelism(&c); len(w.Plan) > 0 && (c.Parallelism == nil && placed == 0 || c.Parallelism != nil && *c.Parallelism != placed) {
-			at.At("components", c.Name).Errorf("has a parallelism of %d, but plan places %d of its instances", *cmp.Or(c.Parallelism, new(1)), placed)
+	allKnown = true
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if !slices.Contains(names, name) {
+			at.At(name).Errorf("%q has no component %q%s", w.Name, name, input.Choices(name, names))
+			allKnown = false
 		}
 	}
-	return known
+	return allKnown
+}
+
+// checkGivenInstances checks a plan, if there is one, against the components.
+// It reports whether the plan names only components that exist.
+func checkGivenInstances(w *Workload, at schema.Cursor) (allKnown bool) {
+	if len(w.Plan) == 0 {
+		return true
+	}
+	allKnown = true
+	for i, container := range w.Plan {
+		known := checkComponentNames(w, container.Instances, at.At("plan").Item(i).At("instances"))
+		allKnown = allKnown && known
+	}
+	for _, c := range w.Components {
+		placed := w.firstParallelism(&c)
+		agrees := placed > 0
+		if c.Parallelism != nil {
+			agrees = placed == *c.Parallelism
+		}
+		if !agrees {
+			at.At("components", c.Name).Errorf("has a parallelism of %d, but plan places %d of its instances",
+				c.parallelism(), placed)
+		}
+	}
+	return allKnown
 }
 
 func checkPacking(w *Workload, at schema.Cursor) {
@@ -205,9 +248,10 @@ func checkPacking(w *Workload, at schema.Cursor) {
 	case err != nil:
 		at.At("containers").Errorf("%v", err)
 	}
+	short := func(has, needs int64) bool { return has > 0 && has < needs } // Zero is a key that is absent.
 	for i, given := range topology.Given {
 		has, needs := given.Required, plan[i].Required
-		if has.CPU > 0 && has.CPU < needs.CPU || has.Memory > 0 && has.Memory < needs.Memory || has.Disk > 0 && has.Disk < needs.Disk {
+		if short(has.CPU, needs.CPU) || short(has.Memory, needs.Memory) || short(has.Disk, needs.Disk) {
 			at.At("plan").Item(i).Errorf("is too small for its instances; it would need %v", needs)
 		}
 	}

@@ -40,20 +40,24 @@ func checkTopologyEvents(s *Scenario, w *Workload, events schema.Cursor) {
 		return
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Events[a].At, s.Events[b].At) })
-	topology, updated := w.Topology(), map[string]int{}
+	topology := w.Topology()
+	updated := map[string]int{}
 	plan, _ := topology.Pack() // the workload has been checked
 	highest := len(plan)
 	for _, i := range order {
-		e, at := &s.Events[i], events.Item(i)
+		e := &s.Events[i]
+		at := events.Item(i)
 		if e.At < w.Start {
 			at.At("at").Errorf("is before %q is submitted, at %v", w.Name, w.Start)
 		}
 		if e.Container != nil && *e.Container > highest {
-			at.At("container").Errorf("%q has no container %d to restart; by then it has had containers 1 to %d, and 0 is its master", w.Name, *e.Container, highest)
+			at.At("container").Errorf("%q has no container %d to restart; "+
+				"by then it has had containers 1 to %d, and 0 is its master", w.Name, *e.Container, highest)
 		}
 		if e.Do == Update {
 			maps.Copy(updated, e.Parallelism)
-			if plan = checkRepacking(w, plan, e, updated, at); plan == nil {
+			plan = checkRepacking(w, plan, e, updated, at)
+			if plan == nil {
 				return
 			}
 			highest = max(highest, plan[len(plan)-1].ID)
@@ -67,7 +71,7 @@ func checkRepacking(w *Workload, plan packing.Plan, e *Event, updated map[string
 	if e.Components != nil {
 		at = event.At("components")
 	}
-	if !w.knowsComponents(e.Parallelism, at) {
+	if allKnown := checkComponentNames(w, e.Parallelism, at); !allKnown {
 		return nil
 	}
 	if total := w.instances(updated); total > maxInstances {

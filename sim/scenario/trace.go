@@ -9,7 +9,11 @@ import (
 	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var traceRules = []schema.Rule{schema.Decoder(decodePath), schema.Defaults[Trace](traceDefaults), schema.Check(checkTraceTable)}
+var traceRules = []schema.Rule{
+	schema.Decoder(decodePath),
+	schema.Defaults[Trace](traceDefaults),
+	schema.Check(checkTraceTable),
+}
 
 // Trace names the files of a recorded cluster.
 type Trace struct {

@@ -42,7 +42,8 @@ func checkTraceTable(t *Trace, at schema.Cursor) {
 		if key == "time" {
 			column = "submitted"
 		}
-		if at.At("units").Has(key) && !columns.Has(column) && (key != "time" || !columns.Has("started")) {
+		hasColumn := columns.Has(column) || key == "time" && columns.Has("started")
+		if at.At("units").Has(key) && !hasColumn {
 			at.At("units", key).Errorf("needs columns.%s, since ksim's own columns have their units in their names", column)
 		}
 	}

@@ -45,9 +45,9 @@ var quantityText = regexp.MustCompile(`^[+-]?` + decimal + `(?:[eE][+-]?\d{1,2}|
 // decodeQuantity returns zero after a mistake.
 func decodeQuantity(at schema.Cursor) resource.Quantity {
 	text := at.Node.Text
-	if x, ok := at.Node.Number(); at.Node.Kind == tree.Integer {
+	if at.Node.Kind == tree.Integer {
 		text = strconv.FormatInt(at.Node.Int(), 10)
-	} else if ok {
+	} else if x, isFloat := at.Node.Number(); isFloat {
 		text = strconv.FormatFloat(x, 'g', -1, 64)
 	}
 	if len(text) <= 64 && quantityText.MatchString(text) {
@@ -60,7 +60,8 @@ func decodeQuantity(at schema.Cursor) resource.Quantity {
 }
 
 func inRange(at schema.Cursor, q resource.Quantity, limit int64) resource.Quantity {
-	switch probe := q.DeepCopy(); { // Comparing may change a Quantity's inner form.
+	probe := q.DeepCopy() // Comparing may change a Quantity's inner form.
+	switch {
 	case q.Sign() < 0:
 		at.Errorf("must not be negative, but is %s", at.Node.Text)
 	case probe.CmpInt64(limit) > 0:

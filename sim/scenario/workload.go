@@ -71,6 +71,15 @@ type Workload struct {
 // table or list is a leaf.
 func (w *Workload) SpecFields() []string { return slices.Clone(w.specFields) }
 
+func specFields(spec *tree.Node) []string {
+	var paths []string
+	for _, key := range orEmpty(spec).Keys() {
+		paths = append(paths, leaves(spec.Get(key), key)...)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 func leaves(node *tree.Node, path string) []string {
 	if len(node.Items) == 0 && len(node.Keys()) == 0 {
 		return []string{path}
@@ -96,37 +105,45 @@ func checkWorkload(w *Workload, at schema.Cursor) {
 	checkName(at.At("namespace"), w.Namespace)
 	checkLabels(at.At("labels"), w.Labels)
 	checkResourceNames(at.At("resources"), w.Resources)
+	checkSpec(w, at)
+	if len(w.GPUModels) > 0 && w.GPU == nil {
+		at.At("gpu_models").Warnf("the workload has no gpu")
+	}
+	if w.Spec.Priority != nil {
+		w.Priority = *w.Spec.Priority
+	}
+	w.specFields = specFields(at.At("spec").Node)
+}
+
+// checkSpec checks a workload's spec against its other keys.
+func checkSpec(w *Workload, at schema.Cursor) {
+	spec := at.At("spec")
 	if name := bounds.Oversized(&w.Spec); name != "" {
-		at.At("spec").Errorf("its requests for %s add up to more than %d, counting CPU in thousandths", name, int64(bounds.Quantity))
+		spec.Errorf("its requests for %s add up to more than %d, counting CPU in thousandths",
+			name, int64(bounds.Quantity))
 	}
-	if p := w.Spec.Priority; p != nil {
-		if w.Priority != 0 && w.Priority != *p {
-			at.At("spec", "priority").Errorf("is also given outside spec; keep one of them")
-		}
-		w.Priority = *p
-	}
-	if w.Spec.NodeName != "" && (len(w.Volumes) > 0 || w.GPU != nil || w.Kind.IsSet()) {
-		at.At("spec", "nodeName").Errorf("bypasses the scheduler, so it cannot go with volumes or gpu, nor with a set that would replace rejected pods for ever; use nodeSelector")
+	if p := w.Spec.Priority; p != nil && w.Priority != 0 && w.Priority != *p {
+		spec.At("priority").Errorf("is also given outside spec; keep one of them")
 	}
 	if w.GatedFor != nil && len(w.Spec.SchedulingGates) == 0 {
 		at.At("gated_for").Warnf("has no effect without spec.schedulingGates")
 	}
-	if w.Spec.NodeName != "" && slices.ContainsFunc(w.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 }) {
-		at.At("spec", "nodeName").Warnf("bypasses the scheduler, and the kubelet's own check of host ports is not modelled")
-	}
-	if len(w.GPUModels) > 0 && w.GPU == nil {
-		at.At("gpu_models").Warnf("the workload has no gpu")
+	if w.Spec.NodeName != "" {
+		checkNodeName(w, spec.At("nodeName"))
 	}
 	for i := range w.Spec.Containers {
-		checkRequestedOnce(w, at, at.At("spec", "containers").Item(i).At("resources"))
+		checkRequestedOnce(w, at, spec.At("containers").Item(i).At("resources"))
 	}
-	checkRequestedOnce(w, at, at.At("spec", "resources"))
-	if spec := at.At("spec").Node; spec != nil {
-		for _, key := range spec.Keys() {
-			w.specFields = append(w.specFields, leaves(spec.Get(key), key)...)
-		}
-		slices.Sort(w.specFields)
-		w.specFields = slices.Compact(w.specFields)
+	checkRequestedOnce(w, at, spec.At("resources"))
+}
+
+func checkNodeName(w *Workload, at schema.Cursor) {
+	if len(w.Volumes) > 0 || w.GPU != nil || w.Kind.IsSet() {
+		at.Errorf("bypasses the scheduler, so it cannot go with volumes or gpu, " +
+			"nor with a set that would replace rejected pods for ever; use nodeSelector")
+	}
+	if slices.ContainsFunc(w.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 }) {
+		at.Warnf("bypasses the scheduler, and the kubelet's own check of host ports is not modelled")
 	}
 }
 
@@ -150,9 +167,11 @@ func checkGang(w *Workload, at schema.Cursor) {
 			at.At("gang_timeout").Warnf("has no effect without gang = true")
 		}
 	case w.PodManagement == Ordered:
-		at.At("pod_management").Errorf(`must be "parallel" for a gang, since an ordered set creates no pod until the one before it runs`)
+		at.At("pod_management").Errorf(`must be "parallel" for a gang, ` +
+			`since an ordered set creates no pod until the one before it runs`)
 	case w.Kind == KindPod && w.Arrival != nil && w.Arrival.Process != Batches:
-		at.At("gang").Errorf(`needs pods that arrive together: leave arrival out, use batches, or use kind = "job" with parallelism`)
+		at.At("gang").Errorf(`needs pods that arrive together: ` +
+			`leave arrival out, use batches, or use kind = "job" with parallelism`)
 	case w.Spec.NodeName != "":
 		at.At("gang").Errorf("cannot go with spec.nodeName, which bypasses the scheduler")
 	}

@@ -22,8 +22,8 @@ type Cursor struct {
 
 // ErrorAt returns an error at the line of path, or of its nearest parent.
 func ErrorAt(root *tree.Node, path []string, format string, args ...any) *input.Error {
-	node := root.Nearest(path)
-	return &input.Error{File: node.Pos.File, Line: node.Pos.Line, Key: tree.JoinPath(path), Problem: fmt.Sprintf(format, args...)}
+	pos := root.Nearest(path).Pos
+	return &input.Error{File: pos.File, Line: pos.Line, Key: tree.JoinPath(path), Problem: fmt.Sprintf(format, args...)}
 }
 
 // At moves down the tree.
@@ -59,7 +59,8 @@ func (c Cursor) Default(key, value string) {
 
 // Errorf reports a mistake here.
 func (c Cursor) Errorf(format string, args ...any) {
-	if c.run.mistakes++; c.run.mistakes <= maxErrors {
+	c.run.mistakes++
+	if c.run.mistakes <= maxErrors {
 		c.run.errors = append(c.run.errors, ErrorAt(c.run.root, c.path, format, args...))
 	}
 }
@@ -80,7 +81,7 @@ func (c Cursor) Want(description string) {
 
 // Text returns the string here, or reports that it wants the thing described.
 func (c Cursor) Text(description string) (string, bool) {
-	if c.Node.Typed != "" {
+	if c.Node.Typed != "" { // A flag needs no quotes, so name=12 gives a text here.
 		*c.Node = tree.Node{Kind: tree.String, Pos: c.Node.Pos, Text: c.Node.Typed}
 	}
 	if c.Node.Kind != tree.String {
@@ -103,7 +104,8 @@ func (c Cursor) OneOf(text string, allowed []string) {
 // ones. Variant reports whether that holds.
 func (c Cursor) Variant(selector string, required []string, optional ...string) bool {
 	before := c.run.mistakes
-	name, allowed := c.Node.Get(selector).Text, slices.Concat(required, optional)
+	name := c.Node.Get(selector).Text
+	allowed := slices.Concat(required, optional)
 	for _, key := range c.Node.Keys() {
 		if key != selector && !slices.Contains(allowed, key) {
 			c.At(key).Errorf("does not apply to %s %q, which takes %s", selector, name, strings.Join(allowed, ", "))

@@ -22,7 +22,6 @@ package schema
 import (
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // Schema holds what tags cannot say about types. It is safe for concurrent use.
@@ -85,104 +84,4 @@ func Check[T any](check func(*T, Cursor)) Rule {
 			check(value, at)
 		}
 	}
-}
-
-// Field is a struct field that has a key.
-type Field struct {
-	reflect.StructField
-	Key string
-}
-
-const nameKey = "*"
-
-// Fields lists the keys of a struct type in the order of their declaration.
-func Fields(t reflect.Type) []Field {
-	var fields []Field
-	for field := range t.Fields() {
-		key, tagged := field.Tag.Lookup("key")
-		if !tagged {
-			key, _, _ = strings.Cut(field.Tag.Get("json"), ",")
-		}
-		switch {
-		case key == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
-			for _, inner := range Fields(field.Type) {
-				inner.Index = slices.Concat(field.Index, inner.Index)
-				fields = append(fields, inner)
-			}
-		case key != "" && key != "-" && key != nameKey:
-			fields = append(fields, Field{field, key})
-		}
-	}
-	return fields
-}
-
-// Has reports whether the field has the named tag.
-func (f Field) Has(tag string) bool {
-	_, ok := f.Tag.Lookup(tag)
-	return ok
-}
-
-// IsSection reports whether t is a struct with key tags.
-func IsSection(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && slices.ContainsFunc(Fields(t), func(f Field) bool { return f.Has("key") })
-}
-
-// IsNamedTables reports whether t is a slice of structs that have a name field.
-func IsNamedTables(t reflect.Type) bool {
-	return t.Kind() == reflect.Slice && nameField(t.Elem()) != nil
-}
-
-func nameField(t reflect.Type) []int {
-	if t.Kind() == reflect.Struct {
-		for field := range t.Fields() {
-			if field.Tag.Get("key") == nameKey {
-				return field.Index
-			}
-		}
-	}
-	return nil
-}
-
-// Shape says how an override treats a table.
-type Shape int
-
-// The shapes.
-const (
-	// Merged tables take the override's keys one by one.
-	Merged Shape = iota
-	// Whole tables are replaced.
-	Whole
-	// Named tables are merged, and their keys are names that the user chose.
-	Named
-)
-
-// ShapeAt returns the shape of the table at path within root. An unknown path
-// is Merged, and is left for Bind to refuse.
-func (s *Schema) ShapeAt(root reflect.Type, path []string) Shape {
-	t, whole := root, false
-	for _, key := range path {
-		switch t.Kind() {
-		case reflect.Slice, reflect.Map:
-			t, whole = t.Elem(), false
-		case reflect.Struct:
-			fields := Fields(t)
-			i := slices.IndexFunc(fields, func(f Field) bool { return f.Key == key })
-			if i < 0 {
-				return Merged
-			}
-			t, whole = fields[i].Type, fields[i].Has("whole")
-		default:
-			return Merged
-		}
-		if t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
-	}
-	switch {
-	case whole || s.decoders[t] != nil:
-		return Whole
-	case IsNamedTables(t):
-		return Named
-	}
-	return Merged
 }

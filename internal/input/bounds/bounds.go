@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	// Pods bounds those of a whole run.
+	// Pods is the most pods of a whole run.
 	Pods = 1_000_000_000
-	// PodsAtOnce bounds those that are wanted together.
+	// PodsAtOnce is the most pods that may be wanted at the same time.
 	PodsAtOnce = 20_000_000
-	// Quantity leaves room for scores, which multiply one by 100. It is a whole number of thousands.
+	// Quantity is the largest amount of a resource. It leaves room for scores, which multiply
+	// an amount by 100, and is a whole number of thousands.
 	Quantity = math.MaxInt64 / 100 / 1000 * 1000
 	// TimelineRows bounds the memory that a step chosen by the user can take.
 	TimelineRows = 500_000
@@ -46,7 +47,8 @@ func Oversized(spec *corev1.PodSpec) (first corev1.ResourceName) {
 			add(&containers[i].Resources)
 		}
 	}
-	if add(&corev1.ResourceRequirements{Requests: spec.Overhead}); spec.Resources != nil {
+	add(&corev1.ResourceRequirements{Requests: spec.Overhead})
+	if spec.Resources != nil {
 		add(spec.Resources)
 	}
 	for name, sum := range sums {
