@@ -27,7 +27,8 @@ var (
 	inTOML = []cause{
 		signOf("\r[^\n]", "lines must end with LF or CRLF, not CR alone"),
 		signOf(`=\s*\d+,\d`, DecimalPoint),
-		signOf(`=\s*[\d.]+ ?(?:[A-Za-z]{1,3}|%)\s*(?:$|[,}#])`, `a value with a unit needs quotes, as in "64Gi" or "30s"`),
+		signOf(`[=\[,]\s*(?:[\d.]+ ?(?:\pL+|%))+\s*(?:$|[,}\]#])`,
+			`a value with a unit needs quotes, as in "64Gi" or "30s"`),
 		signOf(`"[^"]*\\[^"]*"`, "put a Windows path in single quotes, or write it with /"),
 		signOf(`^\s*[\w-]+:`, "a scenario is TOML, which has key = value; for Kubernetes objects, use ksim import"),
 		signOf(`^[^=\[#]+$`, "a title or remark needs a # in front"),

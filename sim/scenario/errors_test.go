@@ -119,6 +119,21 @@ func TestBadWorkloads(t *testing.T) {
 	}
 }
 
+func TestMessagesNameTheLineWithinLists(t *testing.T) {
+	const cordon = "[[events]]\nat = '1s'\ndo = 'cordon'\npool = 'w'\n"
+	for text, want := range map[string]string{
+		"[[events]]\nat = 1\ndo = 'cordon'\npool = 'w'\n" + cordon:               ":6: events.0.at: must be a duration",
+		cordon + "[[events]]\nat = '1s'\n" + cordon:                              ":9: events.1.do: is required",
+		cordon + cordon + "fore = '1s'\n" + cordon:                               ":13: events.1.fore: unknown key",
+		"spec.tolerations = [\n{ key = 'a' },\n{ key = 'b',\neffect = 'x' },\n]": ":8: workloads.web.spec.tolerations.1.effect: ",
+	} {
+		_, err := loadText(web + text)
+		wantOneError(t, err, "s.toml"+want)
+	}
+	s := mustLoad(t, web+cordon+strings.Replace(cordon, "1s", "2h", 1)+cordon, "until=1h")
+	wantEqual(t, []string{"s.toml:10: events.1.at: is not before until (1h0m0s), so the event never happens"}, s.Warnings())
+}
+
 func TestBadOverrides(t *testing.T) {
 	for set, want := range map[string]string{
 		"seed":                  "must be KEY=VALUE",
@@ -185,6 +200,9 @@ func TestAMessageNamesHowAFileWasSavedOrTyped(t *testing.T) {
 		web + "cpu = '0,5'":           "decimal point",
 		web + "duration = '1,5h'":     "decimal point",
 		web + "memory = 64Gi\r\n":     "needs quotes",
+		web + "start = 1h30m":         "needs quotes",
+		web + "gpu_models = [16G]":    "needs quotes",
+		web + "namespace = prod":      "text needs quotes",
 		"expect = ['cost < 0,5']":     "decimal point",
 	} {
 		if _, err := loadText(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -14,6 +14,8 @@ const (
 	maxKeys = 10_000
 	// maxPathMiB bounds the sum of the lengths of all keys, each with the tables that it lies in.
 	maxPathMiB = 64
+	// minNameBytes is what a short name counts for in that sum, since each takes room in a list.
+	minNameBytes = 16
 )
 
 // outline returns the tables and arrays of a document, with their keys in order. Each scalar
@@ -276,11 +278,11 @@ func (o *outliner) push(step string) {
 func (o *outliner) pushKey(key string) {
 	o.push(key)
 	for _, step := range o.path {
-		o.pathBytes += len(step) + len(".")
+		o.pathBytes += max(len(step), minNameBytes)
 	}
 	if o.pathBytes > maxPathMiB<<20 {
 		o.stopAt(pastLimit, "", "the keys, each with the names of its tables, add up to more than %d MiB; "+
-			"use shorter names", maxPathMiB)
+			"use fewer levels or shorter names", maxPathMiB)
 	}
 }
 

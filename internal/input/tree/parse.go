@@ -156,10 +156,14 @@ func syntaxError(text, file string, err error) *input.Error {
 	}
 	before := text[:max(0, min(offset, len(text)-1))]
 	line, _, _ := strings.Cut(text[strings.LastIndexByte(before, '\n')+1:], "\n")
+	hint := input.TOMLHints([]byte(strings.TrimSpace(line)))
+	if isBareWord := strings.HasPrefix(parseErr.Message, `expected value but found "`); isBareWord && hint == "" {
+		hint = "; text needs quotes, and true and false are in lower case"
+	}
 	return &input.Error{
 		File:    file,
 		Line:    strings.Count(before, "\n") + 1,
-		Problem: notTOML + plainWords.Replace(parseErr.Message) + input.TOMLHints([]byte(strings.TrimSpace(line))),
+		Problem: notTOML + plainWords.Replace(parseErr.Message) + hint,
 	}
 }
 
