@@ -19,7 +19,10 @@ const (
 	volumeIsLost obstacle = "its volume was lost with a disk"
 )
 
-func (k *Kubelets) strand(ref state.PodRef, why obstacle) {
+func (k *Kubelets) isDown(node cluster.NodeID) bool { return k.cluster.Status(node)&cluster.Down != 0 }
+
+// block records that a pod waits for an obstacle to go.
+func (k *Kubelets) block(ref state.PodRef, why obstacle) {
 	cause := record.CauseKubelet
 	if why == volumeIsLost {
 		cause = record.CauseDiskCapacity
@@ -29,7 +32,9 @@ func (k *Kubelets) strand(ref state.PodRef, why obstacle) {
 }
 
 func (k *Kubelets) hasLostVolume(pod *state.Pod) bool {
-	return slices.ContainsFunc(pod.Claims, func(ref state.ClaimRef) bool { return k.cluster.Claims.Get(ref).Phase == record.ClaimLost })
+	return slices.ContainsFunc(pod.Claims, func(ref state.ClaimRef) bool {
+		return k.cluster.Claims.Get(ref).Phase == record.ClaimLost
+	})
 }
 
 // SetDown powers nodes off, or on again. Their containers die with them. Afterwards
@@ -38,40 +43,45 @@ func (k *Kubelets) SetDown(nodes []cluster.NodeID, down bool) {
 	hit := make([]bool, len(k.nodes))
 	for _, node := range nodes {
 		hit[node] = true
-		k.cluster.SetStatus(node, apiserver.NodeEvent{Status: cluster.Down, On: down}.Apply(k.cluster.Status(node)))
+		change := apiserver.NodeEvent{Status: cluster.Down, On: down}
+		k.cluster.SetStatus(node, change.Apply(k.cluster.Status(node)))
 	}
-	for _, ref := range k.cluster.Pods.Select(func(pod *state.Pod) bool { return pod.Node != cluster.NoNode && hit[pod.Node] && pod.Exists() }) {
+	isHit := func(pod *state.Pod) bool { return pod.Node != cluster.NoNode && hit[pod.Node] && pod.Exists() }
+	for _, ref := range k.cluster.Pods.Select(isHit) {
 		pod := k.cluster.Pods.Get(ref)
 		t := k.interrupt(ref, pod)
 		if down {
 			k.API.Direct().HaltPod(ref, true)
-			k.strand(ref, nodeIsDown)
+			k.block(ref, nodeIsDown)
 		} else {
-			k.recover(t, pod)
+			k.restartPod(t, pod)
 		}
 	}
 }
 
-func (k *Kubelets) recover(t task, pod *state.Pod) {
+// restartPod takes up a pod whose node has just come back.
+func (k *Kubelets) restartPod(t task, pod *state.Pod) {
 	k.Waits.Explain(t.pod, nil)
 	switch {
 	case pod.Deleting:
 		k.stop(t.pod, pod)
 	case pod.Phase.Finished():
+		// Its status is final.
 	case pod.Phase == record.PhasePending:
 		k.admit(t.pod, pod)
 	case k.hasLostVolume(pod):
-		k.report(status{task: t, news: lostVolume})
+		k.report(status{task: t, kind: lostVolume})
 	case pod.Duration == state.RunsForever:
 		k.API.Direct().HaltPod(t.pod, false)
 	default:
-		k.report(status{task: t, news: lostNode})
+		k.report(status{task: t, kind: lostNode})
 	}
 }
 
 // LoseVolume fails a pod whose data has gone, if it is on a working node.
 func (k *Kubelets) LoseVolume(ref state.PodRef) {
-	if pod := k.cluster.Pods.Get(ref); pod != nil && pod.Admitted && !pod.Deleting && k.cluster.Status(pod.Node)&cluster.Down == 0 {
-		k.report(status{task: k.interrupt(ref, pod), news: lostVolume})
+	pod := k.cluster.Pods.Get(ref)
+	if pod != nil && pod.Admitted && !pod.Deleting && !k.isDown(pod.Node) {
+		k.report(status{task: k.interrupt(ref, pod), kind: lostVolume})
 	}
 }

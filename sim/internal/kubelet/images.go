@@ -24,12 +24,14 @@ type nodeImage struct {
 	image string
 }
 
+// pull is the download of one image to one node.
 type pull struct {
 	nodeImage
 	begun, done bool
 	waiters     []task
 }
 
+// pullQueue holds the pulls of one node.
 type pullQueue struct {
 	active  int
 	waiting pqueue.Ring[*pull]
@@ -40,14 +42,16 @@ func (k *Kubelets) startPuller() {
 		return
 	}
 	k.puller = puller{
-		images: map[nodeImage]*pull{}, queues: make([]pullQueue, len(k.nodes)), draws: k.Draws.Name("pulls"),
+		images: map[nodeImage]*pull{},
+		queues: make([]pullQueue, len(k.nodes)),
+		draws:  k.Draws.Name("pulls"),
 		pulled: engine.NewAction(k.Engine, k.finishPull),
 	}
 }
 
 // pullImages moves a pod on to the runtime once its node has all its images. It asks for one at a time.
 func (k *Kubelets) pullImages(t task) {
-	pod, _ := k.resume(t)
+	pod, _ := k.lookUp(t)
 	if pod == nil {
 		return
 	}
@@ -56,7 +60,8 @@ func (k *Kubelets) pullImages(t task) {
 		k.askForSlot(t, pod)
 		return
 	}
-	if p.waiters = append(p.waiters, t); p.begun {
+	p.waiters = append(p.waiters, t)
+	if p.begun {
 		k.Waits.Work(t.pod, record.StageKubelet, record.CauseKubelet)
 		return
 	}
@@ -86,22 +91,27 @@ func (k *Kubelets) missingImage(node cluster.NodeID, class *cluster.Class) *pull
 	return nil
 }
 
+// beginPulls starts as many of a node's waiting pulls as may run at once.
 func (k *Kubelets) beginPulls(node cluster.NodeID) {
-	for q := &k.queues[node]; q.active < int(k.config.ParallelPulls) && q.waiting.Len() > 0; q.active++ {
+	q := &k.queues[node]
+	for q.active < int(k.config.ParallelPulls) && q.waiting.Len() > 0 {
+		q.active++
 		p := q.waiting.Pop()
 		p.begun = true
 		for _, t := range p.waiters {
-			if pod, _ := k.resume(t); pod != nil {
+			if pod, _ := k.lookUp(t); pod != nil {
 				k.Waits.Work(t.pod, record.StageKubelet, record.CauseKubelet)
 			}
 		}
-		k.pulled.After(k.config.ImagePullTime.Quantile(k.draws.Name(p.image).Index(int(node)).Uniform()), p)
+		draw := k.draws.Name(p.image).Index(int(node)).Uniform()
+		k.pulled.After(k.config.ImagePullTime.Quantile(draw), p)
 	}
 }
 
 func (k *Kubelets) finishPull(p *pull) {
 	waiters := p.waiters
-	p.done, p.waiters = true, nil
+	p.waiters = nil
+	p.done = true
 	k.queues[p.node].active--
 	for _, t := range waiters {
 		k.pullImages(t)

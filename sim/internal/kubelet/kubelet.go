@@ -1,5 +1,8 @@
 // Package kubelet is every node's kubelet: it admits a bound pod against the true
 // state, starts it, notices its exit, and reports each through its own token bucket.
+//
+// Follows pkg/kubelet, v1.37: lifecycle/predicate.go for admission, images/puller.go for pulls,
+// pleg/generic.go for the relist, and status/status_manager.go for status updates.
 package kubelet
 
 import (
@@ -29,17 +32,19 @@ type Kubelets struct {
 	reporter
 }
 
+// node is one kubelet.
 type node struct {
 	client apiserver.Client
 	// relistOffset is where in the period this node's relists fall.
 	relistOffset time.Duration
-	freeSlots    int
-	slotQueue    pqueue.Ring[task]
+	// freeSlots is how many more pods the container runtime can work on at once.
+	freeSlots int
+	slotQueue pqueue.Ring[task]
 }
 
 // progress is how far a pod has come on its node.
 type progress struct {
-	// epoch changes when the pod is interrupted, which voids the tasks under way.
+	// epoch changes when the pod is interrupted, which cancels the tasks under way.
 	epoch uint32
 	// started counts the init containers that have been started, plus one once the rest have.
 	started   int32
@@ -76,8 +81,8 @@ func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster) *Kubele
 	return k
 }
 
-// resume returns a task's pod, or nil if the task is void.
-func (k *Kubelets) resume(t task) (*state.Pod, *progress) {
+// lookUp returns a task's pod and its progress, or nil if the pod has gone or was interrupted since the task began.
+func (k *Kubelets) lookUp(t task) (*state.Pod, *progress) {
 	if p := k.pods.Get(t.pod); p != nil && p.epoch == t.epoch {
 		if pod := k.cluster.Pods.Get(t.pod); pod != nil && pod.Exists() {
 			return pod, p
@@ -97,7 +102,7 @@ func (k *Kubelets) lookAhead(steps *engine.Action[task]) {
 	}
 }
 
-// interrupt voids whatever is under way for a pod, and returns a task for what follows.
+// interrupt cancels whatever is under way for a pod, and returns a task for what follows.
 func (k *Kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
 	p := k.pods.Get(ref)
 	if p == nil {
@@ -109,31 +114,39 @@ func (k *Kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
 }
 
 func (k *Kubelets) podChanged(ev apiserver.PodEvent) {
-	switch pod := k.cluster.Pods.Get(ev.Pod); {
-	case pod == nil || !pod.Exists():
-	case k.cluster.Status(ev.Node)&cluster.Down != 0:
-		k.strand(ev.Pod, nodeIsDown)
+	pod := k.cluster.Pods.Get(ev.Pod)
+	if pod == nil || !pod.Exists() {
+		return
+	}
+	switch {
+	case k.isDown(ev.Node):
+		k.block(ev.Pod, nodeIsDown)
 	case ev.Change == apiserver.PodDeleting:
 		k.stop(ev.Pod, pod)
-	case k.pods.Get(ev.Pod) == nil && !pod.Deleting && pod.Restored:
+	case pod.Deleting:
+		// The pod is not started, since the event of its deletion is on its way.
+	case k.pods.Get(ev.Pod) != nil:
+		// The node came back before this event arrived, and its kubelet took up the pod then.
+	case pod.Restored:
 		k.awaitExit(k.interrupt(ev.Pod, pod))
-	case k.pods.Get(ev.Pod) == nil && !pod.Deleting: // else a kubelet that has just come back got there first
+	default:
 		k.admit(ev.Pod, pod)
 	}
 }
 
+// admit rejects a pod that does not fit the node's true state, and otherwise begins to start it.
 func (k *Kubelets) admit(ref state.PodRef, pod *state.Pod) {
 	t := k.interrupt(ref, pod)
 	k.probe(t, record.ProbeConfigChange)
 	if !pod.Admitted {
 		if lacking, short := k.cluster.Shortage(pod.Node, pod.Class, pod.Devices); short {
-			k.report(status{task: t, news: rejected, lacking: lacking})
+			k.report(status{task: t, kind: rejected, lacking: lacking})
 			return
 		}
 		k.cluster.Admit(pod)
 	}
 	if k.hasLostVolume(pod) {
-		k.strand(ref, volumeIsLost)
+		k.block(ref, volumeIsLost)
 		return
 	}
 	if takes := k.config.SetupTime.Quantile(pod.Draws.Index(-1).Uniform()); takes > 0 {
@@ -146,7 +159,7 @@ func (k *Kubelets) admit(ref state.PodRef, pod *state.Pod) {
 
 // stop ends a deleted pod's containers, which the next relist notices.
 func (k *Kubelets) stop(ref state.PodRef, pod *state.Pod) {
-	k.later.At(k.nextRelist(pod.Node, k.Engine.Now()), status{task: k.interrupt(ref, pod), news: stopped})
+	k.reportLater.At(k.nextRelist(pod.Node, k.Engine.Now()), status{task: k.interrupt(ref, pod), kind: stopped})
 }
 
 // nextRelist returns when a node's kubelet notices what happened at a time.

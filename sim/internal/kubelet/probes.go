@@ -19,25 +19,32 @@ type prober struct {
 
 // SendProbes makes the kubelets report their probes to sink, unless that is nil.
 func (k *Kubelets) SendProbes(sink func(*record.ProbeHit) error) {
-	k.sink, k.due = sink, engine.NewAction(k.Engine, func(p probeDue) { k.probe(p.task, p.probe) }, engine.Background)
+	k.sink = sink
+	k.due = engine.NewAction(k.Engine, func(p probeDue) { k.probe(p.task, p.probe) }, engine.Background)
 }
 
 func (k *Kubelets) probe(t task, probe record.Probe) {
 	if k.sink == nil {
 		return
 	}
-	if pod, _ := k.resume(t); pod != nil {
-		err := k.sink(&record.ProbeHit{
-			Node: k.cluster.Nodes()[t.node].Name, Namespace: pod.Class.Namespace, Pod: pod.Name.String(), UID: uint64(pod.UID),
-			Probe: probe, At: record.Time(k.Engine.Now()),
-		})
-		if err != nil {
-			k.Engine.Fail(err)
-		}
+	pod, _ := k.lookUp(t)
+	if pod == nil {
+		return
+	}
+	err := k.sink(&record.ProbeHit{
+		Node:      k.cluster.Nodes()[t.node].Name,
+		Namespace: pod.Class.Namespace,
+		Pod:       pod.Name.String(),
+		UID:       uint64(pod.UID),
+		Probe:     probe,
+		At:        record.Time(k.Engine.Now()),
+	})
+	if err != nil {
+		k.Engine.Fail(err)
 	}
 }
 
-// probeFirstStart books the probes of a pod whose sandbox and first container will start at the given times.
+// probeFirstStart schedules the probes of a pod whose sandbox and first container will start at the given times.
 func (k *Kubelets) probeFirstStart(t task, sandbox, container engine.Time) {
 	if k.sink == nil {
 		return

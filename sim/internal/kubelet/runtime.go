@@ -21,11 +21,14 @@ func (k *Kubelets) askForSlot(t task, pod *state.Pod) {
 // either one init container or all the others.
 func (k *Kubelets) enterRuntime(t task, pod *state.Pod) {
 	k.Waits.Work(t.pod, record.StageKubelet, record.CauseKubelet)
-	started, spec, done := int(k.pods.Get(t.pod).started), pod.Class.Spec, k.Engine.Now()
+	started := int(k.pods.Get(t.pod).started)
+	spec := pod.Class.Spec
+	done := k.Engine.Now()
 	if started == 0 {
 		done = done.Add(k.config.SandboxTime.Quantile(pod.Draws.Uniform()))
 	}
-	sandbox, containers := done, 1
+	sandbox := done
+	containers := 1
 	if started == len(spec.InitContainers) {
 		containers = len(spec.Containers)
 	}
@@ -38,9 +41,10 @@ func (k *Kubelets) enterRuntime(t task, pod *state.Pod) {
 	k.runtimeDone.At(done, t)
 }
 
+// leaveRuntime hands a pod's place in the runtime to the next that waits.
 func (k *Kubelets) leaveRuntime(t task) {
 	k.lookAhead(k.runtimeDone)
-	if _, p := k.resume(t); p != nil {
+	if _, p := k.lookUp(t); p != nil {
 		p.started++
 		p.startedAt = k.Engine.Now()
 		k.noticed.At(k.nextRelist(t.node, p.startedAt), t)
@@ -48,7 +52,7 @@ func (k *Kubelets) leaveRuntime(t task) {
 	n := &k.nodes[t.node]
 	for n.slotQueue.Len() > 0 {
 		next := n.slotQueue.Pop()
-		if pod, _ := k.resume(next); pod != nil {
+		if pod, _ := k.lookUp(next); pod != nil {
 			k.enterRuntime(next, pod)
 			return
 		}
@@ -56,13 +60,16 @@ func (k *Kubelets) leaveRuntime(t task) {
 	n.freeSlots++
 }
 
+// noticeStart is the relist that finds a pod's latest containers started.
 func (k *Kubelets) noticeStart(t task) {
 	k.lookAhead(k.noticed)
-	switch pod, p := k.resume(t); {
-	case pod == nil:
-	case int(p.started) <= len(pod.Class.Spec.InitContainers):
-		k.askForSlot(t, pod)
-	default:
-		k.report(status{task: t, news: running})
+	pod, p := k.lookUp(t)
+	if pod == nil {
+		return
 	}
+	if int(p.started) <= len(pod.Class.Spec.InitContainers) {
+		k.askForSlot(t, pod)
+		return
+	}
+	k.report(status{task: t, kind: running})
 }

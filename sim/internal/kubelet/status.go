@@ -14,11 +14,11 @@ import (
 // statusRetry is the period at which a kubelet sends again what the API server did not take.
 const statusRetry = 10 * time.Second
 
-// news is what a kubelet has to tell of a pod.
-type news uint8
+// statusKind is what a kubelet has to tell of a pod.
+type statusKind uint8
 
 const (
-	running news = iota
+	running statusKind = iota
 	exited
 	rejected
 	lostNode
@@ -26,32 +26,34 @@ const (
 	stopped
 )
 
+// status is one update of a pod.
 type status struct {
 	task
-	news news
+	kind statusKind
 	// lacking is what admission found too little of, for a rejected pod.
 	lacking cluster.Resource
 }
 
+// reporter sends the updates.
 type reporter struct {
-	status *apiserver.Call[status]
-	exited *engine.Action[task]
-	later  *engine.Action[status]
+	status      *apiserver.Call[status]
+	exited      *engine.Action[task]
+	reportLater *engine.Action[status]
 }
 
 func (k *Kubelets) startReporter() {
 	k.exited = engine.NewAction(k.Engine, k.noticeExit, engine.Driving)
-	k.later = engine.NewAction(k.Engine, k.report)
+	k.reportLater = engine.NewAction(k.Engine, k.report)
 	k.status = apiserver.NewCall(k.API, apiserver.Route[status]{
 		Name: "pod status",
 		OpOf: func(s status) apiserver.Op {
-			if s.news == stopped {
+			if s.kind == stopped {
 				return apiserver.Op{Verb: apiserver.Delete, Resource: apiserver.Pods}
 			}
 			return apiserver.Op{Verb: apiserver.Patch, Resource: apiserver.Pods}
 		},
 		Sent: func(s status) {
-			if s.news != exited {
+			if s.kind != exited {
 				k.Waits.Work(s.pod, record.StageKubelet, record.CauseAPILatency)
 			}
 		},
@@ -61,38 +63,40 @@ func (k *Kubelets) startReporter() {
 }
 
 func (k *Kubelets) noticeExit(t task) {
-	if next, ok := k.exited.Next(); ok { // as lookAhead, but every actor will hear of an exit
+	// This prefetches more than lookAhead does, since every actor will hear of an exit.
+	if next, ok := k.exited.Next(); ok {
 		k.cluster.Pods.Prefetch(next.pod)
 		k.cluster.PrefetchNode(next.node)
 	}
-	k.report(status{task: t, news: exited})
+	k.report(status{task: t, kind: exited})
 }
 
 func (k *Kubelets) report(s status) {
-	if pod, _ := k.resume(s.task); pod == nil {
+	if pod, _ := k.lookUp(s.task); pod == nil {
 		return
 	}
-	if s.news != exited {
+	if s.kind != exited {
 		k.Waits.Wait(s.pod, record.StageKubelet, record.CauseKubelet)
 	}
 	k.status.Send(&k.nodes[s.node].client, s)
 }
 
+// write applies an update as it reaches the API server.
 func (k *Kubelets) write(store *apiserver.Store, s status) error {
-	pod, _ := k.resume(s.task)
+	pod, _ := k.lookUp(s.task)
 	phase, reason := record.PhaseFailed, ""
 	switch {
 	case pod == nil: // the node went down, or the pod was stopped, while this waited
 		return apiserver.ErrNotFound
-	case s.news == stopped:
+	case s.kind == stopped:
 		return store.RemovePod(s.pod)
-	case s.news == running:
+	case s.kind == running:
 		phase = record.PhaseRunning
-	case s.news == rejected:
+	case s.kind == rejected:
 		reason = "OutOf" + k.cluster.Resources()[s.lacking]
-	case s.news == lostNode:
+	case s.kind == lostNode:
 		reason = "NodeFailed"
-	case s.news == lostVolume:
+	case s.kind == lostVolume:
 		reason = "DiskFailed"
 	case pod.Fails:
 		reason = "Error"
@@ -107,17 +111,21 @@ func (k *Kubelets) write(store *apiserver.Store, s status) error {
 func (k *Kubelets) reported(s status, err error) {
 	if errors.Is(err, apiserver.ErrUnavailable) {
 		k.Waits.Wait(s.pod, record.StageKubelet, record.CauseAPILatency)
-		k.later.After(statusRetry, s)
+		k.reportLater.After(statusRetry, s)
 	}
-	if err != nil || s.news != running {
+	if err != nil || s.kind != running {
 		return
 	}
 	k.probe(s.task, record.ProbeStatusRunning)
 	k.awaitExit(s.task)
 }
 
+// awaitExit schedules the relist that will find a running pod's containers exited.
 func (k *Kubelets) awaitExit(t task) {
-	if pod, p := k.resume(t); pod.Duration != state.RunsForever {
-		p.exit = k.exited.At(max(k.Engine.Now(), k.nextRelist(t.node, p.startedAt.Add(pod.Duration))), t)
+	pod, p := k.lookUp(t)
+	if pod.Duration == state.RunsForever {
+		return
 	}
+	noticed := k.nextRelist(t.node, p.startedAt.Add(pod.Duration))
+	p.exit = k.exited.At(max(k.Engine.Now(), noticed), t)
 }

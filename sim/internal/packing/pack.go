@@ -54,13 +54,18 @@ func (t *Topology) required(sum Resources) Resources {
 	return Resources{pad(sum.CPU, 1000), pad(sum.Memory, 1), pad(sum.Disk, 1)}
 }
 
+// limit returns the most that a container of the first plan may require.
 func (t *Topology) limit() Resources {
 	if t.Algorithm == RoundRobin {
 		return Resources{math.MaxInt64, math.MaxInt64, math.MaxInt64}
 	}
 	one := DefaultInstance()
 	usual := t.required(Resources{4 * one.CPU, 4 * one.Memory, 4 * one.Disk})
-	return Resources{cmp.Or(t.Limit.CPU, usual.CPU), cmp.Or(t.Limit.Memory, usual.Memory), cmp.Or(t.Limit.Disk, usual.Disk)}
+	return Resources{
+		CPU:    cmp.Or(t.Limit.CPU, usual.CPU),
+		Memory: cmp.Or(t.Limit.Memory, usual.Memory),
+		Disk:   cmp.Or(t.Limit.Disk, usual.Disk),
+	}
 }
 
 func (t *Topology) sum(c *Container) (sum Resources) {
@@ -123,16 +128,17 @@ func (t *Topology) place(plan Plan, instances []Instance, limit Resources) (Plan
 	}
 	lastID := 0
 	for i := range plan {
-		b.used, lastID = append(b.used, t.sum(&plan[i])), plan[i].ID
+		b.used = append(b.used, t.sum(&plan[i]))
+		lastID = plan[i].ID
 	}
 	var homes []int
 	switch {
 	case firstFit:
 		homes = b.firstFit()
 	case plan == nil:
-		homes = b.deal(min(max(t.Containers, 1), len(instances)), false)
+		homes = b.roundRobin(min(max(t.Containers, 1), len(instances)), false)
 	default:
-		homes = b.deal(len(plan), true)
+		homes = b.roundRobin(len(plan), true)
 	}
 	for i, home := range homes {
 		for home >= len(plan) {
@@ -153,55 +159,13 @@ func (t *Topology) finish(plan Plan) (Plan, error) {
 	for i := range plan {
 		plan[i].Required = t.required(t.sum(&plan[i])).atLeast(plan[i].given)
 	}
-	if t.Algorithm == RoundRobin { // it sizes only memory container by container
+	// Round-robin gives each container its own memory, but the CPU and disk of the largest.
+	if t.Algorithm == RoundRobin {
 		largest := plan.Largest()
 		for i := range plan {
-			plan[i].Required.CPU, plan[i].Required.Disk = largest.CPU, largest.Disk
+			plan[i].Required.CPU = largest.CPU
+			plan[i].Required.Disk = largest.Disk
 		}
 	}
 	return plan, nil
-}
-
-// bins finds a bin for each item, all of which fit an empty one. The first bins are partly used already.
-type bins struct {
-	used, items []Resources
-	fits        func(Resources) bool
-}
-
-func (b *bins) firstFit() (homes []int) {
-	used := slices.Clone(b.used)
-	for _, item := range b.items {
-		home := slices.IndexFunc(used, func(sum Resources) bool { return b.fits(sum.plus(item)) })
-		if home < 0 {
-			home, used = len(used), append(used, Resources{})
-		}
-		used[home], homes = used[home].plus(item), append(homes, home)
-	}
-	return homes
-}
-
-// deal gives the items out in turn over count bins, and starts again with one more
-// at the first misfit. With skipFull, it is a misfit only if no bin has room.
-func (b *bins) deal(count int, skipFull bool) []int {
-	homes := make([]int, len(b.items))
-	for !b.dealOver(count, skipFull, homes) {
-		count++
-	}
-	return homes
-}
-
-func (b *bins) dealOver(count int, skipFull bool, homes []int) bool {
-	used, next := make([]Resources, count), 0
-	copy(used, b.used)
-	for i, item := range b.items {
-		for tried := 1; !b.fits(used[next].plus(item)); tried++ {
-			if !skipFull || tried == count {
-				return false
-			}
-			next = (next + 1) % count
-		}
-		used[next], homes[i] = used[next].plus(item), next
-		next = (next + 1) % count
-	}
-	return true
 }

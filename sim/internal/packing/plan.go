@@ -1,5 +1,7 @@
 // Package packing puts the instances of a stream topology into containers, by
 // the rules of Apache Heron's packing algorithms. It knows nothing of pods.
+//
+// Follows heron/packing/src/java/com/twitter/heron/packing in Heron, as of 2017.
 package packing
 
 import (
@@ -28,7 +30,8 @@ func (r Resources) atLeast(o Resources) Resources {
 func (r Resources) Within(limit Resources) bool { return r.atLeast(limit) == limit }
 
 func (r Resources) String() string {
-	return fmt.Sprintf("%g CPU, %.4g GiB of memory and %.4g GiB of disk", float64(r.CPU)/1000, float64(r.Memory)/gib, float64(r.Disk)/gib)
+	return fmt.Sprintf("%g CPU, %.4g GiB of memory and %.4g GiB of disk",
+		float64(r.CPU)/1000, float64(r.Memory)/gib, float64(r.Disk)/gib)
 }
 
 // Component is a spout or a bolt.
@@ -39,7 +42,7 @@ type Component struct {
 	Each Resources
 }
 
-// Instance is one of a component's, which is an index into Topology.Components.
+// Instance is one copy of a component. Component is an index into Topology.Components.
 type Instance struct{ Component, Index int }
 
 // Container is the instances that share a pod.
@@ -87,12 +90,15 @@ type TooLargeError struct {
 }
 
 func (e *TooLargeError) Error() string {
-	return fmt.Sprintf("an instance of %q is too large for any container: with padding it needs %v, and a container may have %v", e.Component, e.Needs, e.Limit)
+	return fmt.Sprintf("an instance of %q is too large for any container: "+
+		"with padding it needs %v, and a container may have %v",
+		e.Component, e.Needs, e.Limit)
 }
 
 // TooManyContainersError says that round-robin would leave a container empty.
 type TooManyContainersError struct{ Containers, Instances int }
 
 func (e *TooManyContainersError) Error() string {
-	return fmt.Sprintf("there are more containers (%d) than instances (%d), so some would be empty", e.Containers, e.Instances)
+	return fmt.Sprintf("there are more containers (%d) than instances (%d), so some would be empty",
+		e.Containers, e.Instances)
 }

@@ -9,7 +9,8 @@ import (
 // Instances that stay do not move, and no container outgrows the old plan's largest.
 func (t *Topology) Repack(old Plan, parallelism map[string]int) (Plan, error) {
 	plan := slices.Clone(old)
-	present, counts := map[Instance]bool{}, make([]int, len(t.Components))
+	present := map[Instance]bool{}
+	counts := make([]int, len(t.Components))
 	for i := range plan {
 		plan[i].Instances = slices.Clone(plan[i].Instances)
 		for _, instance := range plan[i].Instances {
@@ -41,30 +42,45 @@ func (t *Topology) Repack(old Plan, parallelism map[string]int) (Plan, error) {
 // then the one with the most of this component, then the last.
 func (p Plan) remove(component, n int) {
 	mine := func(instance Instance) bool { return instance.Component == component }
-	own, others := make([]int, len(p)), make([]int, len(p))
+	counts := make([]occupancy, len(p))
 	for i, c := range p {
 		for _, instance := range c.Instances {
 			if mine(instance) {
-				own[i]++
+				counts[i].own++
+			} else {
+				counts[i].others++
 			}
 		}
-		others[i] = len(c.Instances) - own[i]
 	}
 	for range n {
 		best := -1
-		for i := range p {
-			if own[i] > 0 && (best < 0 || cmp.Or(min(others[i], 1)-min(others[best], 1), own[i]+others[i]-own[best]-others[best], own[best]-own[i]) <= 0) {
+		for i := range counts {
+			if counts[i].own > 0 && (best < 0 || counts[i].compare(counts[best]) <= 0) {
 				best = i
 			}
 		}
-		own[best]--
+		counts[best].own--
 	}
+	// Each container keeps the first of its instances, as many as are now counted.
 	for i := range p {
 		p[i].Instances = slices.DeleteFunc(p[i].Instances, func(instance Instance) bool {
-			if mine(instance) {
-				own[i]--
+			if !mine(instance) {
+				return false
 			}
-			return mine(instance) && own[i] < 0
+			counts[i].own--
+			return counts[i].own < 0
 		})
 	}
+}
+
+// occupancy counts a container's instances: those of the component that shrinks, and the others.
+type occupancy struct{ own, others int }
+
+// compare is negative if o is nearer to being freed than other.
+func (o occupancy) compare(other occupancy) int {
+	return cmp.Or(
+		cmp.Compare(min(o.others, 1), min(other.others, 1)),
+		cmp.Compare(o.own+o.others, other.own+other.others),
+		cmp.Compare(other.own, o.own),
+	)
 }

@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/apiserver"
-	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/packing"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
+// submit is the one action that no event can ask for.
 const submit scenario.Action = "submit"
 
 // Submit creates a topology's pods, each as large as the plan's largest container.
@@ -20,11 +19,13 @@ func (c *Client) Submit(id cluster.SetID) {
 	t := c.topologies[id]
 	a := t.begin(submit)
 	t.setPlan(t.First, false)
-	all, size := t.indexes(), t.plan.Largest()
+	all := t.indexes()
+	size := t.plan.Largest()
 	for _, index := range all {
 		t.want(index, size)
 	}
-	a.row.ToDeploy, a.steps = len(all), each(all, t.create)
+	a.row.ToDeploy = len(all)
+	a.steps = each(all, t.create)
 	if t.Rollback {
 		a.undo = func() []step { return t.rollBack(all, nil, false) }
 	}
@@ -38,12 +39,12 @@ func (c *Client) Act(id cluster.SetID, e *scenario.Event) {
 	switch {
 	case t.plan == nil:
 		t.refuse(e.Do, "the topology does not exist")
-	case t.kill != nil:
+	case t.pendingKill != nil:
 		t.refuse(e.Do, "the kill is still under way")
 	case t.current != nil && (e.Do != scenario.Kill || t.current.row.Action == string(scenario.Kill)):
 		t.refuse(e.Do, "the "+t.current.row.Action+" is still under way")
 	case e.Do == scenario.Kill:
-		t.kill = e
+		t.pendingKill = e
 	case e.Do == scenario.Update:
 		t.update(e)
 	default:
@@ -53,7 +54,13 @@ func (c *Client) Act(id cluster.SetID, e *scenario.Event) {
 }
 
 func (t *topology) newRow(what scenario.Action, outcome record.ActionOutcome) *record.TopologyAction {
-	row := &record.TopologyAction{Action: string(what), Outcome: outcome, Requested: record.Time(t.Engine.Now()), Finished: record.Never, Up: record.Never}
+	row := &record.TopologyAction{
+		Action:    string(what),
+		Outcome:   outcome,
+		Requested: record.Time(t.Engine.Now()),
+		Finished:  record.Never,
+		Up:        record.Never,
+	}
 	t.describePlan(row)
 	t.Log.Began(row)
 	return row
@@ -66,11 +73,14 @@ func (t *topology) begin(what scenario.Action) *action {
 
 func (t *topology) refuse(what scenario.Action, why string) {
 	row := t.newRow(what, record.ActionRefused)
-	row.Reason, row.Finished = why, row.Requested
+	row.Reason = why
+	row.Finished = row.Requested
 }
 
+// update repacks the topology and pauses it, creates the new pods, resumes once they run, and deletes the surplus ones.
 func (t *topology) update(e *scenario.Event) {
-	old, wasPaused := t.plan, t.paused
+	old := t.plan
+	wasPaused := t.paused
 	plan, err := t.Packer.Repack(old, e.Parallelism)
 	if err != nil {
 		t.refuse(e.Do, err.Error())
@@ -78,23 +88,15 @@ func (t *topology) update(e *scenario.Event) {
 	}
 	a := t.begin(e.Do)
 	t.setPlan(plan, true)
-	// Beside the new containers, it takes up those that an earlier action failed to create, but no pod that was lost.
-	added, sizes := []int{}, map[int]packing.Resources{}
-	for _, c := range plan {
-		if s := t.slots[c.ID]; s == nil || !s.created || s.lost && !old.Has(c.ID) {
-			added, sizes[c.ID] = append(added, c.ID), c.Required
-		}
-	}
+	added, sizes := t.missingPods(old)
 	a.row.ToDeploy = len(added)
 	t.describePlan(a.row)
-	for _, index := range t.where(func(i int, s *slot) bool { return !t.has(i) && !s.created }) {
-		t.vacate(index, "ScaledDown")
+	for _, index := range t.slotsWhere(func(i int, s *slot) bool { return !t.isPlanned(i) && !s.created }) {
+		t.dropSlot(index, "ScaledDown")
 	}
 	a.steps = slices.Concat(each(added, t.awaitGone), []step{t.wantAll(added, sizes)})
 	if len(added) > 0 {
-		template := t.slots[master].pod
-		read := controller.Call(apiserver.Get, apiserver.Pods).Serving(func(store *apiserver.Store) error { return store.GetPod(template) })
-		a.steps = append(a.steps, t.calls("reading pod 0, which new pods copy,", read, func() {}))
+		a.steps = append(a.steps, t.readMaster())
 	}
 	a.steps = slices.Concat(a.steps, each(added, t.create))
 	if *cmp.Or(e.Rollback, &t.Rollback) {
@@ -104,7 +106,20 @@ func (t *topology) update(e *scenario.Event) {
 	a.steps = slices.Concat(a.steps, each(added, t.awaitRunning), []step{do(t.resume)})
 }
 
-// wantAll comes before the first creation, so that a gang knows its size.
+// missingPods lists the containers for which an update creates a pod, with their sizes: those that are new since the
+// old plan, and those that an earlier action failed to create. An update does not replace a pod that was lost.
+func (t *topology) missingPods(old packing.Plan) (indexes []int, sizes map[int]packing.Resources) {
+	sizes = map[int]packing.Resources{}
+	for _, c := range t.plan {
+		if s := t.slots[c.ID]; s == nil || !s.created || s.lost && !old.Has(c.ID) {
+			indexes = append(indexes, c.ID)
+			sizes[c.ID] = c.Required
+		}
+	}
+	return indexes, sizes
+}
+
+// wantAll returns the step that wants some pods. It comes before the first creation, so that a gang knows its size.
 func (t *topology) wantAll(indexes []int, sizes map[int]packing.Resources) step {
 	return do(func() {
 		for _, index := range indexes {
@@ -122,13 +137,15 @@ func (t *topology) startDeadline() {
 	})
 }
 
-// resume is an update's point of no return: from here, one with rollback retries instead.
+// resume ends an update's pause. The update can no longer be rolled back, so one with rollback now retries its calls.
 func (t *topology) resume() {
 	a := t.current
 	t.timer.Cancel(&a.deadline)
 	t.setPlan(t.plan, false)
-	a.row.Reason, a.insists, a.undo = "", a.undo != nil, nil
-	surplus := t.where(func(i int, s *slot) bool { return !t.has(i) && s.exists() && !s.lost })
+	a.row.Reason = ""
+	a.retriesCalls = a.undo != nil
+	a.undo = nil
+	surplus := t.slotsWhere(func(i int, s *slot) bool { return !t.isPlanned(i) && s.exists() && !s.lost })
 	a.steps = append(a.steps, t.remove(surplus, "ScaledDown")...)
 }
 
@@ -137,23 +154,26 @@ func (t *topology) rollBack(added []int, old packing.Plan, paused bool) []step {
 	const reason = "RolledBack"
 	created := slices.DeleteFunc(slices.Clone(added), func(i int) bool { return !t.slots[i].created })
 	steps := append(t.remove(created, reason), do(func() { t.setPlan(old, paused) }))
-	// Giving up on the others any sooner would complete a gang.
+	// The pods that were never created stay wanted until the created ones are gone.
+	// Otherwise their gang would shrink to the created ones, which could then start.
 	return slices.Concat(steps, each(created, t.awaitGone), []step{do(func() {
 		for _, index := range added {
-			if size := t.slots[index].size; !t.has(index) {
-				t.vacate(index, reason)
-			} else if t.slots[index].created { // an earlier action left it wanted, and so it is again
-				t.want(index, size)
+			if s := t.slots[index]; !t.isPlanned(index) {
+				t.dropSlot(index, reason)
+			} else if s.created { // The old plan lacked this pod too, so it is wanted again.
+				t.want(index, s.size)
 			}
 		}
-		t.strandWanted()
+		t.explainUncreated()
 	})})
 }
 
+// restart deletes the pod of one container, or all pods, and creates them again.
 func (t *topology) restart(e *scenario.Event) {
 	indexes := t.indexes()
 	if e.Container != nil {
-		if indexes = []int{*e.Container}; !t.has(*e.Container) {
+		indexes = []int{*e.Container}
+		if !t.isPlanned(*e.Container) {
 			t.refuse(e.Do, fmt.Sprintf("there is no container %d in the plan", *e.Container))
 			return
 		}
@@ -166,33 +186,43 @@ func (t *topology) restart(e *scenario.Event) {
 	for index, s := range t.slots { // a pod keeps its size
 		sizes[index] = s.size
 	}
-	present := t.where(func(i int, s *slot) bool { return s.exists() && (e.Container == nil && t.has(i) || i == indexes[0]) })
+	present := t.slotsWhere(func(i int, s *slot) bool {
+		if e.Container != nil {
+			return s.exists() && i == *e.Container
+		}
+		return s.exists() && t.isPlanned(i)
+	})
 	a.row.ToDeploy = len(indexes)
-	a.steps = slices.Concat(t.remove(present, "Restarted"), each(present, t.awaitGone), []step{t.wantAll(indexes, sizes)}, each(indexes, t.create))
+	a.steps = slices.Concat(
+		t.remove(present, "Restarted"),
+		each(present, t.awaitGone),
+		[]step{t.wantAll(indexes, sizes)},
+		each(indexes, t.create),
+	)
 }
 
 // beginKill interrupts any other action, and deletes by label, which is one call.
 func (t *topology) beginKill() {
 	const reason = "Killed"
-	e := t.kill
-	t.kill = nil
+	e := t.pendingKill
+	t.pendingKill = nil
 	if t.current != nil {
 		t.current.row.Reason = "a kill came first"
 		t.finish(record.ActionInterrupted)
-		t.strandWanted()
+		t.explainUncreated()
 	}
 	a := t.begin(e.Do)
 	a.row.Requested = record.Time(e.At)
 	var present []*slot
-	for _, index := range t.where(func(_ int, s *slot) bool { return s.exists() }) {
+	for _, index := range t.slotsWhere(func(_ int, s *slot) bool { return s.exists() }) {
 		present = append(present, t.slots[index])
 	}
 	a.row.ToRemove = len(present)
-	a.steps = []step{t.calls("deleting the pods", deletion(reason, present...), func() {
+	a.steps = []step{t.callStep("deleting the pods", deletion(reason, present...), func() {
 		a.row.Removed = len(present)
 		t.setPlan(nil, false)
-		for _, index := range t.where(func(int, *slot) bool { return true }) {
-			t.vacate(index, reason)
+		for _, index := range t.slotsWhere(func(int, *slot) bool { return true }) {
+			t.dropSlot(index, reason)
 		}
 	})}
 }

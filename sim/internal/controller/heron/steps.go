@@ -17,17 +17,18 @@ type action struct {
 	steps []step
 	// undo returns the steps that follow a failure. It is nil if there is no rollback.
 	undo func() []step
-	// An action that insists retries a failed call, since it has nothing left to fall back on.
-	insists bool
-	retries int
+	// retriesCalls is set once a failed call must be retried, because there is no rollback left to fall back on.
+	retriesCalls bool
+	retries      int
 	// outcome is what the row gets once the steps run out.
 	outcome         record.ActionOutcome
 	deadline, retry engine.Event
 }
 
-// step reports whether it is over. If not, it is asked again at the next news.
+// step reports whether it is over. If not, it is called again after the next answer or watch event.
 type step func() (over bool)
 
+// do returns a step that is over at once.
 func do(work func()) step {
 	return func() bool {
 		work()
@@ -35,6 +36,7 @@ func do(work func()) step {
 	}
 }
 
+// each returns a step for each index.
 func each(indexes []int, stepFor func(int) step) (steps []step) {
 	for _, index := range indexes {
 		steps = append(steps, stepFor(index))
@@ -42,19 +44,22 @@ func each(indexes []int, stepFor func(int) step) (steps []step) {
 	return steps
 }
 
+// advance works through the steps of the current action until one has to wait.
 func (t *topology) advance() {
-	if t.kill != nil && !t.calling {
+	if t.pendingKill != nil && !t.calling {
 		t.beginKill()
 	}
-	for a := t.current; a != nil && !t.calling && !t.timer.Pending(a.retry); a = t.current {
-		switch {
-		case len(a.steps) == 0:
+	for t.current != nil && !t.calling && !t.timer.Pending(t.current.retry) {
+		a := t.current
+		if len(a.steps) == 0 {
 			t.finish(a.outcome)
-		case a.steps[0]():
-			a.steps = a.steps[1:]
-		default:
 			return
 		}
+		over := a.steps[0]()
+		if !over {
+			return
+		}
+		a.steps = a.steps[1:]
 	}
 }
 
@@ -62,24 +67,26 @@ func (t *topology) finish(outcome record.ActionOutcome) {
 	a := t.current
 	t.timer.Cancel(&a.deadline)
 	t.timer.Cancel(&a.retry)
-	a.row.Outcome, a.row.Finished, t.current = outcome, record.Time(t.Engine.Now()), nil
+	a.row.Outcome = outcome
+	a.row.Finished = record.Time(t.Engine.Now())
+	t.current = nil
 	if outcome == record.ActionDone {
 		a.row.Reason = ""
 	}
 	t.describePlan(a.row)
 }
 
-// stranded is why a wanted pod is not being created.
-type stranded string
+// waitReason is why a wanted pod is not being created.
+type waitReason string
 
-func (s stranded) String() string { return string(s) }
+func (s waitReason) String() string { return string(s) }
 
-// strandWanted explains the pods that were not created. They stay wanted, which is
+// explainUncreated gives a reason to the pods that were not created. They stay wanted, which is
 // what keeps the rest of a gang from starting.
-func (t *topology) strandWanted() {
-	for _, index := range t.where(func(_ int, s *slot) bool { return !s.created }) {
+func (t *topology) explainUncreated() {
+	for _, index := range t.slotsWhere(func(_ int, s *slot) bool { return !s.created }) {
 		t.Waits.Wait(t.slots[index].pod, record.StageCreate, record.CauseWorkloadPolicy)
-		t.Waits.Explain(t.slots[index].pod, stranded("never created, since an action on its topology failed"))
+		t.Waits.Explain(t.slots[index].pod, waitReason("never created, since an action on its topology failed"))
 	}
 }
 
@@ -87,24 +94,31 @@ func (t *topology) strandWanted() {
 func (t *topology) fail(why string) {
 	a := t.current
 	t.timer.Cancel(&a.deadline)
-	a.row.Reason, a.steps, a.outcome = why, nil, record.ActionFailed
-	t.strandWanted()
+	a.row.Reason = why
+	a.steps = nil
+	a.outcome = record.ActionFailed
+	t.explainUncreated()
 	if a.undo != nil {
-		a.steps, a.outcome, a.insists, a.undo = a.undo(), record.ActionRolledBack, true, nil
+		a.steps = a.undo()
+		a.undo = nil
+		a.outcome = record.ActionRolledBack
+		a.retriesCalls = true
 	}
 }
 
-// calls returns the step that makes a call, and fails the action if that fails.
-func (t *topology) calls(what string, request controller.Request, succeeded func()) step {
+// callStep returns the step that makes a call, and fails the action if that fails.
+func (t *topology) callStep(what string, request controller.Request, succeeded func()) step {
 	done := false
 	request.Done = func(err error) error {
 		switch a := t.current; {
 		case err == nil:
-			done, a.retries = true, 0
+			done = true
+			a.retries = 0
 			succeeded()
-		case a.insists:
+		case a.retriesCalls:
 			a.retries++
-			a.retry = t.timer.After(engine.Backoff{First: time.Second, Max: time.Minute}.After(a.retries), t.advance)
+			backoff := engine.Backoff{First: time.Second, Max: time.Minute}
+			a.retry = t.timer.After(backoff.After(a.retries), t.advance)
 		case errors.Is(err, apiserver.ErrNotFound):
 			t.fail(what + " failed: it does not exist")
 		default:
@@ -116,7 +130,8 @@ func (t *topology) calls(what string, request controller.Request, succeeded func
 	}
 	return func() bool {
 		if !done {
-			if t.calling = true; request.Sent != nil {
+			t.calling = true
+			if request.Sent != nil {
 				request.Sent()
 			}
 			t.call.Send(&t.bucket, &request)
@@ -125,10 +140,22 @@ func (t *topology) calls(what string, request controller.Request, succeeded func
 	}
 }
 
+// readMaster returns the step that reads the master's pod, which Heron takes as the template for new ones.
+func (t *topology) readMaster() step {
+	pod := t.slots[master].pod
+	request := controller.Call(apiserver.Get, apiserver.Pods).Serving(func(store *apiserver.Store) error {
+		return store.GetPod(pod)
+	})
+	return t.callStep("reading pod 0, which new pods copy,", request, func() {})
+}
+
+// create returns the step that creates the pod of a slot.
 func (t *topology) create(index int) step {
-	request := controller.Call(apiserver.Create, apiserver.Pods).Serving(func(store *apiserver.Store) error { return store.CreatePod(t.slots[index].pod) })
+	request := controller.Call(apiserver.Create, apiserver.Pods).Serving(func(store *apiserver.Store) error {
+		return store.CreatePod(t.slots[index].pod)
+	})
 	request.Sent = func() { t.Waits.Work(t.slots[index].pod, record.StageCreate, record.CauseAPILatency) }
-	return t.calls(fmt.Sprintf("creating pod %d", index), request, func() {
+	return t.callStep(fmt.Sprintf("creating pod %d", index), request, func() {
 		t.slots[index].created = true
 		t.current.row.Deployed++
 	})
@@ -140,13 +167,14 @@ func (t *topology) remove(indexes []int, reason string) []step {
 	row.ToRemove = len(indexes)
 	return each(indexes, func(index int) step {
 		s := t.slots[index]
-		return t.calls(fmt.Sprintf("deleting pod %d", index), deletion(reason, s), func() {
+		return t.callStep(fmt.Sprintf("deleting pod %d", index), deletion(reason, s), func() {
 			s.lost = true
 			row.Removed++
 		})
 	})
 }
 
+// deletion returns one call that deletes the pods of some slots.
 func deletion(reason string, slots ...*slot) controller.Request {
 	return controller.Call(apiserver.Delete, apiserver.Pods).Serving(func(store *apiserver.Store) error {
 		for _, s := range slots {
@@ -178,7 +206,7 @@ func (t *topology) awaitRunning(index int) step {
 	}
 }
 
-// waitingFor is the reason that a row shows if the run ends now. That of a failure stays.
+// waitingFor returns the reason that a row shows if the run ends now. An action that has failed keeps its reason.
 func waitingFor(a *action, format string, index int) string {
 	if a.outcome != record.ActionDone {
 		return a.row.Reason

@@ -1,48 +1,19 @@
-// Package heron is Apache Heron's scheduler for Kubernetes. It is a client, not
-// a controller: it acts only when told to, makes one call at a time for each
-// topology, has no rate limit, and neither retries a call nor replaces a pod.
 package heron
 
 import (
 	"maps"
-	"math"
 	"slices"
 
-	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/engine"
-	"github.com/ksim/ksim/sim/internal/apiserver"
-	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/packing"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// master is the index of the pod that is no container of the plan.
+// master is the index of the topology master's pod. The containers of the plan count from 1.
 const master = 0
 
-// Spec is what never changes about a topology.
-type Spec struct {
-	*scenario.Workload
-	// Name is that of this copy of the workload.
-	Name   string
-	Packer *packing.Topology
-	First  packing.Plan
-	// MakePod returns the pod of a container, of which there have been attempt before.
-	MakePod func(index, attempt int, size packing.Resources) state.PodSpec
-	Log     Log
-}
-
-// Log is told what is done to one topology. It is how a run is measured.
-type Log interface {
-	// Began gives an action's row, which goes on changing until the action ends.
-	Began(*record.TopologyAction)
-	// Wanted says that a pod belongs to the topology.
-	Wanted(state.PodRef)
-	// Planned lists the indexes of the pods that must run, and none once the topology is gone.
-	Planned(pods []int, paused bool)
-}
-
+// topology is what the client knows of one topology.
 type topology struct {
 	Spec
 	*Client
@@ -54,8 +25,9 @@ type topology struct {
 	attempts map[int]int
 
 	current *action
-	// kill waits for the current action's call to be answered.
-	kill    *scenario.Event
+	// pendingKill is a kill that waits for the current action's call to be answered.
+	pendingKill *scenario.Event
+	// calling is set while a call is in flight.
 	calling bool
 }
 
@@ -64,49 +36,13 @@ type slot struct {
 	owner *topology
 	size  packing.Resources
 	pod   state.PodRef
-	// The pod is wanted until created. Once it is lost it will not run again, and once gone its name is free.
-	created, running, lost, gone bool
-}
-
-// Client is the actor.
-type Client struct {
-	apiserver.Env
-	topologies map[cluster.SetID]*topology
-	slots      map[state.PodRef]*slot
-	bucket     apiserver.Client
-	call       *apiserver.Call[*controller.Request]
-	timer      *engine.Action[func()]
-}
-
-// Start adds the client to a run.
-func Start(env apiserver.Env, specs map[cluster.SetID]Spec) *Client {
-	c := &Client{Env: env, topologies: map[cluster.SetID]*topology{}, slots: map[state.PodRef]*slot{}, bucket: apiserver.NewClient(1e9, math.MaxInt32)}
-	for id, spec := range specs {
-		c.topologies[id] = &topology{Spec: spec, Client: c, slots: map[int]*slot{}, attempts: map[int]int{}}
-	}
-	c.timer = engine.NewAction(env.Engine, func(do func()) { do() }, engine.Driving)
-	c.call = apiserver.NewCall(env.API, apiserver.Route[*controller.Request]{
-		Name:  "topology",
-		OpOf:  func(r *controller.Request) apiserver.Op { return r.Op },
-		Serve: func(store *apiserver.Store, r *controller.Request) error { return r.Serve(store) },
-		Done:  func(r *controller.Request, err error) { _ = r.Done(err) },
-	})
-	env.API.WatchPods("topology", apiserver.PodRunning|apiserver.PodFinished|apiserver.PodDeleting|apiserver.PodDeleted, c.podChanged)
-	return c
-}
-
-func (c *Client) podChanged(ev apiserver.PodEvent) {
-	s := c.slots[ev.Pod]
-	if s == nil {
-		return
-	}
-	s.running = ev.Change == apiserver.PodRunning
-	s.lost = s.lost || !s.running
-	if ev.Change == apiserver.PodDeleted {
-		s.gone = true
-		delete(c.slots, ev.Pod)
-	}
-	s.owner.advance()
+	// created is set once the API server has the pod. Until then it is only wanted.
+	created bool
+	running bool
+	// lost is set once the pod has ended or is being deleted, so that it will not run again.
+	lost bool
+	// gone is set once the pod has been removed, so that its name is free.
+	gone bool
 }
 
 // indexes lists the master and the containers of the plan.
@@ -121,17 +57,24 @@ func (t *topology) indexes() []int {
 	return indexes
 }
 
-func (t *topology) has(index int) bool { return t.plan != nil && index == master || t.plan.Has(index) }
+// isPlanned reports whether the plan has a pod of this index.
+func (t *topology) isPlanned(index int) bool {
+	if index == master {
+		return t.plan != nil
+	}
+	return t.plan.Has(index)
+}
 
-// where lists the slots that meet a condition, in order.
-func (t *topology) where(meets func(int, *slot) bool) []int {
+// slotsWhere lists the slots that meet a condition, in order.
+func (t *topology) slotsWhere(meets func(int, *slot) bool) []int {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.slots)), func(i int) bool { return !meets(i, t.slots[i]) })
 }
 
 func (s *slot) exists() bool { return s.created && !s.gone }
 
 func (t *topology) setPlan(plan packing.Plan, paused bool) {
-	t.plan, t.paused = plan, paused
+	t.plan = plan
+	t.paused = paused
 	t.Log.Planned(t.indexes(), paused)
 }
 
@@ -140,19 +83,22 @@ func (t *topology) want(index int, size packing.Resources) {
 	if s := t.slots[index]; s != nil && !s.created && s.size == size {
 		t.Waits.Explain(s.pod, nil)
 	} else {
-		t.vacate(index, "Replanned")
-		s = &slot{owner: t, size: size, pod: t.API.Direct().WantPod(t.MakePod(index, t.attempts[index], size), t.Engine.Now())}
+		t.dropSlot(index, "Replanned")
+		spec := t.MakePod(index, t.attempts[index], size)
+		s = &slot{owner: t, size: size, pod: t.API.Direct().WantPod(spec, t.Engine.Now())}
 		t.attempts[index]++
-		t.slots[index], t.Client.slots[s.pod] = s, s
+		t.slots[index] = s
+		t.slotOfPod[s.pod] = s
 		t.Log.Wanted(s.pod)
 	}
-	t.Waits.Wait(t.slots[index].pod, record.StageCreate, record.CauseAPILatency) // the calls ahead of its own
+	// The pod now waits for the calls that are ahead of its own.
+	t.Waits.Wait(t.slots[index].pod, record.StageCreate, record.CauseAPILatency)
 }
 
-// vacate drops a slot, and gives up on its pod if that was never created.
-func (t *topology) vacate(index int, why string) {
+// dropSlot forgets a slot, and gives up on its pod if that was never created.
+func (t *topology) dropSlot(index int, why string) {
 	if s := t.slots[index]; s != nil && !s.created {
-		delete(t.Client.slots, s.pod)
+		delete(t.slotOfPod, s.pod)
 		t.API.Direct().AbandonPod(s.pod, why)
 	}
 	delete(t.slots, index)
@@ -160,8 +106,12 @@ func (t *topology) vacate(index int, why string) {
 
 // describePlan fills in the part of a row that is about the plan.
 func (t *topology) describePlan(row *record.TopologyAction) {
-	row.Containers, row.Instances = len(t.plan), t.plan.Instances()
-	row.Overfull, row.WastedCPUMilli, row.WastedMemoryBytes, row.DiskBytes = 0, 0, 0, 0
+	row.Containers = len(t.plan)
+	row.Instances = t.plan.Instances()
+	row.Overfull = 0
+	row.WastedCPUMilli = 0
+	row.WastedMemoryBytes = 0
+	row.DiskBytes = 0
 	for _, c := range t.plan {
 		size := c.Required
 		if s := t.slots[c.ID]; s != nil {
