@@ -34,7 +34,8 @@ func (d *Dice) Lines(template string) string {
 		} else if rest, optional := strings.CutPrefix(line, "? "); optional {
 			line = only(d.chance(d.density), rest)
 		}
-		if line = d.pick(line); line != "" {
+		line = d.pick(line)
+		if line != "" {
 			text.WriteString(strings.ReplaceAll(line, " ;; ", "\n") + "\n")
 		}
 	}

@@ -24,7 +24,8 @@ type sketch struct {
 // Scenario returns the files of a seed's scenario. A few are invalid, in ways that only the loader can tell.
 func Scenario(seed uint64) fstest.MapFS {
 	s := &sketch{Dice: NewDice(seed), files: fstest.MapFS{}}
-	s.hasEnd, s.isLegacy = s.chance(0.35), s.chance(0.12)
+	s.hasEnd = s.chance(0.35)
+	s.isLegacy = s.chance(0.12)
 	s.hasDisks = !s.isLegacy && s.chance(0.6)
 
 	s.write(fmt.Sprint("seed = ", seed) + `

@@ -19,9 +19,13 @@ func Shrink(files fstest.MapFS, fails func(fstest.MapFS) bool) fstest.MapFS {
 				for lines[i][0] == '[' && end < len(lines) && lines[end][0] != '[' {
 					end++
 				}
-				fewer, trial := slices.Concat(lines[:i], lines[end:]), maps.Clone(files)
-				if trial[name] = (&fstest.MapFile{Data: slices.Concat(fewer...)}); fails(trial) {
-					files, lines, shrunk = trial, fewer, true
+				fewer := slices.Concat(lines[:i], lines[end:])
+				trial := maps.Clone(files)
+				trial[name] = &fstest.MapFile{Data: slices.Concat(fewer...)}
+				if fails(trial) {
+					files = trial
+					lines = fewer
+					shrunk = true
 					i--
 				}
 			}

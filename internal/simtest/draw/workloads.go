@@ -34,7 +34,8 @@ func (s *sketch) workload(name string) {
 		<|cpu = 1|cpu = 1|cpu = { dist = "uniform", min = "100m", max = 3 }>
 		? memory = <"3Gi"|{ dist = "lognormal", median = "1Gi", sigma = 1 }>
 		?? start = "<3s|100s>"`)
-	hasVolumes, isNamed := s.hasDisks && s.chance(0.6), (kind == "pod" || kind == "job") && !gang && s.chance(0.06)
+	hasVolumes := s.hasDisks && s.chance(0.6)
+	isNamed := (kind == "pod" || kind == "job") && !gang && s.chance(0.06)
 	switch {
 	case isNamed:
 		s.write(`spec.nodeName = "n0-0"`)
@@ -58,7 +59,8 @@ func (s *sketch) workload(name string) {
 		event(`do = "clock_skew", skew = "<40s|-40s>"` + ends)
 	default:
 		s.set(kind, gang)
-		if event(`do = "rollout"`); kind != "daemonset" {
+		event(`do = "rollout"`)
+		if kind != "daemonset" {
 			event(`do = "scale", count = <0|1|7>`)
 		}
 	}

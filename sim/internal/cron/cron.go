@@ -1,4 +1,6 @@
 // Package cron reads a CronJob's schedule, on a clock whose time 0 is a Monday at 00:00 UTC.
+//
+// Follows pkg/util/parsers/parsers.go, v1.37, which uses the same library.
 package cron
 
 import (
@@ -23,7 +25,8 @@ func Parse(text string) (Schedule, error) {
 	}
 	parsed, err := cron.ParseStandard(text)
 	if err != nil {
-		return Schedule{}, fmt.Errorf(`is not a schedule (%w); give minute, hour, day, month and weekday, such as "0 2 * * *"`, err)
+		const advice = `give minute, hour, day, month and weekday, such as "0 2 * * *"`
+		return Schedule{}, fmt.Errorf("is not a schedule (%w); %s", err, advice)
 	}
 	s := Schedule{parsed}
 	if _, due := s.Next(0); !due {

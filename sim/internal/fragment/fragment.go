@@ -26,7 +26,8 @@ func NewTypical(shapes []plugins.Shape) Typical {
 		if covered >= coverage*total {
 			break
 		}
-		typical, covered = append(typical, shape), covered+shape.Pods
+		typical = append(typical, shape)
+		covered += shape.Pods
 	}
 	for i := range typical {
 		typical[i].Pods /= covered
@@ -37,7 +38,7 @@ func NewTypical(shapes []plugins.Shape) Typical {
 // Node is what a node has left.
 type Node struct {
 	CPUMilli int64
-	// Devices holds the free thousandths of each.
+	// Devices holds the free thousandths of each GPU.
 	Devices []int16
 	Model   string
 }
@@ -59,8 +60,10 @@ func (t Typical) Unusable(node Node) float64 {
 	}
 	var expected float64
 	for i := range t {
-		pod, unusable := &t[i], free
-		if pod.GPU.Count > 0 && pod.CPUMilli <= node.CPUMilli && (len(pod.GPUModels) == 0 || slices.Contains(pod.GPUModels, node.Model)) {
+		pod := &t[i]
+		unusable := free
+		if pod.GPU.Count > 0 && pod.CPUMilli <= node.CPUMilli &&
+			(len(pod.GPUModels) == 0 || slices.Contains(pod.GPUModels, node.Model)) {
 			fitting, slivers := 0, 0
 			for _, milli := range node.Devices {
 				if int(milli) >= pod.GPU.Milli {

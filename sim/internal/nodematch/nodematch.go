@@ -1,5 +1,7 @@
 // Package nodematch answers whether a pod's selectors and tolerations allow a
 // node, with Kubernetes' own helpers.
+//
+// Follows the use that pkg/scheduler/framework/plugins makes of k8s.io/component-helpers, v1.37.
 package nodematch
 
 import (
@@ -65,7 +67,8 @@ func Prefers(spec *corev1.PodSpec) func(*cluster.Node) int64 {
 	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
 		return func(*cluster.Node) int64 { return 0 }
 	}
-	terms, err := nodeaffinity.NewPreferredSchedulingTerms(spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution)
+	preferred := spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	terms, err := nodeaffinity.NewPreferredSchedulingTerms(preferred)
 	var object corev1.Node
 	return func(node *cluster.Node) int64 {
 		if err != nil { // validation refuses such terms before a run
@@ -75,6 +78,7 @@ func Prefers(spec *corev1.PodSpec) func(*cluster.Node) int64 {
 	}
 }
 
+// describe fills in what the helpers read of a node, and returns object.
 func describe(object *corev1.Node, node *cluster.Node) *corev1.Node {
 	object.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}
 	return object
@@ -82,14 +86,19 @@ func describe(object *corev1.Node, node *cluster.Node) *corev1.Node {
 
 // UnreachableToleration returns how long a pod may stay on an unreachable node, if there is a limit.
 func UnreachableToleration(spec *corev1.PodSpec) (d time.Duration, limited bool) {
-	const byDefault, longest = 300 * time.Second, 100 * 365 * 24 * 3600
+	const (
+		// byDefault is what plugin/pkg/admission/defaulttolerationseconds gives a pod.
+		byDefault = 300 * time.Second
+		// mostSeconds, a century, keeps the duration from overflowing.
+		mostSeconds = 100 * 365 * 24 * 3600
+	)
 	taint := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
 	for _, t := range spec.Tolerations {
 		if Tolerates(&corev1.PodSpec{Tolerations: []corev1.Toleration{t}}, &taint) {
 			if t.TolerationSeconds == nil {
 				return 0, false
 			}
-			return time.Duration(min(max(0, *t.TolerationSeconds), longest)) * time.Second, true
+			return time.Duration(min(max(0, *t.TolerationSeconds), mostSeconds)) * time.Second, true
 		}
 	}
 	return byDefault, true

@@ -15,6 +15,7 @@ func (r *Ring[T]) At(i int) *T { return &r.items[(r.head+i)&(len(r.items)-1)] }
 // Push adds an item at the back.
 func (r *Ring[T]) Push(item T) { *r.extend() = item }
 
+// extend adds a place at the back, for the caller to fill.
 func (r *Ring[T]) extend() *T {
 	if r.size == len(r.items) {
 		r.grow()
@@ -26,6 +27,7 @@ func (r *Ring[T]) extend() *T {
 // Pop removes the item at the front. The ring must not be empty.
 func (r *Ring[T]) Pop() T { return *r.advance() }
 
+// advance removes the front item, and returns its place, which holds it until the next Push.
 func (r *Ring[T]) advance() *T {
 	item := &r.items[r.head]
 	r.head = (r.head + 1) & (len(r.items) - 1)
@@ -37,5 +39,6 @@ func (r *Ring[T]) grow() {
 	items := make([]T, max(4, 2*len(r.items)))
 	n := copy(items, r.items[r.head:])
 	copy(items[n:], r.items[:r.head])
-	r.items, r.head = items, 0
+	r.items = items
+	r.head = 0
 }

@@ -9,14 +9,14 @@ type tiers[T any] struct {
 	// near is a heap, with every key up to horizon. It is empty only if far is.
 	near, far []entry[T]
 	horizon   Key
-	// crowded is the length at which near is sorted out again.
+	// crowded is the length at which near is split again.
 	crowded int
 }
 
 const (
 	// fanOut of four halves the heap's depth.
 	fanOut = 4
-	// fewItems need no second tier.
+	// fewItems is how many fit in the heap alone, with no second tier.
 	fewItems = 1024
 )
 
@@ -25,8 +25,10 @@ func (t *tiers[T]) push(e entry[T]) {
 		t.far = append(t.far, e)
 		return
 	}
-	if t.pushNear(e); len(t.near) > max(fewItems, t.crowded) {
-		t.far, t.near = append(t.far, t.near...), t.near[:0]
+	t.pushNear(e)
+	if len(t.near) > max(fewItems, t.crowded) {
+		t.far = append(t.far, t.near...)
+		t.near = t.near[:0]
 		t.refill()
 	}
 }
@@ -34,19 +36,24 @@ func (t *tiers[T]) push(e entry[T]) {
 func (t *tiers[T]) pushNear(e entry[T]) {
 	i := len(t.near)
 	t.near = append(t.near, e)
-	for heap := t.near; i > 0; {
+	heap := t.near
+	for i > 0 {
 		parent := (i - 1) / fanOut
 		if !e.key.Before(heap[parent].key) {
 			break
 		}
-		heap[i], i = heap[parent], parent
+		heap[i] = heap[parent]
+		i = parent
 	}
 	t.near[i] = e
 }
 
 func (t *tiers[T]) pop() T {
-	top, n := t.near[0].item, len(t.near)-1
-	moved, heap := t.near[n], t.near[:n]
+	top := t.near[0].item
+	// The last entry leaves its place, and sinks from the root to where it belongs.
+	n := len(t.near) - 1
+	moved := t.near[n]
+	heap := t.near[:n]
 	i := 0
 	for first := 1; first < n; first = i*fanOut + 1 {
 		least := first
@@ -58,16 +65,19 @@ func (t *tiers[T]) pop() T {
 		if !heap[least].key.Before(moved.key) {
 			break
 		}
-		heap[i], i = heap[least], least
+		heap[i] = heap[least]
+		i = least
 	}
 	t.near[i] = moved
-	if t.near = heap; n == 0 && len(t.far) > 0 {
+	t.near = heap
+	if n == 0 && len(t.far) > 0 {
 		t.refill()
 	}
 	return top
 }
 
-// refill takes its horizon from a sample, which is good enough and far cheaper than the true rank.
+// refill moves the first sixteenth or so of the far items into the heap. It takes the horizon
+// from a sample, which is good enough and far cheaper than finding the true rank.
 func (t *tiers[T]) refill() {
 	const samples, share = 128, 16
 	var sample [samples]Key
@@ -75,17 +85,20 @@ func (t *tiers[T]) refill() {
 		sample[i] = t.far[i*len(t.far)/samples].key
 	}
 	slices.SortFunc(sample[:], Key.compare)
-	if t.horizon = sample[samples/share]; len(t.far) <= fewItems {
+	t.horizon = sample[samples/share]
+	if len(t.far) <= fewItems {
 		t.horizon = Key{^uint64(0), ^uint64(0)}
 	}
 	far := t.far
 	for i := len(far) - 1; i >= 0; i-- {
 		if !t.horizon.Before(far[i].key) {
 			t.pushNear(far[i])
-			far[i], far = far[len(far)-1], far[:len(far)-1]
+			far[i] = far[len(far)-1]
+			far = far[:len(far)-1]
 		}
 	}
-	t.far, t.crowded = far, 2*max(len(t.near), len(far)/share)
+	t.far = far
+	t.crowded = 2 * max(len(t.near), len(far)/share)
 }
 
 func (k Key) compare(other Key) int {

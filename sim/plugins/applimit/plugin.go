@@ -1,4 +1,6 @@
 // Package applimit keeps a trace's limits on how many pods of one app share a node.
+//
+// Kubernetes has no such plugin. The limits are the max_instance_per_node of Alibaba's DLRM trace.
 package applimit
 
 import (
@@ -21,7 +23,8 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 }
 
 func (placed) Reasons() []plugins.Reason {
-	return []plugins.Reason{{Text: "node(s) had the most pods of this app that its limit allows", Wakes: plugins.PodRemoved}}
+	const text = "node(s) had the most pods of this app that its limit allows"
+	return []plugins.Reason{{Text: text, Wakes: plugins.PodRemoved}}
 }
 
 func (placed) FilterInputs(pod *plugins.Pod) plugins.Inputs {
@@ -34,12 +37,14 @@ func (placed) FilterInputs(pod *plugins.Pod) plugins.Inputs {
 // Filter also heeds the limits of the pods that are there, since those of one app may differ.
 func (p placed) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 	for i, node := range nodes {
-		count, limit := 1, pod.MaxPerNode
+		count := 1
+		limit := pod.MaxPerNode // 0 means no limit
 		for _, other := range p[node] {
 			if other.App != pod.App || other.Workload != pod.Workload {
 				continue
 			}
-			if count++; limit == 0 || other.MaxPerNode > 0 && other.MaxPerNode < limit {
+			count++
+			if limit == 0 || other.MaxPerNode > 0 && other.MaxPerNode < limit {
 				limit = other.MaxPerNode
 			}
 		}

@@ -1,4 +1,6 @@
 // Package gang holds a gang's pods on their nodes until every one of them has a node.
+//
+// It is ksim's own, and waits at the permit step as the Coscheduling plugin does.
 package gang
 
 import (
@@ -24,7 +26,8 @@ func (p placed) Track(pod *plugins.Pod, _ cluster.NodeID, delta int) {
 	if pod.Gang == nil {
 		return
 	}
-	if p[pod.Gang] += delta; p[pod.Gang] == 0 {
+	p[pod.Gang] += delta
+	if p[pod.Gang] == 0 {
 		delete(p, pod.Gang)
 	}
 }

@@ -12,7 +12,7 @@ type kind int64
 type clustering struct {
 	view    *cluster.View
 	gpuPods []int          // by node
-	ofKind  map[kind][]int // likewise
+	ofKind  map[kind][]int // by kind, and then by node
 }
 
 func newClustering(env plugins.Env) (plugins.Plugin, error) {
@@ -20,8 +20,8 @@ func newClustering(env plugins.Env) (plugins.Plugin, error) {
 	return plugins.Plugin{Scorer: c, Tracker: c}, nil
 }
 
-// like returns how many pods of this one's kind each node has.
-func (c *clustering) like(pod *plugins.Pod) []int {
+// sameKind returns how many pods of this one's kind each node has.
+func (c *clustering) sameKind(pod *plugins.Pod) []int {
 	k := kind(pod.Requests[cluster.GPU] / cluster.WholeGPU)
 	if c.ofKind[k] == nil {
 		c.ofKind[k] = make([]int, len(c.gpuPods))
@@ -32,7 +32,7 @@ func (c *clustering) like(pod *plugins.Pod) []int {
 func (c *clustering) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
 	if pod.Requests[cluster.GPU] > 0 {
 		c.gpuPods[node] += delta
-		c.like(pod)[node] += delta
+		c.sameKind(pod)[node] += delta
 	}
 }
 
@@ -43,15 +43,15 @@ func (c *clustering) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []in
 		return
 	}
 	const quarter = plugins.MaxScore / 4
-	like := c.like(pod)
+	sameKind := c.sameKind(pod)
 	for i, node := range nodes {
 		scores[i] = quarter * (largestGPU - c.view.Use(node, cluster.GPU).Free()) / largestGPU
 		switch {
 		case c.gpuPods[node] == 0:
 			scores[i] += quarter
-		case like[node] == c.gpuPods[node]:
+		case sameKind[node] == c.gpuPods[node]:
 			scores[i] += 3 * quarter
-		case like[node] > 0:
+		case sameKind[node] > 0:
 			scores[i] += 2 * quarter
 		}
 	}

@@ -16,13 +16,19 @@ type gradientDescent struct {
 	typical fragment.Typical
 	// present holds each node's fragmentation, or NaN after a change. Every class of pod asks for it.
 	present []float64
+	// devices is a buffer for what a node would have left.
 	devices []int16
 }
 
 func newGradientDescent(env plugins.Env) (plugins.Plugin, error) {
-	g := &gradientDescent{view: env.View, typical: fragment.NewTypical(env.Shapes()), present: slices.Repeat([]float64{math.NaN()}, len(env.View.Nodes()))}
+	g := &gradientDescent{
+		view:    env.View,
+		typical: fragment.NewTypical(env.Shapes()),
+		present: slices.Repeat([]float64{math.NaN()}, len(env.View.Nodes())),
+	}
 	if !slices.ContainsFunc(g.typical, func(shape plugins.Shape) bool { return shape.GPU.Count > 0 }) {
-		env.Args.Warnf("", "no typical pod of the scenario's workloads and traces asks for a GPU, so fgd can hardly tell the nodes apart")
+		env.Args.Warnf("", "no typical pod of the scenario's workloads and traces asks for a GPU, "+
+			"so fgd can hardly tell the nodes apart")
 	}
 	return plugins.Plugin{Scorer: g, Tracker: g}, nil
 }
@@ -46,7 +52,8 @@ func (g *gradientDescent) PickDevice(pod *plugins.Pod, node cluster.NodeID) int 
 
 // best returns a node's score and, for a pod that shares, the first device that earns it.
 func (g *gradientDescent) best(pod *plugins.Pod, id cluster.NodeID) (score int64, device int) {
-	node, request := fragment.NodeOf(g.view, id), pod.GPURequest()
+	node := fragment.NodeOf(g.view, id)
+	request := pod.GPURequest()
 	if math.IsNaN(g.present[id]) {
 		g.present[id] = g.typical.Unusable(node)
 	}
@@ -55,7 +62,8 @@ func (g *gradientDescent) best(pod *plugins.Pod, id cluster.NodeID) (score int64
 		for ; devices != 0; devices &= devices - 1 {
 			g.devices[bits.TrailingZeros64(uint64(devices))] -= int16(request.Milli)
 		}
-		after := g.typical.Unusable(fragment.Node{CPUMilli: node.CPUMilli - pod.Requests[cluster.CPU], Devices: g.devices, Model: node.Model})
+		cpuLeft := node.CPUMilli - pod.Requests[cluster.CPU]
+		after := g.typical.Unusable(fragment.Node{CPUMilli: cpuLeft, Devices: g.devices, Model: node.Model})
 		return int64(plugins.MaxScore / (1 + math.Exp((after-g.present[id])/cluster.WholeGPU)))
 	}
 	if !request.Shares() {

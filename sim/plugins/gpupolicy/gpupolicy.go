@@ -24,8 +24,12 @@ func Registry() plugins.Registry {
 		}
 	}
 	return plugins.Registry{
-		"random": newRandom, "dotprod": byFormula(dotProduct), "gpu-clustering": newClustering,
-		"gpu-packing": byFormula(packing), "bestfit": byFormula(bestFit), "fgd": newGradientDescent,
+		"random":         newRandom,
+		"dotprod":        byFormula(dotProduct),
+		"gpu-clustering": newClustering,
+		"gpu-packing":    byFormula(packing),
+		"bestfit":        byFormula(bestFit),
+		"fgd":            newGradientDescent,
 	}
 }
 
@@ -63,7 +67,8 @@ func bestFit(view *cluster.View, pod *plugins.Pod, node cluster.NodeID) int64 {
 
 // packing prefers a device that is already shared, then a node that is already used, and an idle node last.
 func packing(view *cluster.View, pod *plugins.Pod, node cluster.NodeID) int64 {
-	request, free := pod.GPURequest(), view.FreeGPUs(node)
+	request := pod.GPURequest()
+	free := view.FreeGPUs(node)
 	if request.Count == 0 {
 		return 0
 	}
@@ -74,7 +79,8 @@ func packing(view *cluster.View, pod *plugins.Pod, node cluster.NodeID) int64 {
 	untouched, percentFree := 0, 0
 	for ; devices != 0; devices &= devices - 1 {
 		milli := int(free[bits.TrailingZeros64(uint64(devices))])
-		if percentFree += milli / 10; milli == cluster.WholeGPU {
+		percentFree += milli / 10
+		if milli == cluster.WholeGPU {
 			untouched++
 		}
 	}

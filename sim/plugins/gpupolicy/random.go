@@ -16,7 +16,8 @@ func newRandom(env plugins.Env) (plugins.Plugin, error) {
 
 // Score gives all to one node. Scores drawn from 0 to 100 would tie, and ties need not be broken at random.
 func (random) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
-	lottery, winner, highest := pod.Draws.Name("node"), 0, engine.Key(0)
+	lottery := pod.Draws.Name("node")
+	winner, highest := 0, engine.Key(0)
 	for i, node := range nodes {
 		if ticket := lottery.Index(int(node)); ticket > highest {
 			winner, highest = i, ticket
@@ -26,7 +27,8 @@ func (random) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
 }
 
 func (r random) PickDevice(pod *plugins.Pod, node cluster.NodeID) int {
-	lottery, winner, highest := pod.Draws.Name("device"), 0, engine.Key(0)
+	lottery := pod.Draws.Name("device")
+	winner, highest := 0, engine.Key(0)
 	for i, free := range r.view.FreeGPUs(node) {
 		if ticket := lottery.Index(i); int64(free) >= pod.Requests[cluster.GPU] && ticket >= highest {
 			winner, highest = i, ticket

@@ -1,5 +1,7 @@
 // Package gpushare checks GPUs device by device: a share must fit on one device,
 // and whole GPUs need devices that nobody shares. NodeResourcesFit checks only the sum.
+//
+// Kubernetes has no such plugin. Pods share GPUs as in Weng et al., "Beware of Fragmentation" (USENIX ATC 2023).
 package gpushare
 
 import (
@@ -37,7 +39,11 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 func (*filter) Reasons() []plugins.Reason {
 	return []plugins.Reason{
 		wrongModel: {Text: "node(s) didn't have an accepted GPU model", Wakes: plugins.NodeJoined},
-		fragmented: {Text: "node(s) had their free GPU split across devices", Kind: plugins.NodeCapacity, Wakes: plugins.PodRemoved},
+		fragmented: {
+			Text:  "node(s) had their free GPU split across devices",
+			Kind:  plugins.NodeCapacity,
+			Wakes: plugins.PodRemoved,
+		},
 	}
 }
 

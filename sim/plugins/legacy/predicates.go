@@ -1,5 +1,7 @@
 // Package legacy has the predicates and priorities of the 2015 scheduler, under
 // their names of the time. Its priorities score from 0 to 10.
+//
+// Follows plugin/pkg/scheduler/algorithm/predicates and priorities, v1.1.
 package legacy
 
 import (
@@ -57,11 +59,13 @@ func (p predicate) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []p
 	p.filter(pod, nodes, verdicts)
 }
 
-// newNodeReady stands for the scheduler's list of nodes, which left these out whatever the policy.
+// newNodeReady stands for the scheduler's list of nodes, which left out
+// the cordoned and the unready ones whatever the policy.
 func newNodeReady(env plugins.Env) (plugins.Plugin, error) {
-	return plugins.Plugin{Filter: predicate{"node(s) were unschedulable or not ready", func(_ *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
+	filter := func(_ *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 		static.RejectStatus(env.View, cluster.Cordoned|cluster.Unreachable, nodes, verdicts)
-	}}}, nil
+	}
+	return plugins.Plugin{Filter: predicate{"node(s) were unschedulable or not ready", filter}}, nil
 }
 
 func newMatchNodeSelector(env plugins.Env) (plugins.Plugin, error) {
@@ -69,7 +73,8 @@ func newMatchNodeSelector(env plugins.Env) (plugins.Plugin, error) {
 		selects := nodematch.Selects(&corev1.PodSpec{NodeSelector: template.Spec.NodeSelector})
 		return new(static.Select(env.View.Nodes(), func(node *cluster.Node) bool { return !selects(node) }))
 	}}
-	return plugins.Plugin{Filter: predicate{"node(s) didn't match node selector", func(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
+	filter := func(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 		excluded.For(pod.Template).Reject(nodes, verdicts, plugins.Because(0))
-	}}}, nil
+	}
+	return plugins.Plugin{Filter: predicate{"node(s) didn't match node selector", filter}}, nil
 }

@@ -25,8 +25,10 @@ func (resourceScorer) ScoreInputs(*plugins.Pod) plugins.Inputs { return plugins.
 
 func (s resourceScorer) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
 	for i, node := range nodes {
-		cpu, memory, held := s.view.Use(node, cluster.CPU), s.view.Use(node, cluster.Memory), s.view.Scored(node)
-		cpu.Requested, memory.Requested = held.CPU+pod.Scored.CPU, held.Memory+pod.Scored.Memory
+		cpu, memory := s.view.Use(node, cluster.CPU), s.view.Use(node, cluster.Memory)
+		held := s.view.Scored(node)
+		cpu.Requested = held.CPU + pod.Scored.CPU
+		memory.Requested = held.Memory + pod.Scored.Memory
 		scores[i] = s.rate(cpu, memory)
 	}
 }
@@ -52,7 +54,9 @@ func balanced(cpu, memory cluster.Cell) int64 {
 	if cpu.Free() <= 0 || memory.Free() <= 0 {
 		return 0
 	}
-	gap := math.Abs(float64(cpu.Requested)/float64(cpu.Allocatable) - float64(memory.Requested)/float64(memory.Allocatable))
+	cpuShare := float64(cpu.Requested) / float64(cpu.Allocatable)
+	memoryShare := float64(memory.Requested) / float64(memory.Allocatable)
+	gap := math.Abs(cpuShare - memoryShare)
 	return int64(maxPriority - float64(gap*maxPriority))
 }
 
@@ -63,7 +67,10 @@ type selectorSpread struct {
 }
 
 func newSelectorSpread(env plugins.Env) (plugins.Plugin, error) {
-	s := &selectorSpread{counts: map[cluster.SetID]map[cluster.NodeID]int64{}, byNode: make([]int64, len(env.View.Nodes()))}
+	s := &selectorSpread{
+		counts: map[cluster.SetID]map[cluster.NodeID]int64{},
+		byNode: make([]int64, len(env.View.Nodes())),
+	}
 	return plugins.Plugin{Scorer: s, Tracker: s}, nil
 }
 
@@ -74,7 +81,8 @@ func (s *selectorSpread) Track(pod *plugins.Pod, node cluster.NodeID, delta int)
 	if s.counts[pod.Set] == nil {
 		s.counts[pod.Set] = map[cluster.NodeID]int64{}
 	}
-	if s.counts[pod.Set][node] += int64(delta); s.counts[pod.Set][node] == 0 {
+	s.counts[pod.Set][node] += int64(delta)
+	if s.counts[pod.Set][node] == 0 {
 		delete(s.counts[pod.Set], node)
 	}
 }
@@ -89,10 +97,12 @@ func (*selectorSpread) ScoreInputs(pod *plugins.Pod) plugins.Inputs {
 func (s *selectorSpread) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
 	most := int64(0)
 	for node, count := range s.counts[pod.Set] { // the order of the walk changes nothing
-		s.byNode[node], most = count, max(most, count)
+		s.byNode[node] = count
+		most = max(most, count)
 	}
 	for i, node := range nodes {
-		if scores[i] = maxPriority; most > 0 {
+		scores[i] = maxPriority
+		if most > 0 {
 			scores[i] = maxPriority * (most - s.byNode[node]) / most
 		}
 	}

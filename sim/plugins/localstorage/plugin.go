@@ -1,6 +1,8 @@
 // Package localstorage is Carina's scheduler plugin, as of 2021 or of 2025. Its
 // scores run from 0 to 10 and are not normalised, so at weight 1 they do little
 // more than break ties.
+//
+// Follows scheduler/schedulerplugin/localstorage/storage-plugins.go in carina-io/carina, as of those years.
 package localstorage
 
 import (
@@ -16,8 +18,10 @@ const Name = "local-storage"
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
 	plugin := plugins.Plugin{Filter: &disks.Filter{View: env.View, Texts: disks.Texts{
-		WrongNode: "pv node mismatch", Clash: "pvc node clash",
-		NoRoom: "node storage resource insufficient", NoCacheRoom: "node cache storage resource insufficient",
+		WrongNode:   "pv node mismatch",
+		Clash:       "pvc node clash",
+		NoRoom:      "node storage resource insufficient",
+		NoCacheRoom: "node cache storage resource insufficient",
 	}}}
 	pack := env.Strategy == scenario.Binpack
 	if env.Scenario.Storage.Plugin == scenario.Carina2025 {
@@ -51,7 +55,8 @@ func (s *scorer2021) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []in
 			groupless++
 		}
 	}
-	flat := int64(groupless) // a point each, for they all fit a feasible node
+	// A claim with no group earns a point if it fits, and on a feasible node they all do.
+	flat := int64(groupless)
 	clear(scores)
 	switch {
 	case len(pod.Pins) > 0:

@@ -1,5 +1,7 @@
 // Package nodeaffinity applies a pod's nodeSelector and node affinity, and the
 // affinity that its arguments add to every pod.
+//
+// Follows pkg/scheduler/framework/plugins/nodeaffinity/node_affinity.go, v1.37.
 package nodeaffinity
 
 import (
@@ -44,8 +46,10 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 	p.templates.Compile = func(template *cluster.Template) *compiled {
 		selects, prefers := nodematch.Selects(template.Spec), nodematch.Prefers(template.Spec)
 		return &compiled{
-			excluded:  static.Select(env.View.Nodes(), func(node *cluster.Node) bool { return !selects(node) }),
-			preferred: static.Weigh(env.View.Nodes(), func(node *cluster.Node) int64 { return prefers(node) + favours(node) }),
+			excluded: static.Select(env.View.Nodes(), func(node *cluster.Node) bool { return !selects(node) }),
+			preferred: static.Weigh(env.View.Nodes(), func(node *cluster.Node) int64 {
+				return prefers(node) + favours(node)
+			}),
 		}
 	}
 	return plugins.Plugin{Filter: p, Scorer: p}, nil

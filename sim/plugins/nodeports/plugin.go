@@ -1,4 +1,6 @@
 // Package nodeports keeps pods that listen on the same host port apart.
+//
+// Follows pkg/scheduler/framework/plugins/nodeports/node_ports.go, v1.37.
 package nodeports
 
 import (

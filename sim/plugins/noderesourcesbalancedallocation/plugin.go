@@ -1,5 +1,7 @@
 // Package noderesourcesbalancedallocation prefers the node whose balance of CPU
 // and memory, or of the resources in its arguments, the pod improves most.
+//
+// Follows pkg/scheduler/framework/plugins/noderesources/balanced_allocation.go, v1.37.
 package noderesourcesbalancedallocation
 
 import (
@@ -27,7 +29,8 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 	}
 	for i, spec := range args.Resources {
 		if spec.Weight > 1 {
-			return plugins.Plugin{}, env.Args.Errorf(fmt.Sprintf("resources.%d.weight", i), "must be 1, since this plugin weighs all resources alike")
+			return plugins.Plugin{}, env.Args.Errorf(fmt.Sprintf("resources.%d.weight", i),
+				"must be 1, since this plugin weighs all resources alike")
 		}
 		if slices.ContainsFunc(args.Resources[:i], func(s allocation.Spec) bool { return s.Name == spec.Name }) {
 			return plugins.Plugin{}, env.Args.Errorf(fmt.Sprintf("resources.%d.name", i), "%q is listed twice", spec.Name)
@@ -50,7 +53,9 @@ func (s scorer) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) 
 	if s.ScoreInputs(pod) == plugins.Nothing {
 		return
 	}
-	cells, moreCPU, moreMemory, scores := s.view.Cells(), pod.Requests[cluster.CPU], pod.Requests[cluster.Memory], scores[:len(nodes)]
+	cells := s.view.Cells()
+	moreCPU, moreMemory := pod.Requests[cluster.CPU], pod.Requests[cluster.Memory]
+	scores = scores[:len(nodes)] // spares the loop its bounds checks
 	for i, node := range nodes {
 		has := cells.Of(node)
 		cpu, memory := has[cluster.CPU], has[cluster.Memory]
@@ -65,7 +70,7 @@ func (s scorer) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) 
 	}
 }
 
-// change is 75 if the pod leaves the balance as it was.
+// change scores what a pod does to the evenness of a node. It is 75 if the pod leaves the balance as it was.
 func change(with, without int64) int64 {
 	const half = plugins.MaxScore / 2
 	return half + (half+with-without)/2

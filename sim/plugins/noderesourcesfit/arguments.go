@@ -39,24 +39,28 @@ func (a *arguments) read(env plugins.Env) error {
 	}
 	for i, group := range a.IgnoredGroups {
 		if strings.Contains(group, "/") {
-			return env.Args.Errorf(fmt.Sprint("ignoredResourceGroups.", i), "must be only the part of a resource's name before the slash, not %q", group)
+			return env.Args.Errorf(fmt.Sprint("ignoredResourceGroups.", i),
+				"must be only the part of a resource's name before the slash, not %q", group)
 		}
 	}
 	for i, name := range a.Ignored {
 		if !isExtended(name) {
-			env.Args.Warnf(fmt.Sprint("ignoredResources.", i), "has no effect, since only extended resources such as example.com/fpga can be ignored")
+			env.Args.Warnf(fmt.Sprint("ignoredResources.", i),
+				"has no effect, since only extended resources such as example.com/fpga can be ignored")
 		}
 	}
 	const key = "scoringStrategy.requestedToCapacityRatio.shape"
 	shape := a.Scoring.Ratio.Shape
 	if a.Scoring.Type == byShape && len(shape) == 0 {
 		return env.Args.Errorf(key, "needs at least one point for the type %s", byShape)
-	} else if a.Scoring.Type != byShape && len(shape) > 0 {
+	}
+	if a.Scoring.Type != byShape && len(shape) > 0 {
 		env.Args.Warnf(key, "has no effect unless the type is %s", byShape)
 	}
 	for i := 1; i < len(shape); i++ {
 		if shape[i].Utilization <= shape[i-1].Utilization {
-			return env.Args.Errorf(fmt.Sprintf("%s.%d.utilization", key, i), "must be above that of the point before, %d", shape[i-1].Utilization)
+			return env.Args.Errorf(fmt.Sprintf("%s.%d.utilization", key, i),
+				"must be above that of the point before, %d", shape[i-1].Utilization)
 		}
 	}
 	return nil
@@ -83,7 +87,9 @@ func tabulate(shape []point) []int64 {
 			scores[used] = scale * shape[0].Score
 		default:
 			from, to := shape[next-1], shape[next]
-			scores[used] = scale*from.Score + scale*(to.Score-from.Score)*(used-from.Utilization)/(to.Utilization-from.Utilization)
+			rise := scale * (to.Score - from.Score)
+			run := to.Utilization - from.Utilization
+			scores[used] = scale*from.Score + rise*(used-from.Utilization)/run
 		}
 	}
 	return scores

@@ -1,6 +1,9 @@
 // Package noderesourcesfit keeps pods off nodes that lack the room, and scores
 // the rest as LeastAllocated under spreadout, or MostAllocated under binpack,
 // unless its arguments say otherwise.
+//
+// Follows fit.go, least_allocated.go, most_allocated.go and requested_to_capacity_ratio.go
+// in pkg/scheduler/framework/plugins/noderesources, v1.37.
 package noderesourcesfit
 
 import (
@@ -19,7 +22,8 @@ const Name = "NodeResourcesFit"
 type plugin struct {
 	view *cluster.View
 	// pack is set if scores count what is used, and not what is free.
-	pack    bool
+	pack bool
+	// ignored has the reasons of the resources that the filter does not check.
 	ignored plugins.Verdict
 }
 
@@ -33,7 +37,13 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 		return plugins.Plugin{}, err
 	}
 	scoring := args.Scoring
-	p := &plugin{view: env.View, pack: scoring.Type == mostAllocated || scoring.Type == byShape || scoring.Type == "" && env.Strategy == scenario.Binpack}
+	p := &plugin{view: env.View}
+	switch scoring.Type {
+	case mostAllocated, byShape:
+		p.pack = true
+	case "":
+		p.pack = env.Strategy == scenario.Binpack
+	}
 	for r, name := range env.View.Resources() {
 		if args.ignores(name) {
 			p.ignored |= plugins.Because(r)
@@ -52,7 +62,11 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 func (p *plugin) Reasons() []plugins.Reason {
 	var reasons []plugins.Reason
 	for _, name := range p.view.Resources() {
-		reasons = append(reasons, plugins.Reason{Text: "Insufficient " + name, Kind: plugins.NodeCapacity, Wakes: plugins.PodRemoved})
+		reasons = append(reasons, plugins.Reason{
+			Text:  "Insufficient " + name,
+			Kind:  plugins.NodeCapacity,
+			Wakes: plugins.PodRemoved,
+		})
 	}
 	reasons[cluster.Pods].Text = "Too many pods"
 	return reasons
@@ -62,12 +76,16 @@ func (*plugin) FilterInputs(*plugins.Pod) plugins.Inputs { return plugins.OneNod
 func (*plugin) ScoreInputs(*plugins.Pod) plugins.Inputs  { return plugins.OneNode }
 
 func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
-	cells, verdicts := p.view.Cells(), verdicts[:len(nodes)]
-	// Every pod is checked for the first three, so they share one pass over the nodes.
+	cells := p.view.Cells()
+	verdicts = verdicts[:len(nodes)] // spares the loops their bounds checks
+	// Every pod is checked for CPU, memory and a pod slot, so they share one pass over the nodes.
 	cpu, memory, slots := p.need(pod, cluster.CPU), p.need(pod, cluster.Memory), p.need(pod, cluster.Pods)
 	for i, node := range nodes {
-		if has := cells.Of(node)[:cluster.GPU]; cpu > has[cluster.CPU].Free() || memory > has[cluster.Memory].Free() || slots > has[cluster.Pods].Free() {
-			verdicts[i] = lacks(cluster.CPU, cpu, has) | lacks(cluster.Memory, memory, has) | lacks(cluster.Pods, slots, has)
+		has := cells.Of(node)[:cluster.GPU]
+		if cpu > has[cluster.CPU].Free() || memory > has[cluster.Memory].Free() || slots > has[cluster.Pods].Free() {
+			verdicts[i] = lacks(cluster.CPU, cpu, has) |
+				lacks(cluster.Memory, memory, has) |
+				lacks(cluster.Pods, slots, has)
 		}
 	}
 	for r := cluster.GPU; int(r) < len(pod.Requests); r++ {
@@ -95,9 +113,13 @@ func lacks(r cluster.Resource, need int64, has []cluster.Cell) plugins.Verdict {
 }
 
 func (p *plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
-	cells, asked, pack, scores := p.view.Cells(), pod.Arriving(), p.pack, scores[:len(nodes)]
+	cells := p.view.Cells()
+	asked := pod.Arriving()
+	pack := p.pack
+	scores = scores[:len(nodes)] // spares the loop its bounds checks
 	for i, node := range nodes {
-		held, has := p.view.Scored(node), cells.Of(node)
+		held := p.view.Scored(node)
+		has := cells.Of(node)
 		cpu, memory := has[cluster.CPU].Allocatable, has[cluster.Memory].Allocatable
 		score := percent(held.CPU+asked.CPU, cpu, pack) + percent(held.Memory+asked.Memory, memory, pack)
 		if cpu > 0 && memory > 0 { // a resource that the node lacks is left out of the mean

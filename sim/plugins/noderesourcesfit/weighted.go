@@ -36,11 +36,13 @@ func (w weighted) mean(pod *plugins.Pod, node cluster.NodeID) int64 {
 		}
 		score := percent(requested, cell.Allocatable, w.pack)
 		if w.shape != nil {
-			if score = w.shape[score]; score == 0 { // kube-scheduler leaves it out of the mean
+			score = w.shape[score]
+			if score == 0 { // kube-scheduler leaves it out of the mean
 				continue
 			}
 		}
-		sum, weights = sum+score*r.Weight, weights+r.Weight
+		sum += score * r.Weight
+		weights += r.Weight
 	}
 	switch {
 	case weights == 0:

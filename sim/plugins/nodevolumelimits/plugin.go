@@ -1,4 +1,6 @@
 // Package nodevolumelimits keeps a node within the number of volumes that each CSI driver can attach to it.
+//
+// Follows pkg/scheduler/framework/plugins/nodevolumelimits/csi.go, v1.37.
 package nodevolumelimits
 
 import (
@@ -10,6 +12,7 @@ import (
 // Name is the plugin's name.
 const Name = "NodeVolumeLimits"
 
+// onNode names a claim or a driver on one node.
 type onNode struct {
 	node cluster.NodeID
 	name string
@@ -23,7 +26,7 @@ type plugin struct {
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	p := &plugin{env.View.Nodes(), map[onNode]int{}, map[onNode]int{}}
+	p := &plugin{nodes: env.View.Nodes(), users: map[onNode]int{}, attached: map[onNode]int{}}
 	return plugins.Plugin{Filter: p, Tracker: p}, nil
 }
 
@@ -31,30 +34,50 @@ func (p *plugin) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
 	for _, v := range pod.Attached {
 		claim := onNode{node, v.Claim}
 		before := p.users[claim]
-		if p.users[claim] += delta; v.Claim == "" || before == 0 || p.users[claim] == 0 {
+		p.users[claim] += delta
+		// A claim is attached once, however many pods use it. A volume with no claim is never shared.
+		if v.Claim == "" || before == 0 || p.users[claim] == 0 {
 			p.attached[onNode{node, v.Driver}] += delta
 		}
 	}
 }
 
 func (*plugin) Reasons() []plugins.Reason {
-	return []plugins.Reason{{Text: "node(s) exceed max volume count", Kind: plugins.NodeCapacity, Wakes: plugins.PodRemoved}}
+	return []plugins.Reason{
+		{Text: "node(s) exceed max volume count", Kind: plugins.NodeCapacity, Wakes: plugins.PodRemoved},
+	}
 }
 
 func (*plugin) FilterInputs(pod *plugins.Pod) plugins.Inputs { return static.IfAttached(pod) }
 
 func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
-	for i := 0; i < len(nodes) && len(pod.Attached) > 0; i++ {
-		node, added, seen := nodes[i], map[string]int{}, map[string]bool{}
-		for _, v := range pod.Attached {
-			limit, limited := p.nodes[node].AttachLimits[v.Driver]
-			if !limited || v.Claim != "" && (seen[v.Claim] || p.users[onNode{node, v.Claim}] > 0) {
-				continue
-			}
-			seen[v.Claim] = true
-			if added[v.Driver]++; p.attached[onNode{node, v.Driver}]+added[v.Driver] > limit {
-				verdicts[i] = plugins.Because(0)
-			}
+	if len(pod.Attached) == 0 {
+		return
+	}
+	for i, node := range nodes {
+		if p.exceedsLimit(pod, node) {
+			verdicts[i] = plugins.Because(0)
 		}
 	}
+}
+
+// exceedsLimit reports whether the volumes that a pod would newly attach to a node are too many for a driver.
+func (p *plugin) exceedsLimit(pod *plugins.Pod, node cluster.NodeID) bool {
+	added := map[string]int{} // by driver
+	seen := map[string]bool{} // by claim
+	for _, v := range pod.Attached {
+		limit, limited := p.nodes[node].AttachLimits[v.Driver]
+		if !limited {
+			continue
+		}
+		if v.Claim != "" && (seen[v.Claim] || p.users[onNode{node, v.Claim}] > 0) {
+			continue // It is counted already.
+		}
+		seen[v.Claim] = true
+		added[v.Driver]++
+		if p.attached[onNode{node, v.Driver}]+added[v.Driver] > limit {
+			return true
+		}
+	}
+	return false
 }

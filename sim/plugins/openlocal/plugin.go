@@ -1,4 +1,6 @@
 // Package openlocal is Open-Local's scheduler plugin, which scores by how full the groups would be.
+//
+// Follows pkg/scheduling-framework in alibaba/open-local.
 package openlocal
 
 import (

@@ -1,4 +1,6 @@
 // Package topolvm is TopoLVM's scheduler extension. It always prefers free space.
+//
+// Follows internal/scheduler/predicate.go and prioritize.go in topolvm/topolvm.
 package topolvm
 
 import (

@@ -1,6 +1,8 @@
 // Package volumebinding holds a pod to the nodes that can reach its imported volumes.
 // With storage.plugin = "csi-capacity" it is also stock Kubernetes' check of local
 // disks, which takes each claim alone, so a pod can pass with room for only one.
+//
+// Follows pkg/scheduler/framework/plugins/volumebinding/volume_binding.go, v1.37.
 package volumebinding
 
 import (
@@ -28,17 +30,20 @@ type outOfReach struct{ bound, unbound static.NodeSet }
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
+	texts := disks.StockTexts("node(s) did not have enough free storage")
 	f := &filter{
-		local:      disks.Filter{View: env.View, EachAlone: true, Texts: disks.StockTexts("node(s) did not have enough free storage")},
+		local:      disks.Filter{View: env.View, EachAlone: true, Texts: texts},
 		checkLocal: env.Scenario.Storage.Plugin == scenario.CSICapacity,
 	}
 	f.templates.Compile = func(t *cluster.Template) *outOfReach {
 		missing := func(bound bool) static.NodeSet {
 			return static.Select(env.View.Nodes(), func(node *cluster.Node) bool {
-				return slices.ContainsFunc(t.Attached, func(v cluster.AttachedVolume) bool { return v.Bound == bound && !nodematch.Matches(v.Nodes, node) })
+				return slices.ContainsFunc(t.Attached, func(v cluster.AttachedVolume) bool {
+					return v.Bound == bound && !nodematch.Matches(v.Nodes, node)
+				})
 			})
 		}
-		return &outOfReach{missing(true), missing(false)}
+		return &outOfReach{bound: missing(true), unbound: missing(false)}
 	}
 	scorer := &disks.Scorer{View: env.View, Rate: func(rooms []disks.Room) int64 {
 		return disks.ScaleMean(rooms, plugins.MaxScore, true, disks.AskedOfFree)

@@ -26,7 +26,9 @@ func (p *onePod) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
 
 func (p *onePod) Reasons() []plugins.Reason {
 	return append(p.disks.Filter.Reasons(), plugins.Reason{
-		Text: "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod", Wakes: plugins.PodRemoved,
+		Text: "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode " +
+			"already in-use by another pod",
+		Wakes: plugins.PodRemoved,
 	})
 }
 
@@ -38,10 +40,12 @@ func (p *onePod) FilterInputs(pod *plugins.Pod) plugins.Inputs {
 }
 
 func (p *onePod) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
-	if slices.ContainsFunc(pod.Attached, func(v cluster.AttachedVolume) bool { return isOnePod(v) && p.users[v.Claim] > 0 }) {
+	inUse := func(v cluster.AttachedVolume) bool { return isOnePod(v) && p.users[v.Claim] > 0 }
+	if slices.ContainsFunc(pod.Attached, inUse) {
 		for i := range verdicts {
 			verdicts[i] = plugins.Because(1)
 		}
 	}
-	p.disks.Filter.Filter(pod, nodes, verdicts) // a disk conflict is named first
+	// This comes last so that, on a node with both, a conflict of disks is the reason given.
+	p.disks.Filter.Filter(pod, nodes, verdicts)
 }

@@ -1,4 +1,6 @@
 // Package volumerestrictions keeps pods apart that would attach the same network disk to one node.
+//
+// Follows pkg/scheduler/framework/plugins/volumerestrictions/volume_restrictions.go, v1.37.
 package volumerestrictions
 
 import (
@@ -13,33 +15,42 @@ import (
 // Name is the plugin's name.
 const Name = "VolumeRestrictions"
 
-// attachment is a pod's use of a disk. Two may share a node only if both are shared.
+// diskID names a network disk. Only a Ceph image has a monitor and a pool.
+type diskID struct{ kind, name, monitor, pool string }
+
+// attachment is a pod's use of a disk. Two of one disk may share a node only if both are shared.
 type attachment struct {
-	disk   [3]string
+	disk   diskID
 	shared bool
 }
 
+func conflict(a, b attachment) bool { return a.disk == b.disk && (!a.shared || !b.shared) }
+
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	p := &onePod{users: map[string]int{}, disks: exclusive.New(env.View, "node(s) had no available disk", attachments, func(a, b attachment) bool {
-		return a.disk == b.disk && (!a.shared || !b.shared)
-	})}
+	p := &onePod{
+		disks: exclusive.New(env.View, "node(s) had no available disk", attachments, conflict),
+		users: map[string]int{},
+	}
 	return plugins.Plugin{Filter: p, Tracker: p}, nil
 }
 
 func attachments(spec *corev1.PodSpec) []attachment {
 	var all []attachment
+	add := func(disk diskID, shared bool) { all = append(all, attachment{disk, shared}) }
 	for _, v := range spec.Volumes {
 		switch {
 		case v.GCEPersistentDisk != nil:
-			all = append(all, attachment{[3]string{"gce", v.GCEPersistentDisk.PDName}, v.GCEPersistentDisk.ReadOnly})
+			add(diskID{kind: "gce", name: v.GCEPersistentDisk.PDName}, v.GCEPersistentDisk.ReadOnly)
 		case v.AWSElasticBlockStore != nil:
-			all = append(all, attachment{disk: [3]string{"ebs", v.AWSElasticBlockStore.VolumeID}})
+			add(diskID{kind: "ebs", name: v.AWSElasticBlockStore.VolumeID}, false)
 		case v.ISCSI != nil:
-			all = append(all, attachment{[3]string{"iscsi", v.ISCSI.IQN}, v.ISCSI.ReadOnly})
+			add(diskID{kind: "iscsi", name: v.ISCSI.IQN}, v.ISCSI.ReadOnly)
 		case v.RBD != nil:
-			for _, monitor := range v.RBD.CephMonitors { // one monitor in common makes it the same Ceph cluster
-				all = append(all, attachment{[3]string{"rbd " + monitor, cmp.Or(v.RBD.RBDPool, "rbd"), v.RBD.RBDImage}, v.RBD.ReadOnly})
+			pool := cmp.Or(v.RBD.RBDPool, "rbd")
+			// One monitor in common makes it the same Ceph cluster.
+			for _, monitor := range v.RBD.CephMonitors {
+				add(diskID{kind: "rbd", name: v.RBD.RBDImage, monitor: monitor, pool: pool}, v.RBD.ReadOnly)
 			}
 		}
 	}

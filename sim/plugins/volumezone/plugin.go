@@ -1,4 +1,6 @@
 // Package volumezone keeps a pod in the zones and regions that its volumes are labelled with.
+//
+// Follows pkg/scheduler/framework/plugins/volumezone/volume_zone.go, v1.37.
 package volumezone
 
 import (
@@ -21,21 +23,30 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 	f := &filter{}
 	f.elsewhere.Compile = func(t *cluster.Template) *static.NodeSet {
 		return new(static.Select(env.View.Nodes(), func(node *cluster.Node) bool {
-			return slices.ContainsFunc(t.Attached, func(v cluster.AttachedVolume) bool { return isOutside(node, v.Zones) })
+			return slices.ContainsFunc(t.Attached, func(v cluster.AttachedVolume) bool {
+				return isOutside(node, v.Zones)
+			})
 		}))
 	}
 	return plugins.Plugin{Filter: f}, nil
 }
 
-// isOutside lets a node with no such label at all pass, as in a cluster of one zone.
+// isOutside reports whether a node's zone or region is not among those allowed.
+// A node with no such label at all is never outside, as in a cluster of one zone.
 func isOutside(node *cluster.Node, allowed map[string][]string) bool {
-	labels, labelled, outside := cluster.ZoneLabels(), false, false
+	var labelled, outside bool
+	labels := cluster.ZoneLabels()
 	for i, label := range labels {
 		value, has := node.Labels[label]
-		if labelled = labelled || has; !has {
-			value, has = node.Labels[labels[i|1]] // its successor, if it has one
+		if has {
+			labelled = true
+		} else {
+			// The labels come in pairs, and a deprecated one falls back on its successor, the second of the pair.
+			value, has = node.Labels[labels[i|1]]
 		}
-		outside = outside || allowed[label] != nil && (!has || !slices.Contains(allowed[label], value))
+		if allowed[label] != nil && (!has || !slices.Contains(allowed[label], value)) {
+			outside = true
+		}
 	}
 	return labelled && outside
 }

@@ -27,7 +27,9 @@ func (c *compiler) argumentsOf(plugin string, fromFile *tree.Node) *arguments {
 	if fromFile != nil {
 		table = fromFile.Clone()
 	}
-	if scoring := table.Get("scoringStrategy"); scoring != nil && plugin == noderesourcesfit.Name && c.sc.Scheduler.Strategy != "" && explicitScoring(c.sc) == nil {
+	// scheduler.strategy overrides the scoring type of the file, but not that of the [plugins] table.
+	strategyDecides := plugin == noderesourcesfit.Name && c.sc.Scheduler.Strategy != "" && explicitScoring(c.sc) == nil
+	if scoring := table.Get("scoringStrategy"); scoring != nil && strategyDecides {
 		scoring.Delete("type")
 		scoring.Delete("requestedToCapacityRatio")
 	}
@@ -38,6 +40,7 @@ func (c *compiler) argumentsOf(plugin string, fromFile *tree.Node) *arguments {
 	return &arguments{compiler: c, plugin: plugin, table: table}
 }
 
+// explicitScoring returns the scoring type that the scenario's [plugins] table gives, if any.
 func explicitScoring(sc *scenario.Scenario) *tree.Node {
 	return sc.Plugins[noderesourcesfit.Name].Get("scoringStrategy").Get("type")
 }
@@ -52,7 +55,10 @@ func (a *arguments) Decode(target any) error {
 func (a *arguments) Errorf(key, format string, args ...any) error {
 	node := a.table.Nearest(strings.Split(key, "."))
 	return &input.Error{
-		File: node.Pos.File, Line: node.Pos.Line, Key: strings.TrimSuffix(tree.JoinPath([]string{"plugins", a.plugin})+"."+key, "."), Problem: fmt.Sprintf(format, args...),
+		File:    node.Pos.File,
+		Line:    node.Pos.Line,
+		Key:     strings.TrimSuffix(tree.JoinPath([]string{"plugins", a.plugin})+"."+key, "."),
+		Problem: fmt.Sprintf(format, args...),
 	}
 }
 
@@ -63,14 +69,14 @@ func (a *arguments) Warnf(key, format string, args ...any) {
 // checkRead objects to arguments that the plugin did not ask for. Those of a
 // configuration file may be right for the real plugin, and so get only a warning.
 func (a *arguments) checkRead() error {
+	if a.decoded {
+		return nil
+	}
 	for _, key := range a.table.Keys() {
-		switch {
-		case a.decoded:
-		case a.sc.Plugins[a.plugin].Get(key) != nil:
+		if a.sc.Plugins[a.plugin].Get(key) != nil {
 			return a.Errorf(key, "unknown key; this plugin takes no arguments")
-		default:
-			a.Warnf(key, unmodelled)
 		}
+		a.Warnf(key, unmodelled)
 	}
 	return nil
 }
@@ -84,24 +90,26 @@ func (c *compiler) checkTables() error {
 		case name == gatesPlugin:
 			return c.sc.Errorf(path, "this plugin takes no arguments")
 		case !c.used[name]:
-			c.warn(c.sc.Errorf(path, "has no effect, since the scheduler does not run this plugin").Error())
+			c.warnOfKey(path, "has no effect, since the scheduler does not run this plugin")
 		}
 	}
 	return nil
 }
 
-// warnOfIdleStrategy keeps a comparison of the strategies from silently comparing nothing.
-func (b *builder) warnOfIdleStrategy(r recipe) {
+// warnOfUnusedStrategy keeps a comparison of the strategies from silently comparing nothing.
+func (b *builder) warnOfUnusedStrategy(r recipe) {
 	sc := b.sc
 	if sc.Scheduler.Strategy != scenario.Binpack || sc.Scheduler.Model == scenario.ModelLegacy {
 		return
 	}
 	storage, used := storagePlugin(sc)
+	steersStorage := used && sc.Storage.Strategy == "" && r.weights[storage] != 0
+	const fit = noderesourcesfit.Name
 	switch path := []string{"scheduler", "strategy"}; {
-	case r.weights[noderesourcesfit.Name] > 0 && explicitScoring(sc) != nil:
-		b.warn(sc.Errorf(path, "does not choose the scoring type, since plugins.%s sets it", noderesourcesfit.Name).Error())
-	case r.weights[noderesourcesfit.Name] == 0 && (!used || sc.Storage.Strategy != "" || r.weights[storage] == 0):
-		b.warn(sc.Errorf(path, "has no effect on the built-in scores, since scheduler.scores gives %s no weight", noderesourcesfit.Name).Error())
+	case r.weights[fit] > 0 && explicitScoring(sc) != nil:
+		b.warnOfKey(path, "does not choose the scoring type, since plugins.%s sets it", fit)
+	case r.weights[fit] == 0 && !steersStorage:
+		b.warnOfKey(path, "has no effect on the built-in scores, since scheduler.scores gives %s no weight", fit)
 	}
 }
 

@@ -28,13 +28,19 @@ type Pace struct {
 func PaceOf(sc *scenario.Scenario, config *source.SchedulerConfig) Pace {
 	config = cmp.Or(config, &source.SchedulerConfig{})
 	return Pace{
-		QPS: cmp.Or(sc.Scheduler.QPS, config.QPS, scenario.DefaultQPS), Burst: cmp.Or(sc.Scheduler.Burst, config.Burst, scenario.DefaultBurst),
-		Backoff: engine.Backoff{First: cmp.Or(config.InitialBackoff, time.Second), Max: cmp.Or(config.MaxBackoff, 10*time.Second)},
+		QPS:   cmp.Or(sc.Scheduler.QPS, config.QPS, scenario.DefaultQPS),
+		Burst: cmp.Or(sc.Scheduler.Burst, config.Burst, scenario.DefaultBurst),
+		Backoff: engine.Backoff{
+			First: cmp.Or(config.InitialBackoff, time.Second),
+			Max:   cmp.Or(config.MaxBackoff, 10*time.Second),
+		},
 	}
 }
 
 // CompileConfig is Compile for a scenario that names a KubeSchedulerConfiguration.
-func CompileConfig(env plugins.Env, config *source.SchedulerConfig, registry plugins.Registry) (profiles []Profile, warnings []string, err error) {
+func CompileConfig(
+	env plugins.Env, config *source.SchedulerConfig, registry plugins.Registry,
+) (profiles []Profile, warnings []string, err error) {
 	c := newCompiler(env, registry)
 	c.config = config
 	c.warn(config.Warnings...)
@@ -42,7 +48,9 @@ func CompileConfig(env plugins.Env, config *source.SchedulerConfig, registry plu
 		return nil, nil, err
 	}
 	listed := slices.Clone(config.Profiles)
-	if i := slices.IndexFunc(listed, func(p source.SchedulerProfile) bool { return p.Name == corev1.DefaultSchedulerName }); i > 0 {
+	// The default scheduler's profile goes first.
+	isDefault := func(p source.SchedulerProfile) bool { return p.Name == corev1.DefaultSchedulerName }
+	if i := slices.IndexFunc(listed, isDefault); i > 0 {
 		listed[0], listed[i] = listed[i], listed[0]
 	}
 	var permits []string
@@ -55,7 +63,8 @@ func CompileConfig(env plugins.Env, config *source.SchedulerConfig, registry plu
 		if i == 0 {
 			permits = r.permits
 		} else if !slices.Equal(permits, r.permits) {
-			c.warnAt(0, "the permit plugins of profile %q serve every profile, so those of %q have no effect", listed[0].Name, p.Name)
+			c.warnAt(0, "the permit plugins of profile %q serve every profile, so those of %q have no effect",
+				listed[0].Name, p.Name)
 		}
 		profile, err := b.build(p.Name, r)
 		if err != nil {
@@ -79,14 +88,22 @@ func (c *compiler) warnAt(line int, format string, args ...any) {
 	c.warn(c.errorAt(line, format, args...).Error())
 }
 
-// isIdle tells the default plugins whose work is always done here, or which have nothing to act on.
-func isIdle(plugin string) bool {
-	return slices.Contains([]string{"PrioritySort", "DefaultBinder", "NodeName", "DynamicResources", "NodeDeclaredFeatures"}, plugin)
+// isImplicit reports whether a plugin is a default whose work ksim always does, or which has nothing to act on.
+func isImplicit(plugin string) bool {
+	switch plugin {
+	case "PrioritySort", "DefaultBinder", "NodeName", "DynamicResources", "NodeDeclaredFeatures":
+		return true
+	}
+	return false
 }
 
-// isRetired tells the plugins that were defaults in older versions.
+// isRetired reports whether a plugin was a default only in older versions.
 func isRetired(plugin string) bool {
-	return slices.Contains([]string{"EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits", "NodePreferAvoidPods"}, plugin)
+	switch plugin {
+	case "EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits", "NodePreferAvoidPods":
+		return true
+	}
+	return false
 }
 
 func (c *compiler) ignores(name string) bool { return slices.Contains(c.sc.Scheduler.Ignore, name) }
@@ -95,20 +112,23 @@ func (c *compiler) ignores(name string) bool { return slices.Contains(c.sc.Sched
 func (c *compiler) checkNames() error {
 	old := legacy.Registry()
 	known := slices.DeleteFunc(c.names(), func(name string) bool { return old[name] != nil })
+	isKnown := func(name string) bool { return isImplicit(name) || slices.Contains(known, name) }
 	var mentioned []string
 	lacking := slices.Clone(c.config.Extenders)
 	for _, p := range c.config.Profiles {
 		for _, point := range slices.Sorted(maps.Keys(p.Points)) {
 			for _, ref := range p.Points[point].Enabled {
-				if mentioned = append(mentioned, ref.Name); isRetired(ref.Name) && !c.ignores(ref.Name) {
+				mentioned = append(mentioned, ref.Name)
+				if isRetired(ref.Name) && !c.ignores(ref.Name) {
 					c.warnAt(ref.Line, "%s is %s", ref.Name, unmodelled)
-				} else if !isIdle(ref.Name) && !slices.Contains(known, ref.Name) {
+				} else if !isKnown(ref.Name) {
 					lacking = append(lacking, ref)
 				}
 			}
 			for _, ref := range p.Points[point].Disabled {
-				if ref.Name != everything && !isIdle(ref.Name) && !isRetired(ref.Name) && !slices.Contains(known, ref.Name) {
-					c.warnAt(ref.Line, "disabling %q has no effect, since there is no such plugin%s", ref.Name, input.Suggest(ref.Name, known))
+				if ref.Name != everything && !isKnown(ref.Name) && !isRetired(ref.Name) {
+					c.warnAt(ref.Line, "disabling %q has no effect, since there is no such plugin%s",
+						ref.Name, input.Suggest(ref.Name, known))
 				}
 			}
 		}
@@ -118,21 +138,26 @@ func (c *compiler) checkNames() error {
 			c.warnAt(0, "scheduler.ignore lists %q, which this file does not enable", name)
 		}
 	}
-	if lacking = slices.DeleteFunc(lacking, func(ref source.PluginRef) bool { return c.ignores(ref.Name) }); len(lacking) == 0 {
+	lacking = slices.DeleteFunc(lacking, func(ref source.PluginRef) bool { return c.ignores(ref.Name) })
+	if len(lacking) == 0 {
 		return nil
 	}
-	names, hint := slices.Compact(slices.Sorted(slices.Values(namesOf(lacking)))), ""
+	names := slices.Compact(slices.Sorted(slices.Values(namesOf(lacking))))
+	hint := ""
 	if len(names) == 1 {
 		hint = input.Suggest(names[0], known)
 	}
-	return c.errorAt(lacking[0].Line, "ksim lacks these plugins or extenders; to run without them, set scheduler.ignore = [%s]%s",
+	return c.errorAt(lacking[0].Line,
+		"ksim lacks these plugins or extenders; to run without them, set scheduler.ignore = [%s]%s",
 		quoted(slices.Concat(c.sc.Scheduler.Ignore, names)), hint)
 }
 
 func (b *builder) warnOfUnusedArguments() {
 	for _, name := range slices.Sorted(maps.Keys(b.args)) {
-		if args := b.args[name]; len(args.Keys()) > 0 && !b.running[name] && !isIdle(name) && !b.ignores(name) {
-			b.warnAt(args.Pos.Line, "the arguments of %q have no effect, since the profile does not run that plugin%s", name, b.suggest(name))
+		args := b.args[name]
+		if len(args.Keys()) > 0 && !b.running[name] && !isImplicit(name) && !b.ignores(name) {
+			b.warnAt(args.Pos.Line, "the arguments of %q have no effect, since the profile does not run that plugin%s",
+				name, b.suggest(name))
 		}
 	}
 }

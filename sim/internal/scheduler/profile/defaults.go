@@ -26,11 +26,19 @@ import (
 )
 
 // storagePlugin names the scenario's storage plugin, which it has only if it has a storage class.
-func storagePlugin(sc *scenario.Scenario) (string, bool) {
-	return map[scenario.StoragePlugin]string{
-		scenario.Carina2021: localstorage.Name, scenario.Carina2025: localstorage.Name,
-		scenario.TopoLVM: topolvm.Name, scenario.OpenLocal: openlocal.Name, scenario.CSICapacity: volumebinding.Name,
-	}[sc.Storage.Plugin], len(sc.StorageClasses) > 0
+func storagePlugin(sc *scenario.Scenario) (name string, used bool) {
+	used = len(sc.StorageClasses) > 0
+	switch sc.Storage.Plugin {
+	case scenario.Carina2021, scenario.Carina2025:
+		name = localstorage.Name
+	case scenario.TopoLVM:
+		name = topolvm.Name
+	case scenario.OpenLocal:
+		name = openlocal.Name
+	case scenario.CSICapacity:
+		name = volumebinding.Name
+	}
+	return name, used
 }
 
 func hasTrace(sc *scenario.Scenario, format scenario.TraceFormat) bool {
@@ -50,32 +58,47 @@ func nodeStrategy(sc *scenario.Scenario) scenario.Strategy {
 	return scenario.Spreadout
 }
 
+// defaults returns the plugins that run unless a file or a key says otherwise.
 func defaults(sc *scenario.Scenario) recipe {
 	if sc.Scheduler.Model == scenario.ModelLegacy {
 		return legacyDefaults(sc.Scheduler.Strategy)
 	}
 	r := recipe{
 		filters: []string{
-			nodeunschedulable.Name, tainttoleration.Name, nodeaffinity.Name, nodeports.Name, noderesourcesfit.Name, gpushare.Name, volumerestrictions.Name,
-			nodevolumelimits.Name, volumebinding.Name, volumezone.Name,
+			nodeunschedulable.Name,
+			tainttoleration.Name,
+			nodeaffinity.Name,
+			nodeports.Name,
+			noderesourcesfit.Name,
+			gpushare.Name,
+			volumerestrictions.Name,
+			nodevolumelimits.Name,
+			volumebinding.Name,
+			volumezone.Name,
 		},
 		weights: map[string]int{
-			tainttoleration.Name: 3, nodeaffinity.Name: 2, podtopologyspread.Name: 2, interpodaffinity.Name: 2,
-			noderesourcesfit.Name: 1, balanced.Name: 1, imagelocality.Name: 1,
+			tainttoleration.Name:   3,
+			nodeaffinity.Name:      2,
+			podtopologyspread.Name: 2,
+			interpodaffinity.Name:  2,
+			noderesourcesfit.Name:  1,
+			balanced.Name:          1,
+			imagelocality.Name:     1,
 		},
 		preemption: true,
 		gates:      true,
 	}
 	if sc.Scheduler.Strategy == scenario.Binpack {
-		r.weights[noderesourcesfit.Name], r.weights[balanced.Name] = 5, 0
+		r.weights[noderesourcesfit.Name] = 5
+		r.weights[balanced.Name] = 0
 	}
-	if slices.ContainsFunc(sc.Workloads, func(w scenario.Workload) bool { return w.Gang }) || hasTrace(sc, scenario.FormatSWF) {
+	hasGang := slices.ContainsFunc(sc.Workloads, func(w scenario.Workload) bool { return w.Gang })
+	if hasGang || hasTrace(sc, scenario.FormatSWF) {
 		r.permits = []string{gang.Name}
 	}
 	if storage, used := storagePlugin(sc); used {
-		if r.weights[storage] = 1; !slices.Contains(r.filters, storage) {
-			r.filters = append(r.filters, storage)
-		}
+		r.weights[storage] = 1
+		r.filters = appendMissing(r.filters, storage)
 	}
 	r.filters = append(r.filters, podtopologyspread.Name, interpodaffinity.Name)
 	return r

@@ -31,9 +31,12 @@ func legacyDefaults(strategy scenario.Strategy) recipe {
 	return r
 }
 
-// idleRules are rules that a Policy often names, and that have nothing to act on here.
-func idleRules() map[string]string {
-	return map[string]string{"NoVolumeZoneConflict": "there are no zonal volumes", "ServiceSpreadingPriority": "there are no Services"}
+// inertRules are rules that a Policy often names, and that have nothing to act on here.
+func inertRules() map[string]string {
+	return map[string]string{
+		"NoVolumeZoneConflict":     "there are no zonal volumes",
+		"ServiceSpreadingPriority": "there are no Services",
+	}
 }
 
 // checkLists finds a rule in the wrong list, where it would do nothing.
@@ -44,12 +47,14 @@ func checkLists(policy *source.Policy) error {
 	}
 	for _, name := range policy.Predicates {
 		if rules[name] != nil && isPriority(name) {
-			return &input.Error{File: policy.File, Key: "predicates", Problem: fmt.Sprintf("%q is a priority; move it to priorities, with a weight", name)}
+			problem := fmt.Sprintf("%q is a priority; move it to priorities, with a weight", name)
+			return &input.Error{File: policy.File, Key: "predicates", Problem: problem}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(policy.Priorities)) {
 		if rules[name] != nil && !isPriority(name) {
-			return &input.Error{File: policy.File, Key: "priorities", Problem: fmt.Sprintf("%q is a predicate; move it to predicates", name)}
+			problem := fmt.Sprintf("%q is a predicate; move it to predicates", name)
+			return &input.Error{File: policy.File, Key: "priorities", Problem: problem}
 		}
 	}
 	return nil
@@ -58,72 +63,85 @@ func checkLists(policy *source.Policy) error {
 // policyRules returns what a Policy may name: the rules of 2015 and the user's plugins, but none of today's.
 func policyRules(registry plugins.Registry) []string {
 	old, builtIn := legacy.Registry(), builtin.Registry()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool { return builtIn[name] != nil && old[name] == nil })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry)), func(name string) bool {
+		return builtIn[name] != nil && old[name] == nil
+	})
 }
 
-// applyPolicy replaces the predicates and the priorities, each only if the policy lists them.
-func (r *recipe) applyPolicy(sc *scenario.Scenario, policy *source.Policy, registry plugins.Registry) (warnings []string, err error) {
+// applyPolicy replaces the predicates and the priorities of a recipe, each only if the policy lists them.
+func (c *compiler) applyPolicy(r *recipe, policy *source.Policy) error {
 	if err := checkLists(policy); err != nil {
-		return nil, err
+		return err
 	}
-	warn := func(format string, args ...any) {
-		warnings = append(warnings, policy.File+": "+fmt.Sprintf(format, args...))
-	}
-	known, priorities := policyRules(registry), slices.Sorted(maps.Keys(policy.Priorities))
+	known := policyRules(c.registry)
+	priorities := slices.Sorted(maps.Keys(policy.Priorities))
 	var lacking []string
-	skip := func(name string) bool {
-		switch why := idleRules()[name]; {
-		case slices.Contains(sc.Scheduler.Ignore, name):
-		case why != "":
-			warn("%s has no effect, since %s", name, why)
-		case !slices.Contains(known, name):
-			lacking = append(lacking, name)
-		default:
-			return false
-		}
-		return true
-	}
-	if policy.Predicates != nil {
-		r.filters = legacyFilters(slices.DeleteFunc(slices.Clone(policy.Predicates), skip)...)
-	}
-	if policy.Priorities != nil {
-		r.weights = maps.Clone(policy.Priorities)
-		for _, name := range priorities {
-			if skip(name) {
-				delete(r.weights, name)
+	// runnable drops the rules that are ignored, that would do nothing, or that ksim lacks.
+	runnable := func(rules []string) (kept []string) {
+		for _, name := range rules {
+			switch why := inertRules()[name]; {
+			case c.ignores(name):
+			case why != "":
+				c.warnOfPolicy(policy, "%s has no effect, since %s", name, why)
+			case !slices.Contains(known, name):
+				lacking = append(lacking, name)
+			default:
+				kept = append(kept, name)
 			}
 		}
-		if sc.Scheduler.Scores != nil {
-			warn("its priorities have no effect, since scheduler.scores replaces them")
-		} else if name, alone := sc.Scheduler.Strategy.Plugin(); alone {
-			warn("its priorities have no effect, since scheduler.strategy makes %s the only score", name)
-		} else if sc.Scheduler.Strategy == scenario.Binpack {
-			warn("its priorities replace those of scheduler.strategy, which has no effect")
+		return kept
+	}
+	if policy.Predicates != nil {
+		r.filters = legacyFilters(runnable(policy.Predicates)...)
+	}
+	if policy.Priorities != nil {
+		r.weights = map[string]int{}
+		for _, name := range runnable(priorities) {
+			r.weights[name] = policy.Priorities[name]
 		}
+		c.warnOfRivalScores(policy)
 	}
 	for _, url := range policy.Extenders {
-		if !slices.Contains(sc.Scheduler.Ignore, url) {
+		if !c.ignores(url) {
 			lacking = append(lacking, url)
 		}
 	}
-	for _, name := range sc.Scheduler.Ignore {
+	for _, name := range c.sc.Scheduler.Ignore {
 		if !slices.Contains(slices.Concat(policy.Predicates, priorities, policy.Extenders), name) {
-			warn("scheduler.ignore lists %q, which is not in this file", name)
+			c.warnOfPolicy(policy, "scheduler.ignore lists %q, which is not in this file", name)
 		}
 	}
 	if len(policy.Unmodelled) > 0 {
-		warn("not modelled, and so without effect: %s", strings.Join(policy.Unmodelled, ", "))
+		c.warnOfPolicy(policy, "%s: %s", unmodelled, strings.Join(policy.Unmodelled, ", "))
 	}
-	if len(lacking) > 0 {
-		hint := ""
-		if len(lacking) == 1 { // among several, it would be unclear which name is meant
-			hint = input.Suggest(lacking[0], known)
-		}
-		return nil, &input.Error{File: policy.File, Problem: fmt.Sprintf(
-			`model "v1.1" lacks these predicates, priorities or extenders; to run without them, set scheduler.ignore = [%s]%s`,
-			quoted(slices.Concat(sc.Scheduler.Ignore, lacking)), hint)}
+	if len(lacking) == 0 {
+		return nil
 	}
-	return warnings, nil
+	hint := ""
+	if len(lacking) == 1 { // among several, it would be unclear which name is meant
+		hint = input.Suggest(lacking[0], known)
+	}
+	const problem = `model "v1.1" lacks these predicates, priorities or extenders; ` +
+		"to run without them, set scheduler.ignore = [%s]%s"
+	ignore := quoted(slices.Concat(c.sc.Scheduler.Ignore, lacking))
+	return &input.Error{File: policy.File, Problem: fmt.Sprintf(problem, ignore, hint)}
+}
+
+// warnOfRivalScores says which has its way when both a policy and the scenario's keys choose the scores.
+func (c *compiler) warnOfRivalScores(policy *source.Policy) {
+	name, alone := c.sc.Scheduler.Strategy.Plugin()
+	switch {
+	case c.sc.Scheduler.Scores != nil:
+		c.warnOfPolicy(policy, "its priorities have no effect, since scheduler.scores replaces them")
+	case alone:
+		c.warnOfPolicy(policy, "its priorities have no effect, since scheduler.strategy makes %s the only score", name)
+	case c.sc.Scheduler.Strategy == scenario.Binpack:
+		c.warnOfPolicy(policy, "its priorities replace those of scheduler.strategy, which has no effect")
+	}
+}
+
+func (c *compiler) warnOfPolicy(policy *source.Policy, format string, args ...any) {
+	c.warn(policy.File + ": " + fmt.Sprintf(format, args...))
 }
 
 func quoted(names []string) string {

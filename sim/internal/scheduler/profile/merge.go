@@ -43,7 +43,7 @@ type points struct {
 }
 
 // at lists a point's plugins in kube-scheduler's order: the shared ones that the point
-// names again, the other shared ones, and then its own. Not all of them need serve there.
+// names again, the other shared ones, and then its own. Some may not implement that point.
 func (p points) at(point string) []source.PluginRef {
 	set := p.sets[point]
 	var again, shared, own []source.PluginRef
@@ -62,14 +62,16 @@ func (p points) at(point string) []source.PluginRef {
 	return slices.Concat(again, shared, own)
 }
 
-// newPoints lays a profile's multiPoint over the stock recipe. A plugin that it names again keeps its place, but not its weight.
+// newPoints lays a profile's multiPoint over the stock recipe.
+// A plugin that it names again keeps its place, but not its weight.
 func (b *builder) newPoints(p source.SchedulerProfile, stock recipe) points {
 	result := points{sets: map[string]source.PluginSet{}}
 	var enabled []source.PluginRef
 	for _, point := range slices.Sorted(maps.Keys(p.Points)) {
 		set := source.PluginSet{Disabled: p.Points[point].Disabled}
 		for _, ref := range p.Points[point].Enabled {
-			if ref.Weight = max(1, ref.Weight); b.canEnable(ref) {
+			ref.Weight = max(1, ref.Weight)
+			if b.canEnable(ref) {
 				set.Enabled = append(set.Enabled, ref)
 			}
 			enabled = append(enabled, ref)
@@ -77,10 +79,15 @@ func (b *builder) newPoints(p source.SchedulerProfile, stock recipe) points {
 		result.sets[point] = set
 	}
 	multi := result.sets["multiPoint"]
-	for _, name := range slices.Concat(stock.filters, slices.Sorted(maps.Keys(stock.weights)), []string{preemptionPlugin, gatesPlugin}) {
-		if !has(result.shared, name) && !disables(multi, name) && (!b.ignores(name) || !has(enabled, name)) {
-			result.shared = append(result.shared, source.PluginRef{Name: name, Weight: cmp.Or(b.config.DefaultWeights[name], stock.weights[name])})
+	scorers := slices.Sorted(maps.Keys(stock.weights))
+	for _, name := range slices.Concat(stock.filters, scorers, []string{preemptionPlugin, gatesPlugin}) {
+		// scheduler.ignore removes a default plugin only if the file enables it by name.
+		ignored := b.ignores(name) && has(enabled, name)
+		if ignored || disables(multi, name) || has(result.shared, name) {
+			continue
 		}
+		weight := cmp.Or(b.config.DefaultWeights[name], stock.weights[name])
+		result.shared = append(result.shared, source.PluginRef{Name: name, Weight: weight})
 	}
 	for _, ref := range multi.Enabled {
 		if i := index(result.shared, ref.Name); i >= 0 {
@@ -92,13 +99,16 @@ func (b *builder) newPoints(p source.SchedulerProfile, stock recipe) points {
 	return result
 }
 
-// canEnable leaves out what is ignored or idle, and any plugin for local disks but the one that [storage] picks.
+// canEnable leaves out what is ignored or implicit, and any plugin for local disks but the one that [storage] picks.
 func (b *builder) canEnable(ref source.PluginRef) bool {
 	if b.ignores(ref.Name) || !b.exists(ref.Name) {
 		return false
 	}
+	if !slices.Contains([]string{localstorage.Name, topolvm.Name, openlocal.Name}, ref.Name) {
+		return true
+	}
 	switch storage, used := storagePlugin(b.sc); {
-	case !slices.Contains([]string{localstorage.Name, topolvm.Name, openlocal.Name}, ref.Name), used && ref.Name == storage:
+	case used && ref.Name == storage:
 		return true
 	case used:
 		b.warnAt(0, "%s has no effect, since storage.plugin is %q", ref.Name, b.sc.Storage.Plugin)
@@ -108,19 +118,23 @@ func (b *builder) canEnable(ref source.PluginRef) bool {
 	return false
 }
 
-// serving keeps those of a point's plugins that have the part for it.
-func (b *builder) serving(p points, point string, serves func(plugins.Plugin) bool) (refs []source.PluginRef, err error) {
+// serving keeps those of a point's plugins that implement it.
+func (b *builder) serving(p points, point string, serves func(plugins.Plugin) bool) ([]source.PluginRef, error) {
+	var refs []source.PluginRef
 	for _, ref := range p.at(point) {
 		var plugin plugins.Plugin
 		if b.registry[ref.Name] != nil {
-			if plugin, err = b.make(ref.Name); err != nil {
+			var err error
+			plugin, err = b.instantiate(ref.Name)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if serves(plugin) {
 			refs = append(refs, ref)
 		} else if has(p.sets[point].Enabled, ref.Name) {
-			return nil, b.errorAt(ref.Line, "%s is not a %s plugin; enable it under multiPoint, which uses it wherever it serves", ref.Name, point)
+			return nil, b.errorAt(ref.Line,
+				"%s is not a %s plugin; enable it under multiPoint, which uses it wherever it serves", ref.Name, point)
 		}
 	}
 	return refs, nil
@@ -143,19 +157,22 @@ func (b *builder) merge(profile source.SchedulerProfile) (recipe, error) {
 		return recipe{}, err
 	}
 	r := recipe{
-		filters: namesOf(filters), permits: namesOf(permits), weights: map[string]int{},
-		preemption: has(p.at("postFilter"), preemptionPlugin), gates: has(p.at("preEnqueue"), gatesPlugin),
+		filters:    namesOf(filters),
+		permits:    namesOf(permits),
+		weights:    map[string]int{},
+		preemption: has(p.at("postFilter"), preemptionPlugin),
+		gates:      has(p.at("preEnqueue"), gatesPlugin),
 	}
 	for _, ref := range scorers {
 		r.weights[ref.Name] = ref.Weight
 	}
 	b.warnOfOtherPoints(p, r)
-	b.keepScenario(&r, stock, p)
+	b.applyScenario(&r, stock, p)
 	return r, nil
 }
 
-// keepScenario restores what the scenario asks for in its own keys: devices, disks, gangs and a strategy.
-func (b *builder) keepScenario(r *recipe, stock recipe, p points) {
+// applyScenario restores what the scenario asks for in its own keys: devices, disks, gangs and a strategy.
+func (b *builder) applyScenario(r *recipe, stock recipe, p points) {
 	needed := []string{gpushare.Name}
 	storage, hasStorage := storagePlugin(b.sc)
 	if hasStorage {
@@ -174,14 +191,13 @@ func (b *builder) keepScenario(r *recipe, stock recipe, p points) {
 		}
 	}
 	for _, name := range stock.permits {
-		if !slices.Contains(r.permits, name) {
-			r.permits = append(r.permits, name)
-		}
+		r.permits = appendMissing(r.permits, name)
 	}
 	if name, alone := b.sc.Scheduler.Strategy.Plugin(); alone {
 		b.warnAt(0, "scheduler.strategy makes %s the only score, in place of this file's", name)
 	} else if name != "" {
-		b.warnAt(0, "scheduler.strategy sets the scoring type of %s, its weight and that of %s, in place of this file", noderesourcesfit.Name, balanced.Name)
+		b.warnAt(0, "scheduler.strategy sets the scoring type of %s, its weight and that of %s, in place of this file",
+			noderesourcesfit.Name, balanced.Name)
 		for _, name := range []string{noderesourcesfit.Name, balanced.Name} {
 			r.weights[name] = stock.weights[name]
 		}
@@ -193,29 +209,39 @@ func (b *builder) warnOfOtherPoints(p points, r recipe) {
 	for _, point := range slices.Sorted(maps.Keys(p.sets)) {
 		set := p.sets[point]
 		for _, ref := range set.Disabled {
-			// A plugin is often disabled at a point that prepares for another, along with that other.
-			stillRuns := func(name string) bool { return (ref.Name == name || ref.Name == everything) && !has(set.Enabled, name) }
-			switch point {
-			case "multiPoint", "preEnqueue", "filter", "postFilter", "score", "permit":
-				continue
-			case "preFilter":
-				if !slices.ContainsFunc(namesOf(p.at("filter")), func(name string) bool { return stillRuns(name) && slices.Contains(r.filters, name) }) {
-					continue
-				}
-			case "preScore":
-				if !slices.ContainsFunc(namesOf(p.at("score")), func(name string) bool { return stillRuns(name) && r.weights[name] > 0 }) {
-					continue
-				}
+			if disablingIsLost(p, r, point, ref.Name) {
+				b.warnAt(ref.Line, "disabling %q at %s is %s", ref.Name, point, unmodelled)
 			}
-			b.warnAt(ref.Line, "disabling %q at %s is %s", ref.Name, point, unmodelled)
 		}
 		if slices.Contains([]string{"multiPoint", "filter", "score", "permit"}, point) {
 			continue
 		}
 		for _, ref := range set.Enabled {
-			if !has(p.at("filter"), ref.Name) && !has(p.at("score"), ref.Name) && ref.Name != preemptionPlugin && ref.Name != gatesPlugin {
+			runs := has(p.at("filter"), ref.Name) || has(p.at("score"), ref.Name)
+			if !runs && ref.Name != preemptionPlugin && ref.Name != gatesPlugin {
 				b.warnAt(ref.Line, "enabling %s at %s is %s", ref.Name, point, unmodelled)
 			}
 		}
 	}
+}
+
+// disablingIsLost reports whether ksim fails to honour that a plugin, or "*", is disabled at a point.
+// Files often disable a plugin at preFilter along with filter, or at preScore along with score, and that loses nothing.
+func disablingIsLost(p points, r recipe, point, disabled string) bool {
+	isDisabled := func(name string) bool {
+		return (disabled == name || disabled == everything) && !has(p.sets[point].Enabled, name)
+	}
+	switch point {
+	case "multiPoint", "preEnqueue", "filter", "postFilter", "score", "permit":
+		return false
+	case "preFilter":
+		return slices.ContainsFunc(namesOf(p.at("filter")), func(name string) bool {
+			return isDisabled(name) && slices.Contains(r.filters, name)
+		})
+	case "preScore":
+		return slices.ContainsFunc(namesOf(p.at("score")), func(name string) bool {
+			return isDisabled(name) && r.weights[name] > 0
+		})
+	}
+	return true
 }

@@ -22,19 +22,22 @@ func (b *builder) addNamed(r *recipe) error {
 	if config.Scores != nil {
 		r.weights = maps.Clone(config.Scores)
 	}
+	// The plugins in whole run at every point that they implement. So does a user's
+	// plugin that is named for its score, since it would mislead without its filter.
 	whole := slices.Clone(config.Plugins)
-	// A user's plugin that is named for its score would mislead if its filter were left out.
 	stock := builtin.Registry()
 	for _, name := range slices.Sorted(maps.Keys(r.weights)) {
-		if _, scored := config.Scores[name]; (scored || name == string(config.Strategy)) && stock[name] == nil && b.registry[name] != nil {
+		_, inScores := config.Scores[name]
+		isUsers := stock[name] == nil && b.registry[name] != nil
+		if isUsers && (inScores || name == string(config.Strategy)) {
 			whole = append(whole, name)
 		}
 	}
 	for _, name := range whole {
 		if b.registry[name] == nil {
-			return b.sc.Errorf([]string{"scheduler", "plugins"}, "there is no plugin %q%s", name, input.Choices(name, slices.Sorted(maps.Keys(b.registry))))
+			return b.sc.Errorf([]string{"scheduler", "plugins"}, "there is no plugin %q%s", name, b.choices(name))
 		}
-		plugin, err := b.make(name)
+		plugin, err := b.instantiate(name)
 		if err != nil {
 			return err
 		}
@@ -42,30 +45,35 @@ func (b *builder) addNamed(r *recipe) error {
 			r.weights[name] = max(1, r.weights[name])
 		}
 		// Even one with no filter is listed, so that it runs if all it has is a Tracker.
-		if !slices.Contains(r.filters, name) {
-			r.filters = append(r.filters, name)
-		}
-		if plugin.Permit != nil && !slices.Contains(r.permits, name) {
-			r.permits = append(r.permits, name)
+		r.filters = appendMissing(r.filters, name)
+		if plugin.Permit != nil {
+			r.permits = appendMissing(r.permits, name)
 		}
 	}
 	return nil
 }
 
+// checkStrategy refuses a scheduler.strategy that names no scoring plugin.
 func (b *builder) checkStrategy(name string) error {
 	path := []string{"scheduler", "strategy"}
 	if b.registry[name] == nil {
 		stock, policies := builtin.Registry(), gpupolicy.Registry()
-		offered := slices.DeleteFunc(slices.Sorted(maps.Keys(b.registry)), func(name string) bool { return stock[name] != nil && policies[name] == nil })
-		return b.sc.Errorf(path, "%q is not a strategy or a plugin%s", name, input.Choices(name, append([]string{string(scenario.Spreadout), string(scenario.Binpack)}, offered...)))
+		offered := []string{string(scenario.Spreadout), string(scenario.Binpack)}
+		for _, plugin := range slices.Sorted(maps.Keys(b.registry)) {
+			if stock[plugin] == nil || policies[plugin] != nil {
+				offered = append(offered, plugin)
+			}
+		}
+		return b.sc.Errorf(path, "%q is not a strategy or a plugin%s", name, input.Choices(name, offered))
 	}
-	switch plugin, err := b.make(name); {
+	plugin, err := b.instantiate(name)
+	switch {
 	case err != nil:
 		return err
 	case plugin.Scorer == nil:
 		return b.sc.Errorf(path, "%s does not score; to run it, list it in scheduler.plugins", name)
 	case b.sc.Scheduler.Scores != nil:
-		b.warn(b.sc.Errorf(path, "has no effect, since scheduler.scores replaces it").Error())
+		b.warnOfKey(path, "has no effect, since scheduler.scores replaces it")
 	}
 	return nil
 }

@@ -2,11 +2,12 @@
 // run uses. It is the one place that knows how those keys combine: the model and
 // the strategy give the defaults, a configuration file overrides those, and
 // the scenario's explicit keys override that.
+//
+// Follows pkg/scheduler/apis/config/v1/default_plugins.go, v1.37, for the defaults and for how a file changes
+// them, and pkg/scheduler/framework/runtime/framework.go for the order that multiPoint gives.
 package profile
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -14,7 +15,6 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/plugins"
-	"github.com/ksim/ksim/sim/plugins/applimit"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
@@ -69,6 +69,14 @@ type recipe struct {
 	preemption, gates bool
 }
 
+// appendMissing adds a name to a list that lacks it.
+func appendMissing(names []string, name string) []string {
+	if slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
+
 // compiler is what the profiles of one run share.
 type compiler struct {
 	env      plugins.Env
@@ -93,6 +101,17 @@ func (c *compiler) warn(warnings ...string) {
 	}
 }
 
+// warnOfKey warns about a key of the scenario.
+func (c *compiler) warnOfKey(path []string, format string, args ...any) {
+	c.warn(c.sc.Errorf(path, format, args...).Error())
+}
+
+// choices ends a message about a plugin that is not in the registry.
+func (c *compiler) choices(name string) string {
+	return input.Choices(name, slices.Sorted(maps.Keys(c.registry)))
+}
+
+// names lists the plugins that a file or a table may name.
 func (c *compiler) names() []string {
 	return append(slices.Sorted(maps.Keys(c.registry)), preemptionPlugin, gatesPlugin)
 }
@@ -102,11 +121,13 @@ func (c *compiler) exists(plugin string) bool { return slices.Contains(c.names()
 // Compile makes the profiles that a scenario asks for. The first also serves pods
 // that name no scheduler. The policy may be nil. The warnings name what the
 // configuration asks for in vain.
-func Compile(env plugins.Env, policy *source.Policy, registry plugins.Registry) (profiles []Profile, warnings []string, err error) {
+func Compile(
+	env plugins.Env, policy *source.Policy, registry plugins.Registry,
+) (profiles []Profile, warnings []string, err error) {
 	c := newCompiler(env, registry)
 	r := defaults(c.sc)
 	if policy != nil {
-		if c.warnings, err = r.applyPolicy(c.sc, policy, registry); err != nil {
+		if err := c.applyPolicy(&r, policy); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -116,95 +137,4 @@ func Compile(env plugins.Env, policy *source.Policy, registry plugins.Registry) 
 	}
 	err = c.checkTables()
 	return []Profile{profile}, c.warnings, err
-}
-
-// builder makes the plugins of one profile, each once.
-type builder struct {
-	*compiler
-	// args holds a configuration file's arguments, by plugin.
-	args map[string]*scenario.Arguments
-	made map[string]plugins.Plugin
-	// running holds those that the profile uses.
-	running map[string]bool
-}
-
-func (c *compiler) newBuilder(args map[string]*scenario.Arguments) *builder {
-	return &builder{compiler: c, args: args, made: map[string]plugins.Plugin{}, running: map[string]bool{}}
-}
-
-func (b *builder) make(name string) (plugins.Plugin, error) {
-	if plugin, done := b.made[name]; done {
-		return plugin, nil
-	}
-	if b.registry[name] == nil {
-		return plugins.Plugin{}, b.sc.Errorf([]string{"scheduler", "scores", name}, "there is no such plugin%s", input.Choices(name, slices.Sorted(maps.Keys(b.registry))))
-	}
-	env, args := b.env, b.argumentsOf(name, b.args[name])
-	env.Args, env.Strategy = args, nodeStrategy(b.sc)
-	if storage, _ := storagePlugin(b.sc); name == storage {
-		env.Strategy = StorageStrategy(b.sc)
-	}
-	plugin, err := b.registry[name](env)
-	if _, placed := errors.AsType[*input.Error](err); placed {
-		return plugin, err
-	} else if err != nil {
-		return plugin, fmt.Errorf("plugin %s: %w", name, err)
-	}
-	b.made[name] = plugin
-	return plugin, args.checkRead()
-}
-
-// build applies the scenario's explicit weights, and makes the plugins.
-func (b *builder) build(schedulerName string, r recipe) (profile Profile, err error) {
-	sc := b.sc
-	profile = Profile{Name: schedulerName, Gates: r.gates}
-	if err := b.addNamed(&r); err != nil {
-		return Profile{}, err
-	}
-	if storage, used := storagePlugin(sc); used && sc.Storage.Weight != nil {
-		r.weights[storage] = *sc.Storage.Weight
-	}
-	if hasTrace(sc, scenario.FormatDLRM) && !slices.Contains(r.filters, applimit.Name) { // whatever the model or the file
-		r.filters = append(r.filters, applimit.Name)
-	}
-	if r.preemption {
-		b.running[preemptionPlugin] = true
-		if profile.Preemption, err = newPreemption(b.argumentsOf(preemptionPlugin, b.args[preemptionPlugin])); err != nil {
-			return Profile{}, err
-		}
-	}
-
-	scorers := slices.Sorted(maps.Keys(r.weights))
-	for _, name := range slices.Concat(r.filters, scorers, r.permits) {
-		plugin, err := b.make(name)
-		if err != nil {
-			return Profile{}, err
-		}
-		if b.running[name] || r.weights[name] == 0 && !slices.Contains(r.filters, name) && !slices.Contains(r.permits, name) {
-			continue
-		}
-		if b.running[name] = true; plugin.Tracker != nil {
-			profile.Trackers = append(profile.Trackers, plugin.Tracker)
-		}
-	}
-	maps.Copy(b.used, b.running)
-	b.warnOfIdleStrategy(r)
-
-	for _, name := range r.filters {
-		if filter := b.made[name].Filter; filter != nil {
-			profile.Filters = append(profile.Filters, Filter{filter, name})
-		}
-	}
-	for _, name := range r.permits {
-		profile.Permits = append(profile.Permits, b.made[name].Permit)
-	}
-	for _, name := range scorers {
-		switch scorer := b.made[name].Scorer; {
-		case scorer == nil:
-			return Profile{}, sc.Errorf([]string{"scheduler", "scores", name}, "this plugin only filters, so it takes no weight")
-		case r.weights[name] > 0:
-			profile.Scorers = append(profile.Scorers, Scorer{scorer, name, int64(r.weights[name])})
-		}
-	}
-	return profile, nil
 }

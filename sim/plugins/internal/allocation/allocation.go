@@ -1,4 +1,6 @@
 // Package allocation resolves the resources that a plugin is told to score.
+//
+// Follows pkg/scheduler/framework/plugins/noderesources/resource_allocation.go, v1.37.
 package allocation
 
 import (
@@ -21,7 +23,8 @@ type Spec struct {
 type Resource struct {
 	ID     cluster.Resource
 	Weight int64
-	// onRequest is set for all but CPU, memory and ephemeral storage.
+	// onRequest is set if the resource counts only for pods that request it.
+	// That is so for all but CPU, memory and ephemeral storage.
 	onRequest bool
 }
 
@@ -42,7 +45,8 @@ func Resolve(env plugins.Env, key string, specs []Spec) []Resource {
 			id, known = env.View.Resources().Find("gpu")
 		}
 		if !known || id == cluster.Pods {
-			env.Args.Warnf(fmt.Sprintf("%s.%d.name", key, i), "%q is not a resource that these nodes are scored by, so it has no effect", spec.Name)
+			env.Args.Warnf(fmt.Sprintf("%s.%d.name", key, i),
+				"%q is not a resource that these nodes are scored by, so it has no effect", spec.Name)
 			continue
 		}
 		always := id == cluster.CPU || id == cluster.Memory || spec.Name == string(corev1.ResourceEphemeralStorage)

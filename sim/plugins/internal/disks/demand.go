@@ -42,7 +42,8 @@ func (d *Demand) set(requests []cluster.VolumeRequest) {
 		}
 		if r.Group != cluster.NoGroup {
 			g := d.group(r.Group)
-			g.Data, g.Raw = g.Data+r.Bytes, r.Raw
+			g.Data += r.Bytes
+			g.Raw = r.Raw
 		}
 		if r.CacheGroup != cluster.NoGroup {
 			d.group(r.CacheGroup).Cache += r.CacheBytes()
@@ -52,7 +53,9 @@ func (d *Demand) set(requests []cluster.VolumeRequest) {
 }
 
 func (d *Demand) group(group cluster.Group) *GroupDemand {
-	i, found := slices.BinarySearchFunc(d.Groups, group, func(g GroupDemand, group cluster.Group) int { return int(g.Group - group) })
+	i, found := slices.BinarySearchFunc(d.Groups, group, func(g GroupDemand, group cluster.Group) int {
+		return int(g.Group - group)
+	})
 	if !found {
 		d.Groups = slices.Insert(d.Groups, i, GroupDemand{Group: group})
 	}
@@ -64,7 +67,8 @@ type Room struct{ Asked, Free, Capacity int64 }
 
 // RoomIn adds up a node's disks of a group, for a request of so many bytes.
 func RoomIn(view *cluster.View, node cluster.NodeID, group cluster.Group, bytes int64) Room {
-	room, free := Room{Asked: cluster.CeilGiB(bytes)}, view.FreeDisk(node)
+	room := Room{Asked: cluster.CeilGiB(bytes)}
+	free := view.FreeDisk(node)
 	for i, disk := range view.Disks(node) {
 		if group == cluster.NoGroup || disk.Group == group {
 			room.Free += max(0, free[i]) / cluster.GiB

@@ -77,13 +77,14 @@ func (f *Filter) check(d *Demand, node cluster.NodeID) plugins.Verdict {
 	}
 	verdict := plugins.Fits
 	for _, g := range d.Groups {
-		switch room := RoomIn(f.View, node, g.Group, g.Data); {
-		case g.Raw || room.Asked+cluster.CeilGiB(g.Cache) <= room.Free:
-		case g.Data > 0:
-			return plugins.Because(noRoom)
-		default:
-			verdict = plugins.Because(noCacheRoom)
+		room := RoomIn(f.View, node, g.Group, g.Data)
+		if g.Raw || room.Asked+cluster.CeilGiB(g.Cache) <= room.Free {
+			continue
 		}
+		if g.Data > 0 {
+			return plugins.Because(noRoom)
+		}
+		verdict = plugins.Because(noCacheRoom)
 	}
 	return verdict
 }
@@ -94,9 +95,11 @@ func (f *Filter) singlesFit(requests []cluster.VolumeRequest, node cluster.NodeI
 	disks := f.View.Disks(node)
 	f.left = append(f.left[:0], f.View.FreeDisk(node)...)
 	for _, r := range requests {
-		size, best := cluster.CeilGiB(r.Bytes)*cluster.GiB, -1
+		size := cluster.CeilGiB(r.Bytes) * cluster.GiB
+		best := -1
 		for i, disk := range disks {
-			usable := (r.Group == cluster.NoGroup || r.Group == disk.Group) && (!r.Exclusive || f.left[i] == disk.Capacity)
+			inGroup := r.Group == cluster.NoGroup || r.Group == disk.Group
+			usable := inGroup && (!r.Exclusive || f.left[i] == disk.Capacity)
 			if usable && size <= f.left[i] && (best < 0 || f.left[i] < f.left[best]) {
 				best = i
 			}
@@ -104,7 +107,8 @@ func (f *Filter) singlesFit(requests []cluster.VolumeRequest, node cluster.NodeI
 		if best < 0 {
 			return false
 		}
-		if f.left[best] -= size; r.Exclusive {
+		f.left[best] -= size
+		if r.Exclusive {
 			f.left[best] = 0
 		}
 	}

@@ -28,7 +28,8 @@ func (s *Scorer) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64)
 	demand := s.demand.For(pod.Class)
 	for i, node := range nodes {
 		scores[i] = 0
-		if s.rooms = demand.Rooms(s.rooms[:0], s.View, node); len(s.rooms) > 0 {
+		s.rooms = demand.Rooms(s.rooms[:0], s.View, node)
+		if len(s.rooms) > 0 {
 			scores[i] = s.Rate(s.rooms)
 		}
 	}

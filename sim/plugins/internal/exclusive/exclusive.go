@@ -19,7 +19,9 @@ type plugin[T any] struct {
 }
 
 // New returns a filter that rejects a node where something that a pod wants conflicts with something held.
-func New[T any](view *cluster.View, reason string, wants func(*corev1.PodSpec) []T, conflicts func(a, b T) bool) plugins.Plugin {
+func New[T any](
+	view *cluster.View, reason string, wants func(*corev1.PodSpec) []T, conflicts func(a, b T) bool,
+) plugins.Plugin {
 	p := &plugin[T]{reason: reason, conflicts: conflicts, holders: make([][]*[]T, len(view.Nodes()))}
 	p.wants.Compile = func(template *cluster.Template) *[]T { return new(wants(template.Spec)) }
 	return plugins.Plugin{Filter: p, Tracker: p}

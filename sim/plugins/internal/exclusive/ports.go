@@ -37,7 +37,11 @@ func hostPorts(spec *corev1.PodSpec) []Port {
 				p.HostPort = cmp.Or(p.HostPort, p.ContainerPort)
 			}
 			if p.HostPort > 0 {
-				ports = append(ports, Port{cmp.Or(p.HostIP, AnyAddress), cmp.Or(p.Protocol, corev1.ProtocolTCP), p.HostPort})
+				ports = append(ports, Port{
+					Address:  cmp.Or(p.HostIP, AnyAddress),
+					Protocol: cmp.Or(p.Protocol, corev1.ProtocolTCP),
+					Number:   p.HostPort,
+				})
 			}
 		}
 	}
