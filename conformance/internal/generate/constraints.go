@@ -7,7 +7,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-var topologyKeys = []string{corev1.LabelHostname, corev1.LabelHostname, corev1.LabelTopologyZone, corev1.LabelTopologyZone, "rack"}
+var topologyKeys = []string{
+	corev1.LabelHostname,
+	corev1.LabelHostname,
+	corev1.LabelTopologyZone,
+	corev1.LabelTopologyZone,
+	"rack",
+}
 
 func (g *generator) affinity(pod *corev1.Pod, picky int) *corev1.Affinity {
 	var affinity corev1.Affinity
@@ -32,7 +38,10 @@ func (g *generator) affinity(pod *corev1.Pod, picky int) *corev1.Affinity {
 		return corev1.WeightedPodAffinityTerm{Weight: oneOf(g, 1, 1+g.Int32N(100)), PodAffinityTerm: term()}
 	}
 	if hard, soft := some(g, picky*2/3, term), some(g, picky, weighted); hard != nil || soft != nil {
-		affinity.PodAffinity = &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: hard, PreferredDuringSchedulingIgnoredDuringExecution: soft}
+		affinity.PodAffinity = &corev1.PodAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution:  hard,
+			PreferredDuringSchedulingIgnoredDuringExecution: soft,
+		}
 	}
 	repels := func() corev1.PodAffinityTerm {
 		t := term()
@@ -42,7 +51,10 @@ func (g *generator) affinity(pod *corev1.Pod, picky int) *corev1.Affinity {
 		return t
 	}
 	if hard, soft := some(g, picky*2/3, repels), some(g, picky, weighted); hard != nil || soft != nil {
-		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: hard, PreferredDuringSchedulingIgnoredDuringExecution: soft}
+		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution:  hard,
+			PreferredDuringSchedulingIgnoredDuringExecution: soft,
+		}
 	}
 	if affinity == (corev1.Affinity{}) {
 		return nil
@@ -58,7 +70,11 @@ func (g *generator) nodeTerm() corev1.NodeSelectorTerm {
 			requirement{Key: "tier", Operator: among, Values: []string{oneOf(g, tiers...)}},
 			requirement{Key: corev1.LabelTopologyZone, Operator: among, Values: []string{"a", oneOf(g, "b", "c")}},
 			requirement{Key: "rack", Operator: oneOf(g, corev1.NodeSelectorOpExists, corev1.NodeSelectorOpDoesNotExist)},
-			requirement{Key: "generation", Operator: oneOf(g, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt), Values: []string{"2"}},
+			requirement{
+				Key:      "generation",
+				Operator: oneOf(g, corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt),
+				Values:   []string{"2"},
+			},
 		)
 	})}
 }
@@ -67,7 +83,12 @@ func (g *generator) nodeTerm() corev1.NodeSelectorTerm {
 func (g *generator) namedNode() corev1.NodeSelectorTerm {
 	return corev1.NodeSelectorTerm{MatchFields: []corev1.NodeSelectorRequirement{{
 		Key: metav1.ObjectNameField, Values: []string{oneOf(g, g.Nodes...).Name},
-		Operator: oneOf(g, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpIn, corev1.NodeSelectorOpNotIn),
+		Operator: oneOf(g,
+			corev1.NodeSelectorOpIn,
+			corev1.NodeSelectorOpIn,
+			corev1.NodeSelectorOpIn,
+			corev1.NodeSelectorOpNotIn,
+		),
 	}}}
 }
 
@@ -84,15 +105,24 @@ func (g *generator) podSelector(pod *corev1.Pod) *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchLabels: map[string]string{"app": oneOf(g, apps...)}}
 	}
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{oneOf(g,
-		metav1.LabelSelectorRequirement{Key: "app", Operator: oneOf(g, metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn), Values: []string{"web", "db"}},
-		metav1.LabelSelectorRequirement{Key: "app", Operator: oneOf(g, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist)},
+		metav1.LabelSelectorRequirement{
+			Key:      "app",
+			Operator: oneOf(g, metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn),
+			Values:   []string{"web", "db"},
+		},
+		metav1.LabelSelectorRequirement{
+			Key:      "app",
+			Operator: oneOf(g, metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist),
+		},
 	)}}
 }
 
 // byVersion returns a list of label keys, which it merges into the selector as the API server does on creation.
 func byVersion(pod *corev1.Pod, selector *metav1.LabelSelector, op metav1.LabelSelectorOperator) []string {
 	if version, has := pod.Labels["version"]; has {
-		selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: "version", Operator: op, Values: []string{version}})
+		selector.MatchExpressions = append(selector.MatchExpressions,
+			metav1.LabelSelectorRequirement{Key: "version", Operator: op, Values: []string{version}},
+		)
 	}
 	return []string{"version"}
 }
@@ -117,7 +147,11 @@ func (g *generator) podTerm(pod *corev1.Pod) corev1.PodAffinityTerm {
 
 func (g *generator) spread(pod *corev1.Pod, percent int) []corev1.TopologySpreadConstraint {
 	type constraint = corev1.TopologySpreadConstraint
-	policies := []*corev1.NodeInclusionPolicy{nil, new(corev1.NodeInclusionPolicyHonor), new(corev1.NodeInclusionPolicyIgnore)}
+	policies := []*corev1.NodeInclusionPolicy{
+		nil,
+		new(corev1.NodeInclusionPolicyHonor),
+		new(corev1.NodeInclusionPolicyIgnore),
+	}
 	constraints := some(g, percent, func() constraint {
 		c := constraint{
 			TopologyKey: oneOf(g, topologyKeys...), MaxSkew: oneOf[int32](g, 1, 1, 2, 5), LabelSelector: g.podSelector(pod),

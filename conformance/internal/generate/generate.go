@@ -29,7 +29,8 @@ type Shape struct {
 	// Otherwise no pod may preempt.
 	Preempting bool
 	// Sequence leaves out what makes the real scheduler's later decisions depend on the
-	// order of a map or on other actors: affinity to several named nodes, claims that wait for their pod, and terminating pods.
+	// order of a map or on other actors: affinity to several named nodes,
+	// claims that wait for their pod, and terminating pods.
 	Sequence bool
 }
 
@@ -105,7 +106,13 @@ func some[T any](g *generator, percent int, draw func() T) []T {
 }
 
 func meta(namespace, name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(namespace + "/" + name), ResourceVersion: "1", CreationTimestamp: metav1.NewTime(epoch)}
+	return metav1.ObjectMeta{
+		Namespace:         namespace,
+		Name:              name,
+		UID:               types.UID(namespace + "/" + name),
+		ResourceVersion:   "1",
+		CreationTimestamp: metav1.NewTime(epoch),
+	}
 }
 
 func (g *generator) addNamespaces() {
@@ -114,8 +121,18 @@ func (g *generator) addNamespaces() {
 		namespace.Labels = map[string]string{corev1.LabelMetadataName: name, "team": oneOf(g, "red", "blue")}
 		g.Namespaces = append(g.Namespaces, namespace)
 		for i := range g.IntN(4) {
-			selector := oneOf(g, nil, map[string]string{"version": oneOf(g, versions...)}, map[string]string{"app": oneOf(g, apps...)}, map[string]string{"app": oneOf(g, apps...)})
-			g.Services = append(g.Services, corev1.Service{ObjectMeta: meta(name, fmt.Sprint("service-", i)), Spec: corev1.ServiceSpec{Selector: selector}})
+			selector := oneOf(g,
+				nil,
+				map[string]string{"version": oneOf(g, versions...)},
+				map[string]string{"app": oneOf(g, apps...)},
+				map[string]string{"app": oneOf(g, apps...)},
+			)
+			g.Services = append(g.Services,
+				corev1.Service{
+					ObjectMeta: meta(name, fmt.Sprint("service-", i)),
+					Spec:       corev1.ServiceSpec{Selector: selector},
+				},
+			)
 		}
 	}
 }
@@ -131,9 +148,13 @@ func replicaSets(pods []corev1.Pod) []appsv1.ReplicaSet {
 		i := slices.IndexFunc(sets, func(set appsv1.ReplicaSet) bool { return set.UID == owner.UID })
 		if i < 0 {
 			selects := map[string]string{ownerLabel: owner.Name}
-			i, sets = len(sets), append(sets, appsv1.ReplicaSet{ObjectMeta: meta(pod.Namespace, owner.Name), Spec: appsv1.ReplicaSetSpec{
+			i = len(sets)
+			sets = append(sets, appsv1.ReplicaSet{ObjectMeta: meta(pod.Namespace, owner.Name), Spec: appsv1.ReplicaSetSpec{
 				Replicas: new(int32), Selector: &metav1.LabelSelector{MatchLabels: selects},
-				Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selects}, Spec: corev1.PodSpec{Containers: pod.Spec.Containers}},
+				Template: corev1.PodTemplateSpec{
+					ObjectMeta: metav1.ObjectMeta{Labels: selects},
+					Spec:       corev1.PodSpec{Containers: pod.Spec.Containers},
+				},
 			}})
 		}
 		*sets[i].Spec.Replicas++
@@ -155,14 +176,18 @@ func (g *generator) addBudgets() {
 		status := &budget.Status
 		for _, pod := range g.Pods {
 			if pod.Namespace == budget.Namespace && selects.AsSelector().Matches(labels.Set(pod.Labels)) {
-				if status.ExpectedPods++; pod.Spec.NodeName != "" {
+				status.ExpectedPods++
+				if pod.Spec.NodeName != "" {
 					status.CurrentHealthy++
 				}
 			}
 		}
 		status.DesiredHealthy = max(0, status.CurrentHealthy-oneOf[int32](g, -1, 0, 0, 1, 2))
 		status.DisruptionsAllowed = max(0, status.CurrentHealthy-status.DesiredHealthy)
-		budget.Spec = policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: selects}, MinAvailable: new(intstr.FromInt32(status.DesiredHealthy))}
+		budget.Spec = policyv1.PodDisruptionBudgetSpec{
+			Selector:     &metav1.LabelSelector{MatchLabels: selects},
+			MinAvailable: new(intstr.FromInt32(status.DesiredHealthy)),
+		}
 		g.Budgets = append(g.Budgets, budget)
 	}
 }

@@ -53,11 +53,16 @@ func (g *generator) addNode(name string) {
 	for _, key := range taintKeys {
 		if g.chance(14) {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Value: oneOf(g, "", "yes"), Effect: oneOf(g,
-				corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectPreferNoSchedule)})
+				corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute,
+				corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectPreferNoSchedule,
+			)})
 		}
 	}
-	if node.Spec.Unschedulable = g.chance(5); node.Spec.Unschedulable {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	node.Spec.Unschedulable = g.chance(5)
+	if node.Spec.Unschedulable {
+		node.Spec.Taints = append(node.Spec.Taints,
+			corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule},
+		)
 	}
 	has := corev1.ResourceList{
 		corev1.ResourceCPU:              g.quantity("3920m", "4", "8", "16"),
@@ -71,10 +76,16 @@ func (g *generator) addNode(name string) {
 	if g.chance(30) {
 		has[gpu] = g.quantity("1", "8")
 	}
-	node.Status = corev1.NodeStatus{Capacity: has, Allocatable: has, Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}
+	node.Status = corev1.NodeStatus{
+		Capacity:    has,
+		Allocatable: has,
+		Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+	}
 	for _, image := range images {
 		if g.chance(40) {
-			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: image.names, SizeBytes: (image.size + g.Int64N(3)) << 20})
+			node.Status.Images = append(node.Status.Images,
+				corev1.ContainerImage{Names: image.names, SizeBytes: (image.size + g.Int64N(3)) << 20},
+			)
 		}
 	}
 	g.Nodes = append(g.Nodes, node)
@@ -84,6 +95,11 @@ func (g *generator) addNode(name string) {
 		attaches.Allocatable = &storagev1.VolumeNodeResources{Count: new(oneOf[int32](g, 1, 1, 2, 3, 25))}
 	}
 	if g.chance(90) {
-		g.CSINodes = append(g.CSINodes, storagev1.CSINode{ObjectMeta: meta("", name), Spec: storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{attaches}}})
+		g.CSINodes = append(g.CSINodes,
+			storagev1.CSINode{
+				ObjectMeta: meta("", name),
+				Spec:       storagev1.CSINodeSpec{Drivers: []storagev1.CSINodeDriver{attaches}},
+			},
+		)
 	}
 }

@@ -23,13 +23,16 @@ func (g *generator) addPlaced(name string, started time.Time) {
 	pod, node := g.pod(8), oneOf(g, g.Nodes...)
 	pod.Spec.NodeName = node.Name
 	// Without this, the pod would be on its way off a node with a NoExecute taint.
-	pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+	pod.Spec.Tolerations = append(pod.Spec.Tolerations,
+		corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+	)
 	pod.Status = corev1.PodStatus{
 		Phase: corev1.PodRunning, StartTime: new(metav1.NewTime(started)),
 		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
 	}
 	if !g.shape.Preempting && !g.shape.Sequence && pod.OwnerReferences == nil && g.chance(6) {
-		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.NewTime(g.Newest.Add(30*time.Second))), new(int64(30))
+		pod.DeletionTimestamp = new(metav1.NewTime(g.Newest.Add(30 * time.Second)))
+		pod.DeletionGracePeriodSeconds = new(int64(30))
 	}
 	g.addVolumes(pod, false)
 	g.addPod(name, pod)
@@ -40,7 +43,9 @@ func (g *generator) pendingPod() *corev1.Pod {
 	pod.Status.Phase = corev1.PodPending
 	if g.shape.Preempting {
 		pod.Spec.Priority = new(oneOf[int32](g, 10, 100, 1000, 1000))
-		pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: g.quantity("1", "3", "3", "6", "12")}}
+		pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceCPU: g.quantity("1", "3", "3", "6", "12")},
+		}
 	}
 	if !g.shape.Preempting || g.chance(5) {
 		pod.Spec.PreemptionPolicy = new(corev1.PreemptNever)
@@ -62,10 +67,13 @@ func (g *generator) pod(picky int) *corev1.Pod {
 	if !g.shape.Preempting && g.chance(30) {
 		owner := meta(pod.Namespace, oneOf(g, "set-a", "set-b"))
 		pod.Labels[ownerLabel] = owner.Name
-		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner.Name, UID: owner.UID, Controller: new(true)}}
+		pod.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner.Name, UID: owner.UID, Controller: new(true)},
+		}
 	}
 	spec := &pod.Spec
-	spec.Priority, spec.PreemptionPolicy = new(oneOf[int32](g, -10, 0, 0, 0, 10, 100)), new(corev1.PreemptLowerPriority)
+	spec.Priority = new(oneOf[int32](g, -10, 0, 0, 0, 10, 100))
+	spec.PreemptionPolicy = new(corev1.PreemptLowerPriority)
 	for i := range oneOf(g, 1, 1, 2) {
 		spec.Containers = append(spec.Containers, g.container(fmt.Sprint("app-", i)))
 	}
@@ -77,10 +85,18 @@ func (g *generator) pod(picky int) *corev1.Pod {
 		spec.InitContainers = append(spec.InitContainers, container)
 	}
 	if g.chance(8) {
-		spec.Overhead = corev1.ResourceList{corev1.ResourceCPU: g.quantity("250m"), corev1.ResourceMemory: g.quantity("120Mi")}
+		spec.Overhead = corev1.ResourceList{
+			corev1.ResourceCPU:    g.quantity("250m"),
+			corev1.ResourceMemory: g.quantity("120Mi"),
+		}
 	}
 	if len(spec.Containers)+len(spec.InitContainers) == 1 && g.chance(8) {
-		spec.Resources = &corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: g.quantity("2", "3"), corev1.ResourceMemory: g.quantity("4Gi", "6Gi")}}
+		spec.Resources = &corev1.ResourceRequirements{
+			Requests: corev1.ResourceList{
+				corev1.ResourceCPU:    g.quantity("2", "3"),
+				corev1.ResourceMemory: g.quantity("4Gi", "6Gi"),
+			},
+		}
 	}
 	spec.Tolerations = some(g, 45, g.toleration)
 	if g.chance(picky / 2) {
@@ -93,7 +109,8 @@ func (g *generator) pod(picky int) *corev1.Pod {
 
 func (g *generator) container(name string) corev1.Container {
 	c := corev1.Container{Name: name, Image: oneOf(g,
-		"example.com/web:1", "example.com/web@sha256:0123", "example.com/db", "example.com:5000/model", "example.com/tiny:1", "example.com/new:1")}
+		"example.com/web:1", "example.com/web@sha256:0123", "example.com/db",
+		"example.com:5000/model", "example.com/tiny:1", "example.com/new:1")}
 	asks, limits := corev1.ResourceList{}, corev1.ResourceList{}
 	if g.chance(75) {
 		oneOf(g, asks, asks, limits)[corev1.ResourceCPU] = g.quantity("0", "50m", "100m", "333m", "500m", "1", "2")
@@ -126,6 +143,11 @@ func (g *generator) toleration() corev1.Toleration {
 		corev1.Toleration{Operator: corev1.TolerationOpExists, Effect: effect},
 		corev1.Toleration{Key: corev1.TaintNodeUnschedulable, Operator: corev1.TolerationOpExists, Effect: effect},
 		corev1.Toleration{Key: oneOf(g, taintKeys...), Operator: corev1.TolerationOpExists, Effect: effect},
-		corev1.Toleration{Key: oneOf(g, taintKeys...), Operator: oneOf(g, "", corev1.TolerationOpEqual), Value: oneOf(g, "", "yes"), Effect: effect},
+		corev1.Toleration{
+			Key:      oneOf(g, taintKeys...),
+			Operator: oneOf(g, "", corev1.TolerationOpEqual),
+			Value:    oneOf(g, "", "yes"),
+			Effect:   effect,
+		},
 	)
 }

@@ -74,13 +74,16 @@ func (a *Attempt) Explain(ctx context.Context) ([]record.NodeVerdict, error) {
 		var status *fwk.Status
 		if !allowed.AllNodes() && !allowed.NodeNames.Has(v.Name) {
 			names := sets.List(narrowedBy)
-			status = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", names)).WithPlugin(names[0])
+			reason := fmt.Sprintf("node(s) didn't satisfy plugin(s) %v", names)
+			status = fwk.NewStatus(fwk.UnschedulableAndUnresolvable, reason).WithPlugin(names[0])
 		} else {
 			status = profile.RunFilterPluginsWithNominatedPods(ctx, state, a.Pod, node)
 		}
 		switch {
 		case status.IsSuccess():
-			v.Feasible, feasible, rows = true, append(feasible, node), append(rows, v)
+			v.Feasible = true
+			feasible = append(feasible, node)
+			rows = append(rows, v)
 		case status.IsRejected():
 			v.Plugin, v.Reasons = status.Plugin(), status.Reasons()
 		default:
@@ -113,14 +116,17 @@ func (a *Attempt) Preempt(ctx context.Context) (node string, victims []string, e
 	})
 	result, status := a.s.profile.RunPostFilterPlugins(ctx, a.state, a.Pod, a.failure.Diagnosis.NodeToStatus)
 	// After a refusal, DynamicResources misses the state that it never wrote. The scheduler only logs that.
-	if refused := a.failure.Diagnosis.PreFilterMsg != ""; status.IsRejected() || refused && errors.Is(status.AsError(), fwk.ErrNotFound) {
+	refused := a.failure.Diagnosis.PreFilterMsg != ""
+	if status.IsRejected() || refused && errors.Is(status.AsError(), fwk.ErrNotFound) {
 		return "", nil, nil
 	} else if !status.IsSuccess() {
 		return "", nil, status.AsError()
 	}
 	// The deletions run in the background, and only the message says how many to wait for.
 	var count int
-	if _, err := fmt.Sscanf(status.Message(), "preemption: found a potential placement for pod on node "+result.NominatedNodeName+", preempting %d victims", &count); err != nil {
+	format := "preemption: found a potential placement for pod on node " + result.NominatedNodeName +
+		", preempting %d victims"
+	if _, err := fmt.Sscanf(status.Message(), format, &count); err != nil {
 		return "", nil, fmt.Errorf("reading %q: %w", status.Message(), err)
 	}
 	for range count {

@@ -47,7 +47,12 @@ func New(ctx context.Context, c *source.Cluster, configuration string) (*Schedul
 	if !ok {
 		return nil, fmt.Errorf("the configuration is a %T", decoded)
 	}
-	s := &Scheduler{snapshot: schedulercache.NewEmptySnapshot(), client: &fake.Clientset{}, nodes: c.Nodes, log: klog.FromContext(ctx)}
+	s := &Scheduler{
+		snapshot: schedulercache.NewEmptySnapshot(),
+		client:   &fake.Clientset{},
+		nodes:    c.Nodes,
+		log:      klog.FromContext(ctx),
+	}
 	factory := informers.NewSharedInformerFactory(s.client, 0)
 	s.kube, err = scheduler.New(ctx, s.client, factory, nil,
 		func(string) events.EventRecorderLogger { return &events.FakeRecorder{} },
