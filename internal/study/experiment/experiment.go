@@ -1,3 +1,4 @@
+// Package experiment runs variants of one scenario over the same seeds.
 package experiment
 
 import (
@@ -15,7 +16,7 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// These keep a slip of the finger from starting a run without end.
+// These limits keep a typing mistake from starting work that would never end.
 const (
 	maxRuns     = 1_000_000
 	maxVariants = 10_000
@@ -75,7 +76,13 @@ func NewGrid(ctx context.Context, base sim.Input, varies []Vary, seeds int, open
 	for _, vary := range varies {
 		keys = append(keys, vary.Key)
 	}
-	e := &Experiment{Base: base.Scenario, Key: strings.Join(keys, " and "), Varies: varies, Variants: variants, Seeds: seeds}
+	e := &Experiment{
+		Base:     base.Scenario,
+		Key:      strings.Join(keys, " and "),
+		Varies:   varies,
+		Variants: variants,
+		Seeds:    seeds,
+	}
 	var earlier []sim.Input
 	for i := range variants {
 		if err := ctx.Err(); err != nil {
@@ -83,7 +90,7 @@ func NewGrid(ctx context.Context, base sim.Input, varies []Vary, seeds int, open
 		}
 		v := &variants[i]
 		if err := v.prepare(base, open, earlier); err != nil {
-			return nil, v.blame(err)
+			return nil, v.wrapError(err)
 		}
 		earlier = append(earlier, v.input)
 		e.ownIntervals = e.ownIntervals || !sameInterval(variants[0].Scenario(), v.Scenario())
@@ -91,6 +98,7 @@ func NewGrid(ctx context.Context, base sim.Input, varies []Vary, seeds int, open
 	return e, nil
 }
 
+// combine returns a variant, not yet prepared, for every combination of the values.
 func combine(varies []Vary) ([]Variant, error) {
 	variants := []Variant{{}}
 	for i, vary := range varies {
@@ -108,7 +116,11 @@ func combine(varies []Vary) ([]Variant, error) {
 		var wider []Variant
 		for _, v := range variants {
 			for _, value := range vary.Values {
-				next := Variant{Value: value, Values: append(slices.Clip(v.Values), value), Settings: append(slices.Clip(v.Settings), vary.Key+"="+value)}
+				next := Variant{
+					Value:    value,
+					Values:   append(slices.Clip(v.Values), value),
+					Settings: append(slices.Clip(v.Settings), vary.Key+"="+value),
+				}
 				if i > 0 {
 					next.Value = strings.Join(next.Settings, " ")
 				}
@@ -120,36 +132,39 @@ func combine(varies []Vary) ([]Variant, error) {
 	return variants, nil
 }
 
+// prepare loads and validates the variant's input. It shares the files of earlier inputs where it can.
 func (v *Variant) prepare(base sim.Input, open load.Opener, earlier []sim.Input) error {
 	// The expectations describe the base, and may name a workload that a variant lacks.
 	sc, err := base.Scenario.With(append(slices.Clip(v.Settings), "expect=[]")...)
 	if err != nil {
 		return err
 	}
-	if v.input, err = load.Input(sc, open, earlier...); err != nil {
+	v.input, err = load.Input(sc, open, earlier...)
+	if err != nil {
 		return err
 	}
 	v.input.Plugins = base.Plugins
 	v.Warnings, err = sim.Validate(v.input)
 	for i, warning := range v.Warnings {
-		v.Warnings[i] = v.unplaced(warning)
+		v.Warnings[i] = v.withoutSetFlags(warning)
 	}
 	return err
 }
 
-// unplaced removes a message's mention of a --set that the user never typed.
-func (v *Variant) unplaced(message string) string {
+// withoutSetFlags removes the --set flags that a message names. The variant's values are
+// applied as overrides, but the user typed them after --vary.
+func (v *Variant) withoutSetFlags(message string) string {
 	for _, setting := range v.Settings {
 		message = strings.ReplaceAll(message, "--set "+setting+": ", "")
 	}
 	return message
 }
 
-// blame says which variant an error belongs to.
-func (v *Variant) blame(err error) error {
+// wrapError says which variant an error belongs to.
+func (v *Variant) wrapError(err error) error {
 	place := "--vary " + strings.Join(v.Settings, " --vary ")
 	if _, isBadInput := errors.AsType[*input.Error](err); isBadInput {
-		return &input.Error{File: place, Problem: v.unplaced(err.Error())}
+		return &input.Error{File: place, Problem: v.withoutSetFlags(err.Error())}
 	}
 	return fmt.Errorf("%s: %w", place, err)
 }

@@ -1,4 +1,3 @@
-// Package experiment runs variants of one scenario over the same seeds.
 package experiment
 
 import (
@@ -52,19 +51,20 @@ func ParseVary(text string) (Vary, error) {
 
 var numericRange = regexp.MustCompile(`^\s*\d[\w.]*\.\.\d[\w.]*\s*$`)
 
+// splitValues splits at the commas outside brackets and quotes. It also reports whether all of those were closed.
 func splitValues(list string) (values []string, closed bool) {
 	var quote byte
-	depth, start := 0, 0
+	var depth, start int
 	for i := 0; i < len(list) && depth >= 0; i++ {
 		switch c := list[i]; {
 		case quote == '"' && c == '\\':
-			i++
+			i++ // The next character is escaped.
 		case quote != 0:
 			if c == quote {
 				quote = 0
 			}
 		case c == '"' || c == '\'':
-			// Within plain text, such as a file's name, it is only a character.
+			// A quote in the middle of plain text, such as a file's name, opens no string.
 			if depth > 0 || strings.Trim(list[start:i], ` "'`) == "" {
 				quote = c
 			}
@@ -73,7 +73,8 @@ func splitValues(list string) (values []string, closed bool) {
 		case c == ']' || c == '}':
 			depth--
 		case c == ',' && depth == 0:
-			values, start = append(values, strings.TrimSpace(list[start:i])), i+1
+			values = append(values, strings.TrimSpace(list[start:i]))
+			start = i + 1
 		}
 	}
 	return append(values, strings.TrimSpace(list[start:])), depth == 0 && quote == 0

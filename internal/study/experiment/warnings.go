@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// varying matches what may change between two runs' reports of one trouble: a
-// figure that stands as a word, and the ending of a plural.
+// varying matches what may differ when two runs warn of the same thing: a number that
+// stands as a word, and the ending of a plural.
 var varying = regexp.MustCompile(`(^|[ (])\d[\pL\d.,%]*|s\b`)
 
 // Warnings gathers the runs' warnings, so that each is told once.
@@ -17,12 +17,15 @@ type Warnings struct {
 	kinds      []*warning
 }
 
+// warning stands for all the texts that differ only in their figures.
 type warning struct {
+	// shape is what the texts have in common.
 	shape string
 	// text is from the first run that gave the warning, which is named in source.
 	text, source string
 	textVaries   bool
-	seeds        []int // by variant
+	// seeds counts the runs that gave the warning, by variant.
+	seeds []int
 }
 
 // NewWarnings returns an empty collection for an experiment's rounds.
@@ -37,17 +40,22 @@ func (w *Warnings) Add(round Round) {
 
 // AddRun takes in the warnings of one run of a variant.
 func (w *Warnings) AddRun(variant int, seed int64, texts []string) {
-	variants, repeats := w.experiment.Variants, map[string]int{}
+	variants := w.experiment.Variants
+	repeats := map[string]int{}
 	for _, text := range texts {
-		// Two warnings of one run are two troubles, however alike.
+		// Two warnings of one run are about different things, however alike, so each gets a number.
 		shape := varying.ReplaceAllString(text, "")
 		repeats[shape]++
 		shape = fmt.Sprint(repeats[shape], " ", shape)
 		i := slices.IndexFunc(w.kinds, func(k *warning) bool { return k.shape == shape })
 		if i < 0 {
 			i = len(w.kinds)
-			source := fmt.Sprintf("%s, seed %d", variants[variant].Value, seed)
-			w.kinds = append(w.kinds, &warning{shape: shape, text: text, source: source, seeds: make([]int, len(variants))})
+			w.kinds = append(w.kinds, &warning{
+				shape:  shape,
+				text:   text,
+				source: fmt.Sprintf("%s, seed %d", variants[variant].Value, seed),
+				seeds:  make([]int, len(variants)),
+			})
 		}
 		kind := w.kinds[i]
 		kind.seeds[variant]++
@@ -55,8 +63,8 @@ func (w *Warnings) AddRun(variant int, seed int64, texts []string) {
 	}
 }
 
-// within lists variants, but not all those of a large grid.
-func within(variants []string) string {
+// inVariants begins a warning with the variants that it concerns. Of a large grid it names only a few.
+func inVariants(variants []string) string {
 	const most = 6
 	if len(variants) > most {
 		return fmt.Sprintf("in %s and %d more: ", strings.Join(variants[:most/2], ", "), len(variants)-most/2)
@@ -71,10 +79,11 @@ func (w *Warnings) List() []string {
 		var where []string
 		for v, seeds := range kind.seeds {
 			if seeds > 0 {
-				where = append(where, fmt.Sprintf("%s (%d of %d seeds)", w.experiment.Variants[v].Value, seeds, w.experiment.Seeds))
+				name := w.experiment.Variants[v].Value
+				where = append(where, fmt.Sprintf("%s (%d of %d seeds)", name, seeds, w.experiment.Seeds))
 			}
 		}
-		text := within(where) + kind.text
+		text := inVariants(where) + kind.text
 		if kind.textVaries {
 			text += " (figures from " + kind.source + ")"
 		}
@@ -96,10 +105,11 @@ func (e *Experiment) Warnings() []string {
 		}
 	}
 	for _, text := range texts {
-		list = append(list, within(where[text])+text)
+		list = append(list, inVariants(where[text])+text)
 	}
 	if e.ownIntervals {
-		list = append(list, "varying "+e.Key+" gives each variant its own measured interval, so totals such as node_hours cover different times")
+		list = append(list, "varying "+e.Key+" gives each variant its own measured interval, "+
+			"so totals such as node_hours cover different times")
 	}
 	return list
 }

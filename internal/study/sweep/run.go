@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/ksim/ksim/internal/study/runner"
 	"github.com/ksim/ksim/sim"
 )
 
@@ -17,30 +15,30 @@ type Failures map[int]error
 // Simulate does some runs, so many at a time, and calls ended after each, from any
 // goroutine. A run that fails stops no other. A result that cannot be saved stops all.
 func (st *Store) Simulate(ctx context.Context, runs []int, parallel int, ended func()) (Failures, error) {
-	var mu sync.Mutex
+	type outcome struct{ failure error }
 	failures := Failures{}
-	workers, working := errgroup.WithContext(ctx)
-	workers.SetLimit(parallel)
-	for _, run := range runs {
-		if working.Err() != nil {
-			break
-		}
-		workers.Go(func() error {
+	err := runner.Batch[outcome]{
+		Runs:    len(runs),
+		Workers: parallel,
+		// A result is saved as soon as its run ends, so that a kill loses as little as it can.
+		Do: func(ctx context.Context, i int) (outcome, error) {
 			defer ended()
-			result, err := st.attempt(working, run)
-			if err == nil {
-				return st.save(run, &result.Result)
+			result, failure := st.attempt(ctx, runs[i])
+			if failure == nil {
+				if err := st.save(runs[i], &result.Result); err != nil {
+					return outcome{}, fmt.Errorf("saving a result: %w", err)
+				}
 			}
-			mu.Lock()
-			defer mu.Unlock()
-			failures[run] = err
+			return outcome{failure}, nil
+		},
+		Collect: func(i int, out outcome) error {
+			if out.failure != nil {
+				failures[runs[i]] = out.failure
+			}
 			return nil
-		})
-	}
-	if err := workers.Wait(); err != nil {
-		return nil, fmt.Errorf("saving a result: %w", err)
-	}
-	return failures, ctx.Err()
+		},
+	}.Run(ctx)
+	return failures, err
 }
 
 // PanicError is the failure of a run that panicked.
@@ -48,6 +46,7 @@ type PanicError struct{ Value, Stack string }
 
 func (e *PanicError) Error() string { return "panic: " + e.Value }
 
+// attempt does one run, and turns a panic, as of a plugin, into that run's failure.
 func (s *Sweep) attempt(ctx context.Context, run int) (result *sim.Result, err error) {
 	defer func() {
 		if value := recover(); value != nil {

@@ -3,10 +3,8 @@ package trial
 
 import (
 	"context"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/ksim/ksim/internal/study/runner"
 	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
@@ -31,27 +29,41 @@ func (b *Bench) Prepare(sets []string) (sim.Input, error) {
 	return in, err
 }
 
-// Run simulates each list of overrides, on all cores. Of each result it keeps only what a search reads.
+// Run simulates each list of overrides, on all cores, and returns the results in the same order.
 func (b *Bench) Run(ctx context.Context, variants ...[]string) ([]record.Result, error) {
 	results := make([]record.Result, len(variants))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, sets := range variants {
-		group.Go(func() error {
-			in, err := b.Prepare(sets)
-			if err != nil {
-				return err
-			}
-			r, err := sim.Run(ctx, in, record.Sink{})
-			if err != nil {
-				return err
-			}
-			results[i] = record.Result{Seed: r.Seed, Metrics: r.Metrics, Causes: r.Causes, Limits: r.Limits, Unstarted: r.Unstarted, Warnings: r.Warnings}
-			if b.Done != nil {
-				b.Done()
-			}
+	err := runner.Batch[record.Result]{
+		Runs: len(variants),
+		Do: func(ctx context.Context, run int) (record.Result, error) {
+			return b.simulate(ctx, variants[run])
+		},
+		Collect: func(run int, result record.Result) error {
+			results[run] = result
 			return nil
-		})
+		},
+	}.Run(ctx)
+	return results, err
+}
+
+// simulate keeps only what a search reads, since a search holds many results at once.
+func (b *Bench) simulate(ctx context.Context, sets []string) (record.Result, error) {
+	in, err := b.Prepare(sets)
+	if err != nil {
+		return record.Result{}, err
 	}
-	return results, group.Wait()
+	result, err := sim.Run(ctx, in, record.Sink{})
+	if err != nil {
+		return record.Result{}, err
+	}
+	if b.Done != nil {
+		b.Done()
+	}
+	return record.Result{
+		Seed:      result.Seed,
+		Metrics:   result.Metrics,
+		Causes:    result.Causes,
+		Limits:    result.Limits,
+		Unstarted: result.Unstarted,
+		Warnings:  result.Warnings,
+	}, nil
 }
