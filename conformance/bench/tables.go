@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 func summaryRun(scenario string, sets ...string) []string {
@@ -17,18 +18,21 @@ func summaryRun(scenario string, sets ...string) []string {
 func (b *bench) standard(name string) string { return filepath.Join(b.shared, "bench", name+".toml") }
 func (b *bench) own(name string) string      { return filepath.Join(b.scenarios, name+".toml") }
 
+// againstKubeScheduler sets ksim's whole runs against kube-scheduler's decisions alone.
 func (b *bench) againstKubeScheduler() error {
 	var names []string
 	var commands [][]string
 	add := func(file func(string) string, list ...string) {
 		for _, name := range list {
 			if b.only.MatchString(name) {
-				names, commands = append(names, name), append(commands, summaryRun(file(name)))
+				names = append(names, name)
+				commands = append(commands, summaryRun(file(name)))
 			}
 		}
 	}
 	add(b.standard, "plain", "mixed", "spread", "jobs-with-disks", "overloaded")
-	if add(b.own, "distinct", "anti-affinity", "preemption"); len(names) == 0 {
+	add(b.own, "distinct", "anti-affinity", "preemption")
+	if len(names) == 0 {
 		return nil
 	}
 	var rates []float64
@@ -41,18 +45,34 @@ func (b *bench) againstKubeScheduler() error {
 		return err
 	}
 	baseline := median(rates)
-	fmt.Printf("kube-scheduler decides on %.0f pods per CPU-second (from %.0f to %.0f).\n\n", baseline, slices.Min(rates), slices.Max(rates))
-	fmt.Println("| Scenario | Pods | CPU-seconds | Pods per CPU-second | Times kube-scheduler | Peak MiB |\n|---|---|---|---|---|---|")
+	fmt.Printf("kube-scheduler decides on %.0f pods per CPU-second (from %.0f to %.0f).\n\n",
+		baseline, slices.Min(rates), slices.Max(rates))
+	fmt.Println("| Scenario | Pods | CPU-seconds | Pods per CPU-second | Times kube-scheduler | Peak MiB |")
+	fmt.Println("|---|---|---|---|---|---|")
 	for i, c := range costs {
 		rate := c.pods / c.cpuSeconds
-		fmt.Printf("| %s | %.0f | %.2f | %.0f | %.0f | %.0f |\n", names[i], c.pods, c.cpuSeconds, rate, rate/baseline, c.peakMiB)
+		fmt.Printf("| %s | %.0f | %.2f | %.0f | %.0f | %.0f |\n",
+			names[i], c.pods, c.cpuSeconds, rate, rate/baseline, c.peakMiB)
 	}
 	return nil
+}
+
+// oneNodeASecond is an override that replaces a scenario's events by the joining of so many nodes.
+func oneNodeASecond(nodes int) string {
+	var events []string
+	for i := range nodes {
+		events = append(events, fmt.Sprintf(`{at="%ds",do="add_nodes",pool="worker",count=1}`, i+1))
+	}
+	return "events=[" + strings.Join(events, ",") + "]"
 }
 
 // pairs shows how the cost follows one change.
 func (b *bench) pairs() error {
 	plain := b.standard("plain")
+	distinct := b.own("distinct")
+	antiAffinity := b.own("anti-affinity")
+	preemption := b.own("preemption")
+	joining := b.own("joining")
 	pods := func(scenario string, n int) []string {
 		return summaryRun(scenario, "expect=[]", fmt.Sprint("workloads.load.count=", n))
 	}
@@ -60,7 +80,8 @@ func (b *bench) pairs() error {
 		return []string{"sweep", plain, "--set", "expect=[]", "--set", "workloads.load.count=200000", "--no-plots",
 			"--vary", "scheduler.strategy=binpack,spreadout", "--seeds", "8", "--parallel", cores}
 	}
-	fmt.Println("\n| Change | CPU-seconds | Ratio | Seconds | Ratio | Peak MiB |\n|---|---|---|---|---|---|")
+	fmt.Println("\n| Change | CPU-seconds | Ratio | Seconds | Ratio | Peak MiB |")
+	fmt.Println("|---|---|---|---|---|---|")
 	for _, pair := range []struct {
 		name     string
 		from, to []string
@@ -69,9 +90,16 @@ func (b *bench) pairs() error {
 		{"plain: 100,000 pods to a million", pods(plain, 100_000), summaryRun(plain)},
 		{"plain: a million pods to ten million", summaryRun(plain), pods(plain, 10_000_000)},
 		{"plain: 5,000 nodes to 50,000", summaryRun(plain), summaryRun(plain, "nodes.worker.count=50000")},
-		{"distinct: 10,000 pods to 100,000", pods(b.own("distinct"), 10_000), summaryRun(b.own("distinct"))},
-		{"anti-affinity: 500 Deployments to 5,000", summaryRun(b.own("anti-affinity"), "workloads.load.copies=500"), summaryRun(b.own("anti-affinity"))},
-		{"preemption: 2,000 urgent pods to 20,000", pods(b.own("preemption"), 2000), summaryRun(b.own("preemption"))},
+		{"distinct: 10,000 pods to 100,000", pods(distinct, 10_000), summaryRun(distinct)},
+		{
+			"anti-affinity: 500 Deployments to 5,000",
+			summaryRun(antiAffinity, "workloads.load.copies=500"), summaryRun(antiAffinity),
+		},
+		{"preemption: 2,000 urgent pods to 20,000", pods(preemption, 2000), summaryRun(preemption)},
+		{
+			"joining: 500 nodes at once, to one a second",
+			summaryRun(joining), summaryRun(joining, oneNodeASecond(500)),
+		},
 		{"a sweep of 16 runs: two at a time, to one", sweep("2"), sweep("1")},
 	} {
 		if !b.only.MatchString(pair.name) {
@@ -82,21 +110,27 @@ func (b *bench) pairs() error {
 			return err
 		}
 		from, to := costs[0], costs[1]
-		fmt.Printf("| %s | %.2f to %.2f | %.2f | %.2f to %.2f | %.2f | %.0f to %.0f |\n", pair.name, from.cpuSeconds, to.cpuSeconds,
-			to.cpuSeconds/from.cpuSeconds, from.wallSeconds, to.wallSeconds, to.wallSeconds/from.wallSeconds, from.peakMiB, to.peakMiB)
+		fmt.Printf("| %s | %.2f to %.2f | %.2f | %.2f to %.2f | %.2f | %.0f to %.0f |\n", pair.name,
+			from.cpuSeconds, to.cpuSeconds, to.cpuSeconds/from.cpuSeconds,
+			from.wallSeconds, to.wallSeconds, to.wallSeconds/from.wallSeconds,
+			from.peakMiB, to.peakMiB)
 	}
 	return nil
 }
 
+// alone times whole jobs that have nothing to be compared with.
 func (b *bench) alone() error {
-	fmt.Println("\n| Job | CPU-seconds | Seconds |\n|---|---|---|")
+	fmt.Println("\n| Job | CPU-seconds | Seconds |")
+	fmt.Println("|---|---|---|")
 	for _, job := range []struct {
 		name string
 		args []string
 	}{
 		{"the example burst, with its plots and report", []string{"run", "burst"}},
-		{"the table of GPU policies: 60 runs, with plots", []string{"compare", filepath.Join(b.shared, "cases", "openb-fill.toml"), "--set", "expect=[]",
-			"--vary", "scheduler.strategy=random,dotprod,gpu-clustering,gpu-packing,bestfit,fgd"}},
+		{"the table of GPU policies: 60 runs, with plots", []string{
+			"compare", filepath.Join(b.shared, "cases", "openb-fill.toml"), "--set", "expect=[]",
+			"--vary", "scheduler.strategy=random,dotprod,gpu-clustering,gpu-packing,bestfit,fgd",
+		}},
 	} {
 		if !b.only.MatchString(job.name) {
 			continue
