@@ -35,7 +35,6 @@ var errUnmet = errors.New("not every expectation was met")
 // Main runs the command line on args, which leave out the program's name, and returns the exit code.
 // Scenarios can name the extra plugins as they do the built-in ones, whose names those must not take.
 func Main(args []string, extra ...plugins.Registry) int {
-	hugepages.Prefer()
 	ctx, err := withPlugins(context.Background(), extra)
 	if err != nil {
 		return report(os.Stderr, err)
@@ -45,10 +44,11 @@ func Main(args []string, extra ...plugins.Registry) int {
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C kills
 
 	root := rootCommand()
-	// cobra refuses a bad command, flag or argument before this runs.
+	// cobra refuses a bad command, flag or argument before this hook runs, so an error
+	// without it is one of usage.
 	began := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !began {
@@ -65,10 +65,31 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), bottleneckCommand(), planCommand(), explainCommand(), compareCommand(), sweepCommand(), kubeletLogCommand(), importCommand(), validateCommand(), examplesCommand(), schemaCommand(), versionCommand())
+	root.AddCommand(
+		simulating(runCommand()),
+		simulating(bottleneckCommand()),
+		simulating(planCommand()),
+		simulating(explainCommand()),
+		simulating(compareCommand()),
+		simulating(sweepCommand()),
+		kubeletLogCommand(),
+		importCommand(),
+		validateCommand(),
+		examplesCommand(),
+		schemaCommand(),
+		versionCommand(),
+	)
 	return root
 }
 
+// simulating makes a command ask for huge pages before it loads anything. They speed up a
+// large run, but would only cost the other commands time and memory.
+func simulating(cmd *cobra.Command) *cobra.Command {
+	cmd.PreRun = func(*cobra.Command, []string) { hugepages.Prefer() }
+	return cmd
+}
+
+// report prints an error, if there is one, and returns the exit code.
 func report(stderr io.Writer, err error) int {
 	_, isBadInput := errors.AsType[*input.Error](err)
 	code := exitFailed
@@ -76,7 +97,8 @@ func report(stderr io.Writer, err error) int {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, context.Canceled):
-		code, err = exitInterrupted, errors.New("interrupted")
+		code = exitInterrupted
+		err = errors.New("interrupted")
 	case errors.Is(err, errUnmet):
 		code = exitUnmet
 	case isBadInput:
@@ -93,7 +115,8 @@ func warn(cmd *cobra.Command, warnings []string) {
 }
 
 func printableLines(text string) string {
-	lines := slices.Compact(strings.Split(text, "\n")) // A failed write fails its Close with the same error.
+	// Repeated lines are dropped, since a failed write and its Close give the same error.
+	lines := slices.Compact(strings.Split(text, "\n"))
 	for i, line := range lines {
 		lines[i] = summary.Printable(line)
 	}

@@ -16,7 +16,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"ksim": func() { os.Exit(cli.Main(os.Args[1:])) }, "myksim": mainWithQuota})
+	testscript.Main(m, map[string]func(){
+		"ksim":            func() { os.Exit(cli.Main(os.Args[1:])) },
+		"myksim":          mainWithQuota,
+		"ksim-then-smaps": mainThenSmaps,
+	})
 }
 
 func TestScripts(t *testing.T) {

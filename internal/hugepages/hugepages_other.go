@@ -1,6 +1,6 @@
-//go:build !linux
+//go:build !linux || purego
 
 package hugepages
 
-// Prefer does nothing on this system.
+// Prefer does nothing in this build.
 func Prefer() {}
