@@ -27,7 +27,7 @@ func TestTheOtherPagesWork(t *testing.T) {
 	}
 	t.Setenv("REPOSITORY", root)
 	for _, p := range manual(t) {
-		if !slices.Contains(quickPages, p.name) {
+		if !slices.Contains(quickPages, p.name) && p.name != "docs/tutorial.md" {
 			t.Run(p.name, func(t *testing.T) {
 				dir := t.TempDir()
 				shell(t, dir, readersFiles[p.name])

@@ -10,8 +10,9 @@ import (
 	"testing"
 )
 
-// quickPages are followed by every `go test`. The rest are slow or need real data, and have the tag `shared`.
-var quickPages = []string{"README.md", "docs/tutorial.md", "docs/commands.md"}
+// Every `go test` follows quickPages. The tutorial has the tag `property`. The other pages
+// are slower still or need real data, and have the tag `shared`.
+var quickPages = []string{"README.md", "docs/commands.md"}
 
 // notRun lists the commands of the manual that these tests pass over.
 var notRun = []struct {

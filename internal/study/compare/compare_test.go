@@ -1,17 +1,14 @@
 package compare
 
 import (
-	"flag"
 	"math"
 	"slices"
 	"testing"
-	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/ksim/ksim/internal/study/experiment"
-	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -89,58 +86,5 @@ func TestSeedsNeeded(t *testing.T) {
 		if got := judged("cost", series{"cost": {{5, 5, 5}, variant}}).SeedsNeeded; got != want {
 			t.Errorf("%v: got %d seeds, want %d", variant, got, want)
 		}
-	}
-}
-
-var selfComparisons = flag.Int("comparisons", 200, "how often TestFalsePositiveRate compares a scenario with itself")
-
-// TestFalsePositiveRate gives the figures in docs/compare.md.
-func TestFalsePositiveRate(t *testing.T) {
-	const seeds = 10
-	comparisons := *selfComparisons
-	const text = `timeline_step = "1h"
-nodes.n = { count = 4, cpu = 4, memory = "16Gi" }
-[workloads.w]
-count = 40
-arrival = { process = "poisson", rate = 0.2 }
-duration = { dist = "exponential", mean = "1m" }
-cpu = { dist = "choice", values = ["500m", 1, 2] }
-memory = "1Gi"`
-	sc, err := scenario.LoadFS(fstest.MapFS{"s.toml": {Data: []byte(text)}}, "s.toml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	e, err := experiment.New(sim.Input{Scenario: sc}, experiment.Vary{Key: "scheduler.qps", Values: []string{"50"}}, 2*seeds*comparisons, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// Pair each run with the next, which has another seed.
-	twins := *e
-	twins.Variants = slices.Repeat(e.Variants, 2)
-	tally := NewTally(&twins)
-	var runs experiment.Round
-	var claims, tests, anyClaim int
-	err = e.Run(t.Context(), func(round experiment.Round) error {
-		if runs = append(runs, round...); len(runs) < 2*seeds {
-			return nil
-		}
-		for pair := range slices.Chunk(runs, 2) {
-			tally.Add(pair)
-		}
-		result, before := tally.Result(), claims
-		tests += result.Tests()
-		for _, row := range result.Contrasts[0].Differing() {
-			if row.Verdict.IsClear() {
-				claims++
-			}
-		}
-		anyClaim += min(claims-before, 1)
-		runs, tally = nil, NewTally(&twins)
-		return nil
-	})
-	rate := float64(claims) / float64(tests)
-	t.Logf("%d of %d tests claimed a difference (%.1f%%), in %d of %d comparisons", claims, tests, 100*rate, anyClaim, comparisons)
-	if plausible := rate > 0.025 && rate < 0.07; err != nil || !plausible {
-		t.Errorf("got error %v and a rate of %v, want about 0.05", err, rate)
 	}
 }

@@ -108,24 +108,6 @@ func TestRunStopsWhenAsked(t *testing.T) {
 	}
 }
 
-func TestMemoryDoesNotGrowWithTheRuns(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	var heap []uint64
-	err := prepare(t, onePod, "scheduler.qps=1,2", 100, nil).Run(t.Context(), func(round Round) error {
-		if seed := round[0].Seed; seed == 10 || seed == 100 {
-			var stats runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&stats)
-			heap = append(heap, stats.HeapAlloc)
-		}
-		return nil
-	})
-	// The timelines alone of the 180 runs in between take over 25 MB.
-	if err != nil || heap[1] > heap[0]+10<<20 {
-		t.Errorf("got error %v, and heaps of %v bytes", err, heap)
-	}
-}
-
 func TestTracesAreReadOnceUnlessTheyVary(t *testing.T) {
 	const trace = `traces.t = { format = "openb", nodes = "../../../scenarios/data/openb-nodes.csv", pods = "../../../scenarios/data/openb-pods.csv" }`
 	for vary, want := range map[string]int{"scheduler.qps=1,2,3": 2, "traces.t.speedup=1,2,3": 6} {

@@ -1,0 +1,9 @@
+//go:build property
+
+package cli_test
+
+import "testing"
+
+func TestTheTutorialWorks(t *testing.T) {
+	follow(t, readPage(t, "docs/tutorial.md"), t.TempDir())
+}
