@@ -37,7 +37,8 @@ func bottleneckCommand() *cobra.Command {
 			result, err := output.Bottleneck(in.Scenario, to.Options, func() (*bottleneck.Result, error) {
 				return bottleneck.Find(cmd.Context(), bench, metric, steps)
 			})
-			if stop(); err != nil {
+			stop()
+			if err != nil {
 				return err
 			}
 			warn(cmd, result.Warnings)
@@ -46,7 +47,8 @@ func bottleneckCommand() *cobra.Command {
 	}
 	from.register(cmd)
 	to.register(cmd)
-	cmd.Flags().StringVar(&metric, "metric", "", "judge by metric `M` (default: pods_unstarted, startup_mean_s or cleanup_mean_s, to suit the run)")
+	cmd.Flags().StringVar(&metric, "metric", "",
+		"judge by metric `M` (default: pods_unstarted, startup_mean_s or cleanup_mean_s, to suit the run)")
 	cmd.Flags().IntVar(&steps, "steps", 4, "climb at most `N` steps")
 	return cmd
 }

@@ -41,20 +41,28 @@ func compareCommand() *cobra.Command {
 	}
 	from.register(cmd)
 	to.register(cmd)
-	cmd.Flags().StringArrayVar(&varies, "vary", []string{"scheduler.strategy=binpack,spreadout"}, "compare the values in `KEY=A,B,...` with the first")
+	cmd.Flags().StringArrayVar(&varies, "vary", []string{"scheduler.strategy=binpack,spreadout"},
+		"compare the values in `KEY=A,B,...` with the first")
 	cmd.Flags().IntVar(&seeds, "seeds", 10, "run each value with `N` seeds, counting up from the scenario's")
 	return cmd
 }
 
 func parseOneVary(varies []string) (experiment.Vary, error) {
 	if len(varies) != 1 {
-		return experiment.Vary{}, input.Errorf("compare takes one --vary, not %d; fix the other keys with --set", len(varies))
+		return experiment.Vary{}, input.Errorf("compare takes one --vary, not %d; fix the other keys with --set",
+			len(varies))
 	}
 	vary, err := experiment.ParseVary(varies[0])
-	if err == nil && len(vary.Values) < 2 {
-		err = &input.Error{File: "--vary " + varies[0], Problem: "needs at least two values, with a comma between them"}
+	if err != nil {
+		return vary, err
 	}
-	return vary, err
+	if len(vary.Values) < 2 {
+		return vary, &input.Error{
+			File:    "--vary " + varies[0],
+			Problem: "needs at least two values, with a comma between them",
+		}
+	}
+	return vary, nil
 }
 
 func runComparison(cmd *cobra.Command, e *experiment.Experiment, to outputFlags) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"text/tabwriter"
@@ -15,35 +16,41 @@ import (
 
 func examplesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "examples [NAME]",
-		Short:             "List the built-in scenarios, or print one",
-		Example:           "  ksim examples burst > my.toml\n  ksim examples sample:jobs.csv    # a file that an example names",
+		Use:   "examples [NAME]",
+		Short: "List the built-in scenarios, or print one",
+		Example: "  ksim examples burst > my.toml\n" +
+			"  ksim examples sample:jobs.csv    # a file that an example names",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names := scenarios.Names()
 			if len(args) == 0 {
-				table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-				for _, name := range names {
-					fmt.Fprintf(table, "%s\t%s\n", name, scenarios.Question(name))
-				}
-				return table.Flush()
+				return listExamples(cmd.OutOrStdout())
 			}
-			if name, ok := scenario.Path(args[0]).Sample(); ok {
-				text, err := scenarios.Sample(name)
-				if err == nil {
-					_, err = cmd.OutOrStdout().Write(text)
-				}
+			text, err := exampleText(args[0])
+			if err != nil {
 				return err
 			}
-			if !slices.Contains(names, args[0]) {
-				return input.Errorf("there is no example %q%s", args[0], input.Choices(args[0], names))
-			}
-			text, err := fs.ReadFile(scenarios.Files(), args[0]+".toml")
-			if err == nil {
-				_, err = cmd.OutOrStdout().Write(text)
-			}
+			_, err = cmd.OutOrStdout().Write(text)
 			return err
 		},
 	}
+}
+
+func listExamples(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, name := range scenarios.Names() {
+		fmt.Fprintf(table, "%s\t%s\n", name, scenarios.Question(name))
+	}
+	return table.Flush()
+}
+
+// exampleText returns a built-in scenario, or a sample file that one of them names.
+func exampleText(name string) ([]byte, error) {
+	if sample, ok := scenario.Path(name).Sample(); ok {
+		return scenarios.Sample(sample)
+	}
+	if names := scenarios.Names(); !slices.Contains(names, name) {
+		return nil, input.Errorf("there is no example %q%s", name, input.Choices(name, names))
+	}
+	return fs.ReadFile(scenarios.Files(), name+".toml")
 }

@@ -26,7 +26,8 @@ func explainCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if pod == "" {
 				return input.Errorf("explain needs --pod NAMESPACE/NAME, such as --pod default/web-0")
-			} else if !strings.Contains(pod, "/") {
+			}
+			if !strings.Contains(pod, "/") {
 				pod = "default/" + pod
 			}
 			in, err := from.load(cmd, args[0])
@@ -51,6 +52,7 @@ func explainCommand() *cobra.Command {
 	return cmd
 }
 
+// explain runs the scenario, and returns the pod's last scheduling attempt.
 func explain(cmd *cobra.Command, in sim.Input, pod string) (*record.Explanation, error) {
 	const namesToSuggestFrom = 10_000
 	var last *record.Explanation
@@ -58,7 +60,9 @@ func explain(cmd *cobra.Command, in sim.Input, pod string) (*record.Explanation,
 	var names []string
 	bar := newProgress()
 	result, err := sim.Run(cmd.Context(), in, record.Sink{
-		ExplainPod: pod, Explain: func(x *record.Explanation) { last = x }, Progress: bar.showRun,
+		ExplainPod: pod,
+		Explain:    func(x *record.Explanation) { last = x },
+		Progress:   bar.showRun,
 		Pod: func(p *record.Pod) error {
 			if name := p.Namespace + "/" + p.Name; name == pod {
 				row = new(*p)
@@ -68,7 +72,8 @@ func explain(cmd *cobra.Command, in sim.Input, pod string) (*record.Explanation,
 			return nil
 		},
 	})
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return nil, err
 	}
 	warn(cmd, result.InputWarnings)
@@ -81,7 +86,8 @@ func explain(cmd *cobra.Command, in sim.Input, pod string) (*record.Explanation,
 	// The scheduler never tried it, which is an answer too.
 	x := &record.Explanation{Pod: pod, Nodes: []record.NodeVerdict{}, Message: "the scheduler never tried it: "}
 	if row.Node != "" {
-		x.Node, x.Message = &row.Node, x.Message+"it had its node from the start"
+		x.Node = &row.Node
+		x.Message += "it had its node from the start"
 	} else {
 		x.Message += cmp.Or(row.Reason, "it was still on its way there at the end")
 	}

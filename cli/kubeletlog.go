@@ -39,14 +39,18 @@ func kubeletLogCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&from.Year, "year", 0, "the `YEAR` of each log's first line (default: from the log, or else the file's date)")
+	flags.IntVar(&from.Year, "year", 0,
+		"the `YEAR` of each log's first line (default: from the log, or else the file's date)")
 	flags.StringVar(&from.Node, "node", "", "the `NAME` of the node (default: the log's host, or else its folder)")
-	flags.StringArrayVar(&from.tests, "test", nil, "cut off a test with `NAME=END`, such as warm=2019-08-20T23:45:00Z (repeatable)")
-	flags.StringVar(&from.buildLog, "build-log", "", "take the tests and their ends from a node benchmark's build log, `FILE`")
+	flags.StringArrayVar(&from.tests, "test", nil,
+		"cut off a test with `NAME=END`, such as warm=2019-08-20T23:45:00Z (repeatable)")
+	flags.StringVar(&from.buildLog, "build-log", "",
+		"take the tests and their ends from a node benchmark's build log, `FILE`")
 	to.register(cmd)
 	return cmd
 }
 
+// complete checks the flags, and fills in the options that follow from them.
 func (f *logFlags) complete(cmd *cobra.Command) (err error) {
 	f.Stdin = cmd.InOrStdin()
 	switch {
@@ -63,8 +67,10 @@ func (f *logFlags) complete(cmd *cobra.Command) (err error) {
 }
 
 func readLogs(cmd *cobra.Command, paths []string, logs kubeletlog.Options, to outputFlags) error {
-	// Nearly all of the heap is pods that stay, so the usual leeway would double it for little gain.
-	defer debug.SetGCPercent(debug.SetGCPercent(30))
+	// Nearly all of the heap is pods that are kept to the end. The collector's default would let
+	// it grow to twice that size, and save little time.
+	usual := debug.SetGCPercent(30)
+	defer debug.SetGCPercent(usual)
 	result, fitted, err := output.KubeletLog(cmd.Context(), paths, logs, to.Options)
 	if err != nil {
 		return err

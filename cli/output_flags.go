@@ -28,6 +28,7 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.SummaryOnly, "summary-only", false, "write only summary.json")
 }
 
+// defaultDir fills in --out. It warns if the folder holds a sweep's runs, which no other result replaces.
 func (f *outputFlags) defaultDir(cmd *cobra.Command, name string) {
 	if f.Dir == "" {
 		f.Dir = filepath.Join("results", folder.SafeName(name))
@@ -38,7 +39,10 @@ func (f *outputFlags) defaultDir(cmd *cobra.Command, name string) {
 }
 
 // show prints a result: as JSON with --json, and else in words.
-func show[R any](cmd *cobra.Command, to outputFlags, result R, asJSON func(io.Writer, R) error, inWords func(R, string) string) error {
+func show[R any](
+	cmd *cobra.Command, to outputFlags, result R,
+	asJSON func(io.Writer, R) error, inWords func(result R, dir string) string,
+) error {
 	if to.json {
 		return asJSON(cmd.OutOrStdout(), result)
 	}

@@ -27,8 +27,10 @@ func planCommand() *cobra.Command {
 		Example: "  ksim plan daily-peak --vary nodes.worker.count=30..40 --want 'startup_p99_s < 5'",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(varies) != 1 || len(wants) == 0 {
-				return input.Errorf("plan needs one --vary KEY=LOW..HIGH, and a goal such as --want 'startup_p99_s < 5'")
-			} else if seeds < 1 || seeds > mostSeeds {
+				return input.Errorf("plan needs one --vary KEY=LOW..HIGH, " +
+					"and a goal such as --want 'startup_p99_s < 5'")
+			}
+			if seeds < 1 || seeds > mostSeeds {
 				return input.Errorf("--seeds must be from 1 to %d, not %d", mostSeeds, seeds)
 			}
 			values, err := plan.ParseRange(varies[0])
@@ -42,7 +44,11 @@ func planCommand() *cobra.Command {
 			}
 			goal := "expect=[" + strings.Join(quoted, ", ") + "]"
 			from.sets = append(from.sets, goal)
-			return retell(runPlan(cmd, args[0], from, to, values, seeds), "--set "+goal, "--want", "--set "+values.Key, "--vary "+values.Key)
+			err = runPlan(cmd, args[0], from, to, values, seeds)
+			return nameTypedFlags(err, strings.NewReplacer(
+				"--set "+goal, "--want",
+				"--set "+values.Key, "--vary "+values.Key,
+			))
 		},
 	}
 	from.register(cmd)
@@ -53,10 +59,10 @@ func planCommand() *cobra.Command {
 	return cmd
 }
 
-// retell blames a mistake on the flag that the user typed, and not on the override that it became.
-func retell(err error, oldNew ...string) error {
+// nameTypedFlags makes bad input name the flags that the user typed, and not the overrides that they became.
+func nameTypedFlags(err error, flags *strings.Replacer) error {
 	if _, isBadInput := errors.AsType[*input.Error](err); isBadInput {
-		return input.Errorf("%s", strings.NewReplacer(oldNew...).Replace(err.Error()))
+		return input.Errorf("%s", flags.Replace(err.Error()))
 	}
 	return err
 }
@@ -71,8 +77,11 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	if err != nil {
 		return err
 	}
-	result, err := output.Plan(in.Scenario, to.Options, func() (*plan.Result, error) { return plan.Find(cmd.Context(), bench, values, seeds) })
-	if stop(); err != nil {
+	result, err := output.Plan(in.Scenario, to.Options, func() (*plan.Result, error) {
+		return plan.Find(cmd.Context(), bench, values, seeds)
+	})
+	stop()
+	if err != nil {
 		return err
 	}
 	warn(cmd, result.Warnings)

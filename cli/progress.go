@@ -30,15 +30,32 @@ func (p *progress) show(text string) {
 		if time.Since(p.began) < quietFor || !term.IsTerminal(int(os.Stderr.Fd())) {
 			return
 		}
-		p.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSpinnerType(14),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
+		p.bar = progressbar.NewOptions(-1,
+			progressbar.OptionSetWriter(os.Stderr),
+			progressbar.OptionSpinnerType(14),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionSetSpinnerChangeInterval(0),
+		)
 	}
 	p.bar.Describe(text)
 }
 
 func (p *progress) showRun(at record.Progress) {
 	p.show(fmt.Sprintf("%s simulated, %s of %s pods started",
-		summary.Seconds(at.Now.Seconds()), summary.Count(float64(at.PodsStarted)), summary.Count(float64(at.PodsSubmitted))))
+		summary.Seconds(at.Now.Seconds()),
+		summary.Count(float64(at.PodsStarted)),
+		summary.Count(float64(at.PodsSubmitted))))
+}
+
+// counter returns a function that adds one to a count, and shows it. Any goroutine may call that.
+func (p *progress) counter(count int, describe func(count int) string) func() {
+	var mu sync.Mutex
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		count++
+		p.show(describe(count))
+	}
 }
 
 // countSeeds keeps the line moving while runs go on in the background. Call done
@@ -48,7 +65,8 @@ func (p *progress) countSeeds(total int) (done, stop func()) {
 	var drawing sync.WaitGroup
 	stopped := make(chan struct{})
 	drawing.Go(func() {
-		for ticks := time.Tick(quietFor / 2); ; {
+		ticks := time.Tick(quietFor / 2)
+		for {
 			select {
 			case <-ticks:
 				p.show(fmt.Sprintf("%d of %d seeds done", seeds.Load(), total))
@@ -58,7 +76,12 @@ func (p *progress) countSeeds(total int) (done, stop func()) {
 			}
 		}
 	})
-	return func() { seeds.Add(1) }, func() { close(stopped); drawing.Wait() }
+	done = func() { seeds.Add(1) }
+	stop = func() {
+		close(stopped)
+		drawing.Wait()
+	}
+	return done, stop
 }
 
 func (p *progress) clear() {

@@ -20,9 +20,10 @@ func runCommand() *cobra.Command {
 	var to outputFlags
 	var extras output.RunExtras
 	cmd := &cobra.Command{
-		Use:     "run SCENARIO",
-		Short:   "Simulate a scenario, and say what limited it",
-		Long:    "Simulate a scenario, which is a TOML file or the name of an example.\nPrints a summary, and writes tables and plots to the output folder.",
+		Use:   "run SCENARIO",
+		Short: "Simulate a scenario, and say what limited it",
+		Long: "Simulate a scenario, which is a TOML file or the name of an example.\n" +
+			"Prints a summary, and writes tables and plots to the output folder.",
 		Example: "  ksim run burst\n  ksim run my.toml --set nodes.worker.count=50 --out results/fifty",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in, err := from.load(cmd, args[0])

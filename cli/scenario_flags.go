@@ -28,7 +28,8 @@ func (f *scenarioFlags) register(cmd *cobra.Command) {
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.ValidArgsFunction = cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault)
 	cmd.Flags().Int64Var(&f.seed, "seed", 0, "use seed `N` instead of the scenario's")
-	cmd.Flags().StringArrayVar(&f.sets, "set", nil, "override a scenario key with `KEY=VALUE`, such as nodes.worker.count=50 (repeatable)")
+	cmd.Flags().StringArrayVar(&f.sets, "set", nil,
+		"override a scenario key with `KEY=VALUE`, such as nodes.worker.count=50 (repeatable)")
 }
 
 // load reads a scenario and the files that it names.
@@ -50,7 +51,8 @@ func (f *scenarioFlags) loadScenario(cmd *cobra.Command, name string) (sim.Input
 	}
 	in := sim.Input{Plugins: pluginsOf(cmd.Context())}
 	info, err := os.Stat(name)
-	switch isFile := err == nil && !info.IsDir(); {
+	isFile := err == nil && !info.IsDir()
+	switch {
 	case !isFile && slices.Contains(scenarios.Names(), name):
 		if len(f.sets) > 0 {
 			// An example's expectations describe it as it is, and a change is meant to break them.

@@ -41,7 +41,7 @@ func sweepCommand() *cobra.Command {
 			}
 			f.to.defaultDir(cmd, s.Base.Name)
 			warn(cmd, s.Warnings())
-			work := &sweepWork{sweepFlags: &f, cmd: cmd, scenario: args[0], part: shard}
+			work := &sweepWork{sweepFlags: &f, cmd: cmd, scenario: args[0], shard: shard}
 			s.Say = func(text string) { work.say("%s", text) }
 			if cmd.Flags().Changed("shard") {
 				return work.runShard(s)
@@ -54,7 +54,8 @@ func sweepCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.varies, "vary", nil, "try each value in `KEY=A,B,...` (repeatable)")
 	flags.IntVar(&f.seeds, "seeds", 1, "run each combination with `N` seeds, counting up from the scenario's")
-	flags.StringArrayVar(&f.metrics, "metric", nil, "plot and describe the metric `M` (repeatable; default: those that vary)")
+	flags.StringArrayVar(&f.metrics, "metric", nil,
+		"plot and describe the metric `M` (repeatable; default: those that vary)")
 	flags.IntVar(&f.parallel, "parallel", 0, "do `N` runs at once (default: all cores, or 1 in each Slurm task)")
 	flags.StringVar(&f.shard, "shard", "", "do only part `I/N` of the runs, with I from 0, and do not merge")
 	flags.BoolVar(&f.slurm, "slurm", false, "do the runs as a Slurm job array, wait, and merge")
@@ -66,7 +67,8 @@ func sweepCommand() *cobra.Command {
 func (f *sweepFlags) check(cmd *cobra.Command) (sweep.Shard, error) {
 	given := cmd.Flags().Changed
 	if !given("parallel") {
-		if f.parallel = runtime.GOMAXPROCS(0); f.slurm {
+		f.parallel = runtime.GOMAXPROCS(0)
+		if f.slurm {
 			f.parallel = 1
 		}
 	}
@@ -91,10 +93,11 @@ func (f *sweepFlags) check(cmd *cobra.Command) (sweep.Shard, error) {
 func (f *sweepFlags) grid(cmd *cobra.Command, scenario string) (*sweep.Sweep, error) {
 	varies := make([]experiment.Vary, len(f.varies))
 	for i, text := range f.varies {
-		var err error
-		if varies[i], err = experiment.ParseVary(text); err != nil {
+		vary, err := experiment.ParseVary(text)
+		if err != nil {
 			return nil, err
 		}
+		varies[i] = vary
 	}
 	base, err := f.from.loadScenario(cmd, scenario)
 	if err != nil {
@@ -105,7 +108,12 @@ func (f *sweepFlags) grid(cmd *cobra.Command, scenario string) (*sweep.Sweep, er
 
 // taskArgs returns the arguments that give a Slurm task the same sweep.
 func (f *sweepFlags) taskArgs(s *sweep.Sweep, scenario string) []string {
-	args := []string{"--out=" + f.to.Dir, fmt.Sprint("--seed=", s.Base.Seed), fmt.Sprint("--seeds=", f.seeds), fmt.Sprint("--parallel=", f.parallel)}
+	args := []string{
+		"--out=" + f.to.Dir,
+		fmt.Sprint("--seed=", s.Base.Seed),
+		fmt.Sprint("--seeds=", f.seeds),
+		fmt.Sprint("--parallel=", f.parallel),
+	}
 	for _, set := range f.from.sets {
 		args = append(args, "--set="+set)
 	}

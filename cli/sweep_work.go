@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -17,14 +16,14 @@ import (
 	"github.com/ksim/ksim/internal/study/sweep/slurm"
 )
 
-// sweepWork is one call's share of a sweep.
+// sweepWork is the part of a sweep that one process does: a shard, or the whole.
 type sweepWork struct {
 	*sweepFlags
 	cmd      *cobra.Command
 	scenario string
-	part     sweep.Shard
+	shard    sweep.Shard
 
-	// runs counts those of the part, finished or not.
+	// runs counts those of the shard, finished or not.
 	runs     int
 	failures sweep.Failures
 }
@@ -36,57 +35,48 @@ func (w *sweepWork) runAll(s *sweep.Sweep) error {
 	}
 	err = show(w.cmd, w.to, result, tables.WriteSweepSummary, summary.Sweep)
 	warn(w.cmd, result.Warnings)
-	return errors.Join(err, w.name(s, result.Missing))
+	return errors.Join(err, w.reportMissing(s, result.Missing))
 }
 
 func (w *sweepWork) runShard(s *sweep.Sweep) error {
 	store, err := s.Open(w.cmd.Context(), w.to.Dir)
-	if err == nil {
-		err = w.finish(store)
-	}
 	if err != nil {
 		return err
 	}
-	if finished := w.runs - len(w.failures); w.to.json {
-		err = tables.WriteShardSummary(w.cmd.OutOrStdout(), w.part, w.runs, finished)
-	} else {
-		_, err = fmt.Fprintf(w.cmd.OutOrStdout(), "Shard %d/%d has finished %d of its %d runs. Leave out --shard to merge.\n", w.part.Index, w.part.Count, finished, w.runs)
+	if err := w.finish(store); err != nil {
+		return err
 	}
-	return errors.Join(err, w.name(s, slices.Sorted(maps.Keys(w.failures))))
+	finished := w.runs - len(w.failures)
+	if w.to.json {
+		err = tables.WriteShardSummary(w.cmd.OutOrStdout(), w.shard, w.runs, finished)
+	} else {
+		_, err = fmt.Fprintf(w.cmd.OutOrStdout(),
+			"Shard %d/%d has finished %d of its %d runs. Leave out --shard to merge.\n",
+			w.shard.Index, w.shard.Count, finished, w.runs)
+	}
+	return errors.Join(err, w.reportMissing(s, slices.Sorted(maps.Keys(w.failures))))
 }
 
-// finish does the part's runs that have no result yet.
+// finish does the shard's runs that have no result yet.
 func (w *sweepWork) finish(store *sweep.Store) error {
-	runs, finished, err := store.Unfinished(w.part)
+	runs, finished, err := store.Unfinished(w.shard)
 	if err != nil {
 		return err
 	}
-	if w.runs = len(runs) + finished; finished > 0 {
+	w.runs = len(runs) + finished
+	if finished > 0 {
 		w.say("%d of %d runs had already finished.", finished, w.runs)
 	}
 	if len(runs) == 0 {
 		return nil
 	}
 
-	var mu sync.Mutex
 	line := newProgress()
-	ended := func() {
-		mu.Lock()
-		defer mu.Unlock()
-		finished++
-		line.show(fmt.Sprintf("%d of %d runs done", finished, w.runs))
-	}
-	ctx := w.cmd.Context()
+	ended := line.counter(finished, func(done int) string { return fmt.Sprintf("%d of %d runs done", done, w.runs) })
 	if w.slurm {
-		var job *slurm.Job
-		array := slurm.Array{Args: w.taskArgs(store.Sweep, w.scenario), Tasks: w.tasks, CPUs: w.parallel}
-		if job, err = array.Submit(store, runs); err != nil {
-			return err
-		}
-		w.say("Submitted Slurm job %s (tasks: %d, runs: %d). Ctrl-C cancels it.", job.ID, job.Tasks, len(runs))
-		w.failures, err = job.Wait(ctx, ended)
+		w.failures, err = w.runOnSlurm(store, runs, ended)
 	} else {
-		w.failures, err = store.Simulate(ctx, runs, w.parallel, ended)
+		w.failures, err = store.Simulate(w.cmd.Context(), runs, w.parallel, ended)
 	}
 	line.clear()
 	if errors.Is(err, context.Canceled) {
@@ -95,8 +85,18 @@ func (w *sweepWork) finish(store *sweep.Store) error {
 	return err
 }
 
-// name lists the runs that have no result, and returns an error if there are any.
-func (w *sweepWork) name(s *sweep.Sweep, missing []int) error {
+func (w *sweepWork) runOnSlurm(store *sweep.Store, runs []int, ended func()) (sweep.Failures, error) {
+	array := slurm.Array{Args: w.taskArgs(store.Sweep, w.scenario), Tasks: w.tasks, CPUs: w.parallel}
+	job, err := array.Submit(store, runs)
+	if err != nil {
+		return nil, err
+	}
+	w.say("Submitted Slurm job %s (tasks: %d, runs: %d). Ctrl-C cancels it.", job.ID, job.Tasks, len(runs))
+	return job.Wait(w.cmd.Context(), ended)
+}
+
+// reportMissing lists the runs that have no result, and returns an error if there are any.
+func (w *sweepWork) reportMissing(s *sweep.Sweep, missing []int) error {
 	if len(missing) == 0 {
 		return nil
 	}
@@ -112,7 +112,8 @@ func (w *sweepWork) name(s *sweep.Sweep, missing []int) error {
 		}
 	}
 	fmt.Fprint(w.cmd.ErrOrStderr(), stack)
-	return fmt.Errorf("%d of %d runs failed; the others are kept, and the same command tries these again", len(missing), w.runs)
+	return fmt.Errorf("%d of %d runs failed; the others are kept, and the same command tries these again",
+		len(missing), w.runs)
 }
 
 func (w *sweepWork) say(format string, args ...any) {

@@ -22,7 +22,8 @@ func versionCommand() *cobra.Command {
 			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 				version = info.Main.Version
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "ksim %s %s %s/%s\n", cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "ksim %s %s %s/%s\n",
+				cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

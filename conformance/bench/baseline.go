@@ -23,8 +23,10 @@ import (
 )
 
 const (
-	baselineFlag                = "baseline"
-	baselineNodes, baselinePods = 5000, 5000
+	baselineFlag  = "baseline"
+	baselineNodes = 5000
+	baselinePods  = 5000
+	defaultConfig = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"
 )
 
 // measureBaseline runs this program again. A child's peak memory starts from its
@@ -35,7 +37,8 @@ func measureBaseline() (podsPerCPUSecond float64, err error) {
 		return 0, err
 	}
 	command := exec.Command(self, "-"+baselineFlag)
-	command.Env, command.Stderr = append(os.Environ(), "GOMAXPROCS=1", "GOGC=800"), os.Stderr
+	command.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC=800")
+	command.Stderr = os.Stderr
 	out, err := command.Output()
 	if err != nil {
 		return 0, err
@@ -46,12 +49,12 @@ func measureBaseline() (podsPerCPUSecond float64, err error) {
 // printBaseline counts only the loop: taking a pod from the queue, the snapshot, the decision, and assuming the pod.
 func printBaseline() error {
 	ctx := klog.NewContext(context.Background(), logr.Discard())
-	s, err := kubescheduler.New(ctx, plainCluster(), "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n")
+	s, err := kubescheduler.New(ctx, plainCluster(), defaultConfig)
 	if err != nil {
 		return err
 	}
-	var before, after syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &before); err != nil {
+	before, err := cpuTime()
+	if err != nil {
 		return err
 	}
 	for range baselinePods {
@@ -59,23 +62,40 @@ func printBaseline() error {
 		if err != nil {
 			return err
 		}
-		if decision, err := attempt.Decide(ctx); err != nil || decision.Node == "" {
+		decision, err := attempt.Decide(ctx)
+		if err != nil || decision.Node == "" {
 			return errors.Join(fmt.Errorf("kube-scheduler placed no pod: %s", decision.Message), err)
 		}
 	}
-	err = syscall.Getrusage(syscall.RUSAGE_SELF, &after)
-	fmt.Println(baselinePods / time.Duration(after.Utime.Nano()+after.Stime.Nano()-before.Utime.Nano()-before.Stime.Nano()).Seconds())
-	return err
+	after, err := cpuTime()
+	if err != nil {
+		return err
+	}
+	fmt.Println(baselinePods / (after - before).Seconds())
+	return nil
+}
+
+// cpuTime returns what this process has used so far.
+func cpuTime() (time.Duration, error) {
+	var usage syscall.Rusage
+	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), err
 }
 
 // plainCluster has the nodes and pods of plain.toml.
 func plainCluster() *source.Cluster {
 	c := &source.Cluster{}
-	room := corev1.ResourceList{"cpu": resource.MustParse("32"), "memory": resource.MustParse("128Gi"), "pods": resource.MustParse("110")}
+	room := corev1.ResourceList{
+		"cpu":    resource.MustParse("32"),
+		"memory": resource.MustParse("128Gi"),
+		"pods":   resource.MustParse("110"),
+	}
+	zones := []string{"a", "b", "c"}
 	for i := range baselineNodes {
 		name := fmt.Sprint("worker-", i)
+		labels := map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: zones[i%len(zones)]}
 		c.Nodes = append(c.Nodes, corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: "abc"[i%3:][:1]}},
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
 			Status:     corev1.NodeStatus{Capacity: room, Allocatable: room},
 		})
 	}
@@ -86,7 +106,11 @@ func plainCluster() *source.Cluster {
 			ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: metav1.NamespaceDefault, UID: types.UID(name)},
 			Spec: corev1.PodSpec{
 				SchedulerName: corev1.DefaultSchedulerName,
-				Containers:    []corev1.Container{{Name: "main", Image: "app", Resources: corev1.ResourceRequirements{Requests: requests}}},
+				Containers: []corev1.Container{{
+					Name:      "main",
+					Image:     "app",
+					Resources: corev1.ResourceRequirements{Requests: requests},
+				}},
 			},
 		})
 	}

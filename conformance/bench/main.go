@@ -28,7 +28,8 @@ func main() {
 func run() (err error) {
 	var b bench
 	flag.StringVar(&b.ksim, "ksim", "../bin/ksim", "the `program` to time")
-	flag.StringVar(&b.shared, "shared", "../../shared", "the `folder` that holds bench/plain.toml and cases/openb-fill.toml")
+	flag.StringVar(&b.shared, "shared", "../../shared",
+		"the `folder` that holds bench/plain.toml and cases/openb-fill.toml")
 	flag.StringVar(&b.scenarios, "scenarios", "bench/scenarios", "the `folder` of this program's own scenarios")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often to run each; the median counts")
 	only := flag.String("only", "", "run only the rows whose names match this `pattern`")
@@ -37,13 +38,15 @@ func run() (err error) {
 	if *baseline {
 		return printBaseline()
 	}
-	if b.only, err = regexp.Compile(*only); err != nil {
+	b.only, err = regexp.Compile(*only)
+	if err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(b.shared, "bench")); err != nil || b.rounds < 1 {
 		return errors.Join(errors.New("needs -shared to name the folder that holds bench/, and at least one round"), err)
 	}
-	if b.scratch, err = os.MkdirTemp("", "ksim-bench"); err != nil {
+	b.scratch, err = os.MkdirTemp("", "ksim-bench")
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()

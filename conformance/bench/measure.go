@@ -27,8 +27,12 @@ func (b *bench) measure(args []string) (cost, error) {
 		return cost{}, fmt.Errorf("%v: %w\n%s", command.Args, err, text)
 	}
 	state := command.ProcessState
-	c := cost{cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(), wallSeconds: time.Since(start).Seconds()}
-	if c.peakMiB = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024; runtime.GOOS == "darwin" { // which counts bytes
+	c := cost{
+		cpuSeconds:  (state.UserTime() + state.SystemTime()).Seconds(),
+		wallSeconds: time.Since(start).Seconds(),
+		peakMiB:     float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024,
+	}
+	if runtime.GOOS == "darwin" { // Linux counts Maxrss in KiB, and macOS in bytes.
 		c.peakMiB /= 1024
 	}
 	if args[0] != "run" {
@@ -68,7 +72,9 @@ func (b *bench) medians(eachRound func() error, commands ...[]string) ([]cost, e
 	for _, rounds := range costs {
 		var cpu, wall, peak []float64
 		for _, c := range rounds {
-			cpu, wall, peak = append(cpu, c.cpuSeconds), append(wall, c.wallSeconds), append(peak, c.peakMiB)
+			cpu = append(cpu, c.cpuSeconds)
+			wall = append(wall, c.wallSeconds)
+			peak = append(peak, c.peakMiB)
 		}
 		middles = append(middles, cost{median(cpu), median(wall), median(peak), rounds[0].pods})
 	}

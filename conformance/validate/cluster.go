@@ -48,7 +48,8 @@ func (e experiment) observe(ctx context.Context, bin string, n int) (history, er
 	c := &cluster{processes: processes{bin: bin, dir: dir, cancel: cancel}}
 	defer c.stop()
 
-	if err = c.setUp(ctx); err == nil {
+	err = c.setUp(ctx)
+	if err == nil {
 		err = e.drive(ctx, c, n)
 	}
 	if err != nil {
@@ -64,7 +65,8 @@ func (c *cluster) setUp(ctx context.Context) (err error) {
 	if err := c.startAPI(ctx); err != nil {
 		return err
 	}
-	if c.seen, err = startObserver(ctx, c.client, c.cancel); err != nil {
+	c.seen, err = startObserver(ctx, c.client, c.cancel)
+	if err != nil {
 		return err
 	}
 	return inParallel(ctx, nodes, func(ctx context.Context, i int) error {
@@ -75,7 +77,8 @@ func (c *cluster) setUp(ctx context.Context) (err error) {
 
 // startAPI starts etcd and the API server, and waits until they serve.
 func (c *cluster) startAPI(ctx context.Context) error {
-	cert, key := filepath.Join(c.dir, "cert.pem"), filepath.Join(c.dir, "key.pem")
+	cert := filepath.Join(c.dir, "cert.pem")
+	key := filepath.Join(c.dir, "key.pem")
 	if err := writeKeys(cert, key); err != nil {
 		return err
 	}
@@ -84,7 +87,9 @@ func (c *cluster) startAPI(ctx context.Context) error {
 		return err
 	}
 	url := func(port string) string { return "https://" + net.JoinHostPort(loopback, port) }
-	store, peer, apiPort := url(ports[0]), url(ports[1]), ports[2]
+	store := url(ports[0])
+	peer := url(ports[1])
+	apiPort := ports[2]
 
 	if err := c.start(ctx, etcd,
 		"--data-dir="+filepath.Join(c.dir, "etcd"),
@@ -102,7 +107,8 @@ func (c *cluster) startAPI(ctx context.Context) error {
 		"--etcd-servers="+store, "--etcd-cafile="+cert, "--etcd-certfile="+cert, "--etcd-keyfile="+key,
 		"--tls-cert-file="+cert, "--tls-private-key-file="+key,
 		"--client-ca-file="+cert, "--anonymous-auth=false", "--authorization-mode=RBAC",
-		"--service-account-issuer="+url(apiPort), "--service-account-key-file="+key, "--service-account-signing-key-file="+key,
+		"--service-account-issuer="+url(apiPort),
+		"--service-account-key-file="+key, "--service-account-signing-key-file="+key,
 		"--service-cluster-ip-range=10.0.0.0/24",
 		// No controller runs that would make service accounts, or untaint new nodes.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
@@ -112,13 +118,20 @@ func (c *cluster) startAPI(ctx context.Context) error {
 	if err := c.connect(url(apiPort), cert, key); err != nil {
 		return err
 	}
+	return c.awaitAPI(ctx)
+}
+
+// awaitAPI waits until the API server is ready, and has made the namespace.
+func (c *cluster) awaitAPI(ctx context.Context) error {
 	var notReady error
-	if wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		if notReady = c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); notReady == nil {
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		notReady = c.client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+		if notReady == nil {
 			_, notReady = c.client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
 		}
 		return notReady == nil, nil
-	}) != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("waiting for the API server: %w", notReady)
 	}
 	return nil
@@ -151,7 +164,8 @@ func (c *cluster) connect(server, cert, key string) error {
 // startClient starts the scheduler or the controller manager, with default limits.
 // Port 0 turns off its only listener, that for health and metrics.
 func (c *cluster) startClient(ctx context.Context, program string, args ...string) error {
-	return c.start(ctx, program, append(args, "--kubeconfig="+c.kubeconfig(), "--leader-elect=false", "--secure-port=0")...)
+	args = append(args, "--kubeconfig="+c.kubeconfig(), "--leader-elect=false", "--secure-port=0")
+	return c.start(ctx, program, args...)
 }
 
 // freePorts returns n different ports that nothing listens on.

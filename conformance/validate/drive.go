@@ -84,8 +84,9 @@ func runJobs(ctx context.Context, c *cluster, n int) error {
 	if err != nil {
 		return err
 	}
+	succeeded := []byte(`{"status":{"phase":"Succeeded"}}`)
 	if err := inParallel(ctx, len(pods.Items), func(ctx context.Context, i int) error {
-		_, err := api.Patch(ctx, pods.Items[i].Name, types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
+		_, err := api.Patch(ctx, pods.Items[i].Name, types.MergePatchType, succeeded, metav1.PatchOptions{}, "status")
 		return err
 	}); err != nil {
 		return err
@@ -96,7 +97,8 @@ func runJobs(ctx context.Context, c *cluster, n int) error {
 // startControllers starts those that Jobs need, and waits until they have deleted one.
 // The node controller must stay off: it would evict every pod of a node with no kubelet.
 func (c *cluster) startControllers(ctx context.Context) error {
-	if err := c.startClient(ctx, controllerManager, "--controllers=job-controller,ttl-after-finished-controller,garbage-collector-controller"); err != nil {
+	const controllers = "--controllers=job-controller,ttl-after-finished-controller,garbage-collector-controller"
+	if err := c.startClient(ctx, controllerManager, controllers); err != nil {
 		return err
 	}
 	api := c.client.BatchV1().Jobs(namespace)

@@ -87,10 +87,12 @@ func (e experiment) compare(ctx context.Context, bin string, size int) (result, 
 	r := result{experiment: e, size: size, load: loadAverage()}
 	for _, m := range e.measures {
 		c := comparison{measure: m}
-		if c.real, err = observed.curve(m, n); err != nil {
+		c.real, err = observed.curve(m, n)
+		if err != nil {
 			return result{}, fmt.Errorf("on the control plane: %w", err)
 		}
-		if c.simulated, err = simulated.curve(m, n); err != nil {
+		c.simulated, err = simulated.curve(m, n)
+		if err != nil {
 			return result{}, fmt.Errorf("in ksim: %w", err)
 		}
 		r.comparisons = append(r.comparisons, c)

@@ -30,9 +30,11 @@ func main() { os.Exit(run()) }
 // run returns the exit code, with the meanings that ksim gives them.
 func run() int {
 	var o options
-	flag.StringVar(&o.bin, "bin", "", "the `folder` that holds etcd, kube-apiserver, kube-scheduler and kube-controller-manager")
+	flag.StringVar(&o.bin, "bin", "",
+		"the `folder` that holds etcd, kube-apiserver, kube-scheduler and kube-controller-manager")
 	flag.StringVar(&o.out, "out", "results/validate", "the `folder` for plots and tables")
-	flag.IntVar(&o.percent, "percent", 100, "the size, from 20 to 100, where 100 is 2,000 pods or 500 Jobs; bursts blur the rates of a small run")
+	flag.IntVar(&o.percent, "percent", 100,
+		"the size, from 20 to 100, where 100 is 2,000 pods or 500 Jobs; bursts blur the rates of a small run")
 	flag.Parse()
 	if o.bin == "" || o.percent < 20 || o.percent > 100 || flag.NArg() > 0 {
 		fmt.Fprintln(os.Stderr, "validate needs -bin, takes a -percent from 20 to 100, and takes no arguments")

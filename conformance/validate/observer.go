@@ -48,7 +48,8 @@ func startObserver(ctx context.Context, client kubernetes.Interface, fail func(e
 			return client.CoreV1().Events(namespace).Watch(ctx, options)
 		},
 	} {
-		watcher, err := watchtools.NewRetryWatcherWithContext(ctx, pods.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: open})
+		source := &cache.ListWatch{WatchFuncWithContext: open}
+		watcher, err := watchtools.NewRetryWatcherWithContext(ctx, pods.ResourceVersion, source)
 		if err != nil {
 			return nil, err
 		}
@@ -111,9 +112,10 @@ func (o *observer) count(m milestone) int {
 // await returns once n objects have reached each of the milestones.
 func (o *observer) await(ctx context.Context, n int, milestones ...milestone) error {
 	for _, m := range milestones {
-		if wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
+		err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
 			return o.count(m) >= n, nil
-		}) != nil {
+		})
+		if err != nil {
 			return fmt.Errorf("only %d of %d %s", o.count(m), n, m)
 		}
 	}

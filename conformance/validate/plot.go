@@ -7,7 +7,10 @@ import (
 )
 
 func (r result) page(versions string) chart.Page {
-	page := chart.Page{Title: r.title, Subtitle: fmt.Sprintf("%d %s on %d nodes. %s.", r.size, r.unit, nodes, versions)}
+	page := chart.Page{
+		Title:    r.title,
+		Subtitle: fmt.Sprintf("%d %s on %d nodes. %s.", r.size, r.unit, nodes, versions),
+	}
 	for _, c := range r.comparisons {
 		page.Rows = append(page.Rows, chart.Row{Height: 170, Panels: []chart.Panel{c.panel()}})
 	}
@@ -31,8 +34,10 @@ func (c comparison) panel() chart.Panel {
 func (c curve) steps(side string, end float64, stroke chart.Stroke) chart.Steps {
 	s := chart.Steps{Label: fmt.Sprintf("%s, %.2f a second", side, c.rate()), Stroke: stroke, Edges: []float64{0}}
 	for i, at := range c {
-		s.Values, s.Edges = append(s.Values, float64(i)), append(s.Edges, at)
+		s.Values = append(s.Values, float64(i))
+		s.Edges = append(s.Edges, at)
 	}
-	s.Values, s.Edges = append(s.Values, float64(len(c))), append(s.Edges, end)
+	s.Values = append(s.Values, float64(len(c)))
+	s.Edges = append(s.Edges, end)
 	return s
 }

@@ -34,16 +34,23 @@ func (r report) verdict() error {
 	if len(names) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %s. A busy machine slows the real side: see the load, and look for stalls in the plots", errRatesDiffer, strings.Join(names, ", "))
+	return fmt.Errorf("%w: %s. A busy machine slows the real side: see the load, and look for stalls in the plots",
+		errRatesDiffer, strings.Join(names, ", "))
 }
 
 func (r report) rates() [][]string {
-	rows := [][]string{{"experiment", "milestone", "count", "real_per_s", "simulated_per_s", "difference_pct", "agrees", "real_last_s", "simulated_last_s", "largest_gap_s", "load"}}
+	rows := [][]string{{
+		"experiment", "milestone", "count",
+		"real_per_s", "simulated_per_s",
+		"difference_pct", "agrees",
+		"real_last_s", "simulated_last_s", "largest_gap_s", "load",
+	}}
 	for _, result := range r.results {
 		for _, c := range result.comparisons {
 			rows = append(rows, []string{
 				result.name, string(c.count), strconv.Itoa(len(c.real)),
-				decimals(c.real.rate(), 2), decimals(c.simulated.rate(), 2), decimals(100*c.difference(), 1), strconv.FormatBool(c.agrees()),
+				decimals(c.real.rate(), 2), decimals(c.simulated.rate(), 2),
+				decimals(100*c.difference(), 1), strconv.FormatBool(c.agrees()),
 				decimals(c.real.last(), 2), decimals(c.simulated.last(), 2), decimals(c.largestGap(), 2), result.load,
 			})
 		}
@@ -57,7 +64,10 @@ func (r report) times() [][]string {
 	for _, result := range r.results {
 		for _, c := range result.comparisons {
 			for i := range c.real {
-				rows = append(rows, []string{result.name, string(c.count), strconv.Itoa(i + 1), decimals(c.real[i], 6), decimals(c.simulated[i], 6)})
+				rows = append(rows, []string{
+					result.name, string(c.count), strconv.Itoa(i + 1),
+					decimals(c.real[i], 6), decimals(c.simulated[i], 6),
+				})
 			}
 		}
 	}
@@ -68,7 +78,9 @@ func decimals(x float64, places int) string { return strconv.FormatFloat(x, 'f',
 
 func (r report) text() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s, on %d cores.\nRates leave out the first and last tenth. Load is the machine's average over each experiment's last minute.\n\n", r.versions, runtime.NumCPU())
+	fmt.Fprintf(&text, "%s, on %d cores.\n", r.versions, runtime.NumCPU())
+	text.WriteString("Rates leave out the first and last tenth. " +
+		"Load is the machine's average over each experiment's last minute.\n\n")
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range r.rates() {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
@@ -87,7 +99,11 @@ func (r report) write(stage *folder.Stage) error {
 		err := csv.NewWriter(&data).WriteAll(rows)
 		return put(name, data.Bytes(), err)
 	}
-	err := errors.Join(stage.WriteFile("summary.txt", []byte(r.text())), putCSV("rates.csv", r.rates()), putCSV("times.csv", r.times()))
+	err := errors.Join(
+		stage.WriteFile("summary.txt", []byte(r.text())),
+		putCSV("rates.csv", r.rates()),
+		putCSV("times.csv", r.times()),
+	)
 	for _, result := range r.results {
 		page := result.page(r.versions)
 		png, pngErr := page.PNG()

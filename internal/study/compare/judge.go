@@ -8,7 +8,8 @@ import (
 	"github.com/ksim/ksim/internal/catalog"
 )
 
-// luckySeeds is the most seeds that agree in sign by chance more than 1 time in 20.
+// luckySeeds is the largest number of seeds whose differences all have the same sign, by
+// chance alone, more often than 1 time in 20.
 const luckySeeds = 5
 
 // pair follows one metric in the baseline and in one variant.
@@ -19,17 +20,24 @@ type pair struct {
 	// repeats holds while a workload's metric has equalled the overall one in every run.
 	repeats bool
 
-	seeds                       int
-	baseline, variant           side
-	differences                 moments
+	seeds             int
+	baseline, variant side
+	// differences covers the seeds in which both sides had a number.
+	differences moments
+	// differed says that the metric differed in some seed, and unstartedDiffered that pods_unstarted did.
 	differed, unstartedDiffered bool
 }
 
+// side is what one metric has been in the baseline, or in the variant.
 type side struct {
-	name             string
-	numbers          moments
-	texts            map[string]int
-	absent, stranded bool
+	name    string
+	numbers moments
+	// texts counts the seeds that gave each text.
+	texts map[string]int
+	// absent says that this side has no such metric, since it lacks the workload.
+	absent bool
+	// neverStarted says that a start-up metric was null because some pods never started.
+	neverStarted bool
 }
 
 func (p *pair) add(baseline, variant figures) {
@@ -37,7 +45,7 @@ func (p *pair) add(baseline, variant figures) {
 	a, hasA := p.read(&p.baseline, baseline)
 	b, hasB := p.read(&p.variant, variant)
 	if hasA && hasB {
-		p.differences.add(tidy(b - a))
+		p.differences.add(roundMetric(b - a))
 	}
 	p.differed = p.differed || baseline[p.metric.FullName] != variant[p.metric.FullName]
 	p.unstartedDiffered = p.unstartedDiffered || baseline[p.unstarted] != variant[p.unstarted]
@@ -56,50 +64,61 @@ func (p *pair) read(s *side, run figures) (float64, bool) {
 	case isText:
 		s.texts[text]++
 	case unstarted > 0 && strings.HasPrefix(p.metric.Name, "startup_"):
-		s.stranded = true
+		s.neverStarted = true
 	}
 	return x, isNumber
 }
 
-// mean is NaN if any seed was null: those are often the worst, and a mean of the rest would flatter.
+// mean is NaN if any seed was null. Those seeds are often the worst, so a mean of the rest would look too good.
 func (p *pair) mean(s side) float64 {
 	if s.numbers.n < p.seeds {
 		return math.NaN()
 	}
-	return tidy(s.numbers.mean)
+	return roundMetric(s.numbers.mean)
 }
 
 func (p *pair) judge() Row {
 	row := Row{
-		Metric: p.metric.FullName, BaselineMean: p.mean(p.baseline), VariantMean: p.mean(p.variant),
-		Difference: math.NaN(), Low: math.NaN(), High: math.NaN(),
-		Identical: !p.differed, Repeats: p.repeats,
+		Metric:       p.metric.FullName,
+		BaselineMean: p.mean(p.baseline),
+		VariantMean:  p.mean(p.variant),
+		Difference:   math.NaN(),
+		Low:          math.NaN(),
+		High:         math.NaN(),
+		Identical:    !p.differed,
+		Repeats:      p.repeats,
 	}
 	d := &p.differences
 	if d.n < p.seeds {
-		row.Note, row.Caution = p.describeNulls(), p.differed || p.baseline.stranded || p.variant.stranded
+		row.Note = p.describeNulls()
+		row.Caution = p.differed || p.baseline.neverStarted || p.variant.neverStarted
 		return row
 	}
-	row.Difference = tidy(d.mean)
+	row.Difference = roundMetric(d.mean)
 	if d.n > 1 {
 		margin := d.margin()
-		row.Low, row.High = tidy(d.mean-margin), tidy(d.mean+margin)
+		row.Low = roundMetric(d.mean - margin)
+		row.High = roundMetric(d.mean + margin)
 	}
 	switch {
 	case p.metric.Name == "startup_mean_s" && p.unstartedDiffered:
-		row.Note, row.Caution = "covers only the pods that started, and pods_unstarted differs", true
+		row.Note = "covers only the pods that started, and pods_unstarted differs"
+		row.Caution = true
 	case d.n == 1:
 		row.Note = "one seed gives no interval"
 	case row.Identical:
-		row.Verdict, row.Note = Unclear, "identical in every seed"
+		row.Verdict = Unclear
+		row.Note = "identical in every seed"
 	case row.Low <= 0 && row.High >= 0:
-		row.Verdict, row.SeedsNeeded = Unclear, d.seedsNeeded()
+		row.Verdict = Unclear
+		row.SeedsNeeded = d.seedsNeeded()
 	default:
 		row.Verdict = verdict(p.metric.Better, d.mean)
 		if d.squares == 0 {
 			row.Note = "the same difference in every seed"
 			if d.n <= luckySeeds {
-				row.Note, row.Caution = fmt.Sprintf("%s, but fewer than %d may agree by chance", row.Note, luckySeeds+1), true
+				row.Note += fmt.Sprintf(", but fewer than %d may agree by chance", luckySeeds+1)
+				row.Caution = true
 			}
 		}
 	}
@@ -125,7 +144,7 @@ func (p *pair) describeNulls() string {
 		switch {
 		case s.absent:
 			return s.name + " has no such workload"
-		case s.stranded:
+		case s.neverStarted:
 			parts = append(parts, nulls+", where pods never started")
 		case s.numbers.n < p.seeds:
 			parts = append(parts, nulls)

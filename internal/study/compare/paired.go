@@ -11,15 +11,17 @@ const (
 	confidence = 0.95
 	// power is the chance of a clear verdict that an estimate of seeds aims for.
 	power = 0.8
-	// hopelessSeeds is where such an estimate stops being advice.
-	hopelessSeeds = 10_000
+	// mostSeedsAdvised is the largest such estimate that is worth giving.
+	mostSeedsAdvised = 10_000
 )
 
 // moments follows a mean and a variance by Welford's method, which keeps no
 // values, and gives equal values a variance of exactly zero.
 type moments struct {
-	n             int
-	mean, squares float64
+	n    int
+	mean float64
+	// squares is the sum of the squared distances from the mean.
+	squares float64
 }
 
 func (m *moments) add(x float64) {
@@ -44,11 +46,11 @@ func (m *moments) seedsNeeded() int {
 	z := distuv.UnitNormal.Quantile((1 + confidence) / 2)
 	root := (z + distuv.UnitNormal.Quantile(power)) * m.deviation() / m.mean
 	// The second term allows for the t distribution's wider tails.
-	if n := math.Ceil(root*root + z*z/2); n <= hopelessSeeds {
+	if n := math.Ceil(root*root + z*z/2); n <= mostSeedsAdvised {
 		return max(int(n), m.n+1)
 	}
 	return 0
 }
 
-// tidy rounds to the nine decimals that metrics have, and never to negative zero.
-func tidy(x float64) float64 { return cmp.Or(math.Round(x*1e9)/1e9, 0) }
+// roundMetric rounds to the nine decimals that metrics have, and never to negative zero.
+func roundMetric(x float64) float64 { return cmp.Or(math.Round(x*1e9)/1e9, 0) }

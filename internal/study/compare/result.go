@@ -102,7 +102,9 @@ func (c Contrast) Differing() []Row {
 		return 3
 	}
 	rows := slices.DeleteFunc(slices.Clone(c.Rows), func(r Row) bool { return r.Identical || r.Repeats })
-	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Size(), a.Size())) })
+	slices.SortStableFunc(rows, func(a, b Row) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Size(), a.Size()))
+	})
 	return rows
 }
 

@@ -16,7 +16,7 @@ type Tally struct {
 	warnings   *experiment.Warnings
 	// pairs has a list of metrics for each variant after the baseline.
 	pairs [][]pair
-	// fills holds sums over the rounds, by variant.
+	// fills holds each variant's packing curve, summed over the rounds.
 	fills [][]record.FillPoint
 }
 
@@ -31,6 +31,7 @@ func Metrics(runs ...record.Result) []catalog.Named {
 	return catalog.Names(workloads(runs...))
 }
 
+// workloads names those of some runs. The first of a run's Startup is skipped, since it covers all pods.
 func workloads(runs ...record.Result) []string {
 	var names []string
 	for _, run := range runs {
@@ -49,12 +50,13 @@ func (t *Tally) Add(round experiment.Round) {
 		t.begin(round)
 	}
 	t.warnings.Add(round)
-	for i := range t.fills {
-		sums, curve := &t.fills[i], round[i].Fill
-		*sums = (*sums)[:min(len(*sums), len(curve))] // a mean goes only as far as every seed did
-		for j := range *sums {
-			(*sums)[j].UnallocatedPct += curve[j].UnallocatedPct
+	for i, run := range round {
+		// The mean curve goes only as far as that of every seed did.
+		sums := t.fills[i][:min(len(t.fills[i]), len(run.Fill))]
+		for j := range sums {
+			sums[j].UnallocatedPct += run.Fill[j].UnallocatedPct
 		}
+		t.fills[i] = sums
 	}
 	baseline := index(round[0].Metrics)
 	for i, pairs := range t.pairs {
@@ -65,6 +67,7 @@ func (t *Tally) Add(round experiment.Round) {
 	}
 }
 
+// begin learns from the first round which metrics and curves there are to follow.
 func (t *Tally) begin(round experiment.Round) {
 	t.first = round
 	for _, run := range round {
@@ -105,8 +108,12 @@ func index(list record.Metrics) figures {
 func (t *Tally) Result() *Result {
 	e := t.experiment
 	result := &Result{
-		Scenario: e.Base.Name, Key: e.Key, FirstSeed: e.Base.Seed, Seeds: e.Seeds,
-		FirstRuns: t.first, Warnings: t.warnings.List(),
+		Scenario:  e.Base.Name,
+		Key:       e.Key,
+		FirstSeed: e.Base.Seed,
+		Seeds:     e.Seeds,
+		FirstRuns: t.first,
+		Warnings:  t.warnings.List(),
 	}
 	for _, v := range e.Variants {
 		result.Values = append(result.Values, v.Value)
@@ -125,7 +132,12 @@ func (t *Tally) Result() *Result {
 			case !p.metric.IsText:
 				contrast.Rows = append(contrast.Rows, p.judge())
 			case p.differed && !p.baseline.absent && !p.variant.absent:
-				contrast.Texts = append(contrast.Texts, TextRow{p.metric.FullName, p.baseline.texts, p.variant.texts, p.repeats})
+				contrast.Texts = append(contrast.Texts, TextRow{
+					Metric:   p.metric.FullName,
+					Baseline: p.baseline.texts,
+					Variant:  p.variant.texts,
+					Repeats:  p.repeats,
+				})
 			}
 		}
 		result.Contrasts = append(result.Contrasts, contrast)

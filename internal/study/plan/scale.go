@@ -12,13 +12,34 @@ import (
 
 // Range is the values that a key may take: whole multiples of a step, in one unit.
 type Range struct {
-	Key       string
+	Key string
+	// low and high count steps from zero. A step is one in the last of so many decimals of the unit.
 	low, high int64
 	decimals  int
 	unit      string
 }
 
-var bound = regexp.MustCompile(`^(\d+)(?:\.(\d+))?([A-Za-z]*)$`)
+// mostSteps keeps a count of steps exact in a float64.
+const mostSteps = 1e15
+
+// bound is one end of a range, as it was typed.
+type bound struct {
+	number   float64
+	decimals int
+	unit     string
+}
+
+var boundPattern = regexp.MustCompile(`^(\d+(?:\.(\d+))?)([A-Za-z]*)$`)
+
+func parseBound(text string) (bound, bool) {
+	match := boundPattern.FindStringSubmatch(strings.TrimSpace(text))
+	if match == nil {
+		return bound{}, false
+	}
+	// The pattern allows only numbers. One that is too large becomes infinite, and has too many steps.
+	number, _ := strconv.ParseFloat(match[1], 64)
+	return bound{number: number, decimals: len(match[2]), unit: match[3]}, true
+}
 
 // unitFamilies gives the units that convert into each other, by their sizes.
 func unitFamilies() []map[string]float64 {
@@ -29,6 +50,19 @@ func unitFamilies() []map[string]float64 {
 	}
 }
 
+// unitSizes returns a table that has the sizes of two units, or nil if they do not convert into each other.
+func unitSizes(a, b string) map[string]float64 {
+	if a == b {
+		return map[string]float64{a: 1}
+	}
+	for _, family := range unitFamilies() {
+		if family[a] > 0 && family[b] > 0 {
+			return family
+		}
+	}
+	return nil
+}
+
 // ParseRange reads KEY=LOW..HIGH. The step is the last digit of the finer bound,
 // so 1..50 goes by 1, 0.5..2 by 0.1, and 100Gi..1Ti by 1Gi.
 func ParseRange(text string) (Range, error) {
@@ -37,30 +71,28 @@ func ParseRange(text string) (Range, error) {
 	}
 	path, bounds, _ := tree.CutAssignment(text)
 	lowText, highText, _ := strings.Cut(bounds, "..")
-	low, high := bound.FindStringSubmatch(strings.TrimSpace(lowText)), bound.FindStringSubmatch(strings.TrimSpace(highText))
-	if low == nil || high == nil {
-		return refuse("must be KEY=LOW..HIGH, with numbers from 0, such as nodes.worker.count=10..200 or nodes.worker.memory=16Gi..1Ti")
+	low, isLow := parseBound(lowText)
+	high, isHigh := parseBound(highText)
+	if !isLow || !isHigh {
+		return refuse("must be KEY=LOW..HIGH, with numbers from 0, " +
+			"such as nodes.worker.count=10..200 or nodes.worker.memory=16Gi..1Ti")
 	}
 	if path[0] == "seed" {
 		return refuse("every value runs with the same seeds; choose them with --seed and --seeds")
 	}
-	r := Range{Key: tree.JoinPath(path), decimals: max(len(low[2]), len(high[2])), unit: low[3]}
-	sizes := map[string]float64{r.unit: 1}
-	for _, family := range unitFamilies() {
-		if low[3] != high[3] && family[low[3]] > 0 && family[high[3]] > 0 {
-			if sizes = family; family[high[3]] < family[low[3]] {
-				r.unit = high[3]
-			}
-		}
+	sizes := unitSizes(low.unit, high.unit)
+	if sizes == nil {
+		return refuse("its two ends must be in the same kind of unit")
 	}
-	steps := func(parts []string) float64 {
-		number, _ := strconv.ParseFloat(parts[1]+"."+parts[2]+"0", 64) // the pattern allows nothing else
-		return math.Round(number * math.Pow10(r.decimals) * sizes[parts[3]] / sizes[r.unit])
+	r := Range{Key: tree.JoinPath(path), decimals: max(low.decimals, high.decimals), unit: low.unit}
+	if sizes[high.unit] < sizes[low.unit] {
+		r.unit = high.unit
+	}
+	steps := func(b bound) float64 {
+		return math.Round(b.number * math.Pow10(r.decimals) * sizes[b.unit] / sizes[r.unit])
 	}
 	switch {
-	case sizes[high[3]] == 0:
-		return refuse("its two ends must be in the same kind of unit")
-	case steps(high) > 1e15:
+	case steps(high) > mostSteps:
 		return refuse("has too many steps; use a larger unit, or fewer decimals")
 	case steps(low) > steps(high):
 		return refuse("must go from low to high")

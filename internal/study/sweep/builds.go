@@ -25,7 +25,8 @@ type build struct {
 	// ID is a digest. A version would miss a change to the model between releases, or to a plugin.
 	ID      string `json:"id"`
 	Version string `json:"version"`
-	// Metrics tells those that were null from those that did not exist yet. * stands for a workload.
+	// Metrics lists those that the build knows, with * for a workload's name. A run's file cannot
+	// say whether a metric that it lacks was null, or did not exist yet.
 	Metrics []string `json:"metrics"`
 }
 
@@ -92,7 +93,8 @@ type verdict struct {
 	Difference string `json:"difference"`
 }
 
-// join adds this build to the store, unless its results differ from those there. It then says how.
+// join adds this build to the store. If its results differ from those there, it describes
+// the difference and does not join.
 func (st *Store) join(ctx context.Context) (difference string, err error) {
 	builds, err := st.builds()
 	if err != nil {
@@ -116,28 +118,28 @@ func (st *Store) join(ctx context.Context) (difference string, err error) {
 	return "", st.writeJSON(buildFile(st.build.ID), st.build)
 }
 
-// verdictOn keeps what it finds, which spares each of a thousand shards the same runs.
+// verdictOn repeats a sample of another build's runs. It saves the verdict in the store, so
+// that later shards need not repeat them too.
 func (st *Store) verdictOn(ctx context.Context, other build) (v verdict, err error) {
 	name := fmt.Sprintf("check-%s-%s.json", st.build.ID, other.ID)
 	if err := st.readJSON(name, &v); !errors.Is(err, fs.ErrNotExist) {
 		return v, err
 	}
-	var theirs []int
-	for number := range st.Runs() {
-		if run, err := st.read(number); err == nil && run.Build == other.ID {
-			theirs = append(theirs, number)
-		} else if err != nil && !errors.Is(err, errNoResult) {
-			return v, err
-		}
+	theirs, err := st.runsOf(other)
+	if err != nil {
+		return v, err
 	}
 	if len(theirs) == 0 || len(theirs) == st.Runs() { // Nothing would be mixed.
 		return v, nil
 	}
 	n := min(replays, len(theirs))
-	st.Say(fmt.Sprintf("%d finished runs are from %s. Repeating %d of them, to see whether this build agrees.", len(theirs), other, n))
+	st.Say(fmt.Sprintf("%d finished runs are from %s. Repeating %d of them, to see whether this build agrees.",
+		len(theirs), other, n))
 	for i := 0; i < n && v.Difference == ""; i++ {
+		// The sample is spread evenly from their first run to their last.
 		number := theirs[i*(len(theirs)-1)/max(1, n-1)]
-		if v.Difference, err = st.replay(ctx, number, other); err != nil {
+		v.Difference, err = st.replay(ctx, number, other)
+		if err != nil {
 			return v, err
 		}
 		v.Runs = append(v.Runs, number)
@@ -145,6 +147,25 @@ func (st *Store) verdictOn(ctx context.Context, other build) (v verdict, err err
 	return v, st.writeJSON(name, v)
 }
 
+// runsOf returns the numbers of the runs that a build has finished.
+func (st *Store) runsOf(b build) ([]int, error) {
+	var numbers []int
+	for number := range st.Runs() {
+		run, err := st.read(number)
+		if errors.Is(err, errNoResult) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if run.Build == b.ID {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, nil
+}
+
+// replay does one of another build's runs again, and describes the first difference, if there is any.
 func (st *Store) replay(ctx context.Context, number int, other build) (difference string, err error) {
 	was, err := st.read(number)
 	if err != nil {
@@ -159,24 +180,26 @@ func (st *Store) replay(ctx context.Context, number int, other build) (differenc
 	}
 	for _, metric := range result.Metrics {
 		if before := was.value(metric.Name); other.has(metric.Name) && before != metric.Value {
-			return fmt.Sprintf("in %s, %s was %s and is now %s", st.Name(number), metric.Name, before, metric.Value), nil
+			return fmt.Sprintf("in %s, %s was %s and is now %s",
+				st.Name(number), metric.Name, before, metric.Value), nil
 		}
 	}
 	return "", nil
 }
 
-// credit names the other builds among the runs, which it is given counted by build. It
-// leaves out the metrics that one of them lacks, since an empty cell would pass for a null.
-func (r *Result) credit(runs map[string]int) error {
+// noteOtherBuilds warns of each other build that made some runs, given the count of runs by build.
+// It leaves out the metrics that one of them lacks, since an empty cell would be taken for a null.
+func (r *Result) noteOtherBuilds(runs map[string]int) error {
 	builds, err := r.builds()
 	if err != nil {
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(runs)) {
-		other, known := builds[id]
 		if id == r.build.ID {
 			continue
-		} else if !known {
+		}
+		other, known := builds[id]
+		if !known {
 			return r.refuse("some are from another build of ksim, and " + buildFile(id) + " is missing")
 		}
 		warning := fmt.Sprintf("%d of %d runs are from %s", runs[id], r.Runs(), other)

@@ -27,11 +27,13 @@ type identity struct {
 	Vary   []string `json:"vary"`
 	Seed   int64    `json:"seed"`
 	Seeds  int      `json:"seeds"`
-	// A scenario is the same if either of these is. Given outlasts a release that adds a
-	// default, and Variants outlasts a change of order or spelling.
-	Given    string  `json:"scenario"`
-	Variants string  `json:"variants_sha256"`
-	Files    digests `json:"files_sha256"`
+	// Given is the scenario as the user wrote it, and Variants a digest of each variant with its
+	// defaults. The scenario counts as unchanged if either is: Given stays the same when a
+	// release adds a default, and Variants when the user reorders or respells the file.
+	Given    string `json:"scenario"`
+	Variants string `json:"variants_sha256"`
+	// Files covers the traces, imports and other files that the scenario names.
+	Files digests `json:"files_sha256"`
 	// Stamp is a digest of the rest, as the build that began the sweep saw it.
 	Stamp string `json:"stamp"`
 }

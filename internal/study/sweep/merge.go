@@ -38,8 +38,8 @@ type Point struct {
 // Estimate is a mean over the seeds, with its 95% interval. What cannot be given is NaN.
 type Estimate struct{ Mean, Low, High float64 }
 
-// Estimate has no mean if any seed is null or missing: those are often the worst,
-// and a mean of the rest would flatter.
+// Estimate returns that of a metric. It has no mean if any seed is null or missing. Those
+// seeds are often the worst, so a mean of the rest would look too good.
 func (p Point) Estimate(metric string) Estimate {
 	if e, ok := p.estimates[metric]; ok {
 		return e
@@ -52,7 +52,8 @@ func estimate(values []float64) Estimate {
 	if n == 1 {
 		return Estimate{values[0], math.NaN(), math.NaN()}
 	}
-	if slices.Min(values) == slices.Max(values) { // Summing would round.
+	if slices.Min(values) == slices.Max(values) {
+		// The sums below could round equal values into a false spread.
 		return Estimate{values[0], values[0], values[0]}
 	}
 	mean, deviation := stat.MeanStdDev(values, nil)
@@ -67,7 +68,8 @@ func (st *Store) Merge(ctx context.Context) (*Result, error) {
 	r := &Result{Store: st}
 	warnings := experiment.NewWarnings(st.Experiment)
 	var workloads []string
-	known, byBuild := map[string]bool{}, map[string]int{}
+	isListed := map[string]bool{}
+	runsByBuild := map[string]int{}
 	for variant := range st.Variants {
 		point := Point{estimates: map[string]Estimate{}, Texts: map[string]map[string]int{}}
 		values := map[string][]float64{}
@@ -77,15 +79,16 @@ func (st *Store) Merge(ctx context.Context) (*Result, error) {
 				r.Missing = append(r.Missing, number)
 				continue
 			}
-			if err = errors.Join(err, ctx.Err()); err != nil {
+			if err := errors.Join(err, ctx.Err()); err != nil {
 				return nil, err
 			}
 			point.add(run, values)
-			byBuild[run.Build]++
+			runsByBuild[run.Build]++
 			warnings.AddRun(variant, run.Seed, run.Warnings)
 			for _, name := range run.Workloads {
-				if !known[name] {
-					known[name], workloads = true, append(workloads, name)
+				if !isListed[name] {
+					isListed[name] = true
+					workloads = append(workloads, name)
 				}
 			}
 		}
@@ -96,14 +99,15 @@ func (st *Store) Merge(ctx context.Context) (*Result, error) {
 		}
 		r.Points = append(r.Points, point)
 	}
-	r.Metrics, r.Warnings = catalog.Names(workloads), warnings.List()
-	if err := r.credit(byBuild); err != nil {
+	r.Metrics = catalog.Names(workloads)
+	r.Warnings = warnings.List()
+	if err := r.noteOtherBuilds(runsByBuild); err != nil {
 		return nil, err
 	}
 	if len(r.Missing) == 0 {
 		st.removeDrafts()
 	}
-	return r, r.choose()
+	return r, r.chooseShown()
 }
 
 func (p *Point) add(run *Run, values map[string][]float64) {

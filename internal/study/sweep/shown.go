@@ -59,16 +59,20 @@ func checkMetrics(wanted []string, known []catalog.Named) error {
 	return nil
 }
 
-// choose fills in Shown.
-func (r *Result) choose() error {
-	if r.Shown = r.wanted; len(r.wanted) > 0 {
-		if len(r.Missing) > 0 { // They may be the ones that have the workload.
+// chooseShown fills in Shown: the metrics that the user asked for, or else those that vary.
+func (r *Result) chooseShown() error {
+	if len(r.wanted) > 0 {
+		r.Shown = r.wanted
+		if len(r.Missing) > 0 {
+			// The missing runs may be the only ones that have a wanted metric's workload.
 			return nil
 		}
 		return checkMetrics(r.wanted, r.Metrics)
 	}
-	varying := slices.DeleteFunc(slices.Clone(r.Metrics), func(m catalog.Named) bool { return !r.Differs(m.FullName) })
-	// Every workload has its own set, which would bury the overall ones.
+	varying := slices.DeleteFunc(slices.Clone(r.Metrics), func(m catalog.Named) bool {
+		return !r.Differs(m.FullName)
+	})
+	// The workloads' own metrics are many, so they are shown only if no overall one varies. Those come first.
 	ofWorkload := func(m catalog.Named) bool { return m.Workload != catalog.Overall }
 	if len(varying) > 0 && !ofWorkload(varying[0]) {
 		varying = slices.DeleteFunc(varying, ofWorkload)
@@ -107,7 +111,8 @@ func (r *Result) Extremes(metric string) (lowest, highest []int) {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, p := range r.Points {
 		if mean := p.Estimate(metric).Mean; !math.IsNaN(mean) {
-			low, high = min(low, mean), max(high, mean)
+			low = min(low, mean)
+			high = max(high, mean)
 		}
 	}
 	for i, p := range r.Points {

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/sim/record"
 )
 
 const (
@@ -33,14 +32,15 @@ type Store struct {
 	*Sweep
 	// Dir is runs/ in the output folder, or a folder inside that.
 	Dir string
-	// stamp is in every run's file, and tells those of another sweep.
+	// stamp is written in every run's file, so that a file of another sweep is recognised.
 	stamp string
 }
 
 // Open makes or reopens the store in an output folder. It returns an *input.Error
 // if that holds the runs of another sweep.
 func (s *Sweep) Open(ctx context.Context, outDir string) (*Store, error) {
-	for dir := filepath.Join(outDir, storeName); ; dir = filepath.Join(dir, rerunName) {
+	dir := filepath.Join(outDir, storeName)
+	for {
 		st, err := s.open(dir)
 		if err != nil {
 			return nil, err
@@ -49,7 +49,10 @@ func (s *Sweep) Open(ctx context.Context, outDir string) (*Store, error) {
 		if err != nil || difference == "" {
 			return st, err
 		}
-		s.Say(fmt.Sprintf("The runs in %s are from %s. They stay as they are, and all runs are done again in %s.", dir, difference, filepath.Join(dir, rerunName)))
+		rerun := filepath.Join(dir, rerunName)
+		s.Say(fmt.Sprintf("The runs in %s are from %s. They stay as they are, and all runs are done again in %s.",
+			dir, difference, rerun))
+		dir = rerun
 	}
 }
 
@@ -76,9 +79,11 @@ func (s *Sweep) open(dir string) (*Store, error) {
 		}
 	}
 	var earlier identity
-	if err := st.readJSON(identityName, &earlier); errors.Is(err, fs.ErrNotExist) {
+	err = st.readJSON(identityName, &earlier)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, st.refuse("there is no " + identityName + " to say what they are")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if change := s.identity.change(earlier); change != "" {
@@ -106,17 +111,20 @@ func isDraft(name string) bool { return strings.HasPrefix(name, draftPrefix) }
 
 // WriteFile makes a file appear in the store whole or not at all.
 func (st *Store) WriteFile(name string, data []byte) error {
-	draft, path := filepath.Join(st.Dir, draftPrefix+rand.Text()), filepath.Join(st.Dir, name)
+	draft := filepath.Join(st.Dir, draftPrefix+rand.Text())
+	path := filepath.Join(st.Dir, name)
 	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft)
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	err = errors.Join(err, f.Sync(), f.Close())
+	if err != nil {
 		return err
 	}
-	if err = os.Rename(draft, path); err != nil {
+	err = os.Rename(draft, path)
+	if err != nil {
 		// Another process may have written the same, finished the sweep, and removed the drafts.
 		if there, _ := os.ReadFile(path); bytes.Equal(there, data) {
 			return nil
@@ -149,99 +157,4 @@ func (st *Store) removeDrafts() {
 			_ = os.Remove(filepath.Join(st.Dir, name))
 		}
 	}
-}
-
-// Run is a finished run.
-type Run struct {
-	Format    int      `json:"format"`
-	Sweep     string   `json:"sweep"`
-	Build     string   `json:"build"`
-	Number    int      `json:"run"`
-	Values    []string `json:"values"`
-	Seed      int64    `json:"seed"`
-	Workloads []string `json:"workloads"`
-	// A metric that is in neither map is null.
-	Numbers  map[string]float64 `json:"numbers"`
-	Texts    map[string]string  `json:"texts"`
-	Warnings []string           `json:"warnings"`
-}
-
-func (r *Run) value(metric string) record.Value {
-	if x, ok := r.Numbers[metric]; ok {
-		return record.Number(x)
-	}
-	if text, ok := r.Texts[metric]; ok {
-		return record.Text(text)
-	}
-	return record.Value{}
-}
-
-func fileName(run int) string { return fmt.Sprintf("%05d.json", run) }
-
-func (st *Store) save(number int, result *record.Result) error {
-	run := Run{
-		Format: format, Sweep: st.stamp, Build: st.build.ID, Number: number, Values: st.variant(number).Values, Seed: result.Seed,
-		Numbers: map[string]float64{}, Texts: map[string]string{}, Warnings: result.Warnings,
-	}
-	for _, latency := range result.Startup[1:] {
-		run.Workloads = append(run.Workloads, latency.Workload)
-	}
-	for _, metric := range result.Metrics {
-		if x, ok := metric.Value.Number(); ok {
-			run.Numbers[metric.Name] = x
-		} else if text, ok := metric.Value.Text(); ok {
-			run.Texts[metric.Name] = text
-		}
-	}
-	return st.writeJSON(fileName(number), run)
-}
-
-// errNoResult stands for a damaged file too, since running again mends that.
-var errNoResult = errors.New("the run has no result")
-
-func (st *Store) read(number int) (*Run, error) {
-	data, err := os.ReadFile(filepath.Join(st.Dir, fileName(number)))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var run Run
-	if json.Unmarshal(data, &run) != nil {
-		return nil, errNoResult
-	}
-	if run.Format != format || run.Sweep != st.stamp || run.Number != number {
-		return nil, st.refuse(fileName(number) + " is the result of another sweep or run")
-	}
-	return &run, nil
-}
-
-// Unfinished returns the runs of a shard that have no result, and counts those that have.
-func (st *Store) Unfinished(shard Shard) (runs []int, finished int, err error) {
-	for run := range st.Runs() {
-		if run%shard.Count != shard.Index {
-			continue
-		}
-		switch _, err := st.read(run); {
-		case err == nil:
-			finished++
-		case errors.Is(err, errNoResult):
-			runs = append(runs, run)
-		default:
-			return nil, 0, err
-		}
-	}
-	return runs, finished, nil
-}
-
-// Awaited returns those of some runs that still have no result. It opens only the
-// files that have appeared, so it suits polling.
-func (st *Store) Awaited(runs []int) ([]int, error) {
-	names, err := st.list()
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Clone(runs), func(run int) bool {
-		if _, listed := slices.BinarySearch(names, fileName(run)); !listed {
-			return false
-		}
-		_, err := st.read(run)
-		return !errors.Is(err, errNoResult)
-	}), err
 }

@@ -25,7 +25,8 @@ type Sweep struct {
 	identity identity
 	build    build
 	// wanted lists the metrics to show. If it is empty, those that vary are shown.
-	wanted   []string
+	wanted []string
+	// simulate does one run. Tests replace it, to stand for a build with another model.
 	simulate func(*experiment.Variant, context.Context, int64) (*sim.Result, error)
 }
 
@@ -34,7 +35,7 @@ func New(ctx context.Context, base sim.Input, varies []experiment.Vary, seeds in
 	if len(varies) == 0 {
 		return nil, input.Errorf("sweep needs at least one --vary, such as --vary scheduler.qps=50,100,200")
 	}
-	runs := float64(seeds)
+	runs := float64(seeds) // An int could overflow.
 	for _, vary := range varies {
 		runs *= float64(len(vary.Values))
 	}
@@ -50,7 +51,8 @@ func New(ctx context.Context, base sim.Input, varies []experiment.Vary, seeds in
 	if err := s.checkWanted(); err != nil {
 		return nil, err
 	}
-	if s.identity, err = identify(e, files); err != nil {
+	s.identity, err = identify(e, files)
+	if err != nil {
 		return nil, err
 	}
 	s.build, err = thisBuild()

@@ -22,7 +22,8 @@ import (
 // MaxTasks fits Slurm's default MaxArraySize.
 const MaxTasks = 1000
 
-// script never changes: all that a user typed reaches it as arguments.
+// The script is the same for every sweep. What the user typed reaches it only as arguments,
+// so neither the shell nor sbatch can take any of it for a command.
 const (
 	scriptName = "slurm-task.sh"
 	script     = `#!/bin/sh
@@ -37,7 +38,8 @@ exec "$program" sweep --shard="$SLURM_ARRAY_TASK_ID/$shards" "$@"
 func Check() error {
 	for _, name := range []string{"sbatch", "squeue", "scancel"} {
 		if _, err := exec.LookPath(name); err != nil {
-			return input.Errorf("--slurm needs %s, which is not on the PATH; run this on a Slurm login node, or leave out --slurm", name)
+			return input.Errorf("--slurm needs %s, which is not on the PATH; "+
+				"run this on a Slurm login node, or leave out --slurm", name)
 		}
 	}
 	return nil
@@ -80,19 +82,29 @@ func (a Array) Submit(store *sweep.Store, runs []int) (*Job, error) {
 	program, errProgram := os.Executable()
 	workDir, errWorkDir := os.Getwd()
 	dir, errDir := filepath.Abs(store.Dir)
-	if err := errors.Join(errProgram, errWorkDir, errDir, store.WriteFile(scriptName, []byte(script))); err != nil {
+	errScript := store.WriteFile(scriptName, []byte(script))
+	if err := errors.Join(errProgram, errWorkDir, errDir, errScript); err != nil {
 		return nil, err
 	}
 	// Slurm reads a log's whole path as a pattern, in which a backslash cannot be spelled.
 	if strings.Contains(dir, `\`) {
-		return nil, &input.Error{File: dir, Problem: "Slurm cannot write logs to a path that has a backslash; choose another with --out"}
+		return nil, &input.Error{
+			File:    dir,
+			Problem: "Slurm cannot write logs to a path that has a backslash; choose another with --out",
+		}
 	}
 	logs := filepath.Join(strings.ReplaceAll(dir, "%", "%%"), "slurm-%A_%a.log")
-	// An interrupt does not stop sbatch, lest a job be left whose number nobody knows.
-	answer, err := call(context.Background(), "sbatch", append([]string{
-		"--parsable", "--job-name=ksim", "--array=" + ranges(tasks), "--ntasks=1", "--cpus-per-task=" + strconv.Itoa(a.CPUs),
-		"--output=" + logs, filepath.Join(dir, scriptName), workDir, program, strconv.Itoa(job.shards),
-	}, a.Args...))
+	args := []string{
+		"--parsable",
+		"--job-name=ksim",
+		"--array=" + ranges(tasks),
+		"--ntasks=1",
+		"--cpus-per-task=" + strconv.Itoa(a.CPUs),
+		"--output=" + logs,
+		filepath.Join(dir, scriptName), workDir, program, strconv.Itoa(job.shards),
+	}
+	// An interrupt does not stop sbatch, since that could leave a job whose number nobody knows.
+	answer, err := call(context.Background(), "sbatch", append(args, a.Args...))
 	if err != nil {
 		return nil, err
 	}
@@ -100,9 +112,10 @@ func (a Array) Submit(store *sweep.Store, runs []int) (*Job, error) {
 	if match == nil {
 		return nil, fmt.Errorf("sbatch gave no job number, but %q; see squeue for whether it made a job", answer)
 	}
-	job.ID, job.Tasks = match[1], len(tasks)
-	if match[2] != "" {
-		job.selector = []string{"--clusters=" + match[2]}
+	job.ID = match[1]
+	job.Tasks = len(tasks)
+	if cluster := match[2]; cluster != "" {
+		job.selector = []string{"--clusters=" + cluster}
 	}
 	return job, nil
 }
@@ -110,7 +123,8 @@ func (a Array) Submit(store *sweep.Store, runs []int) (*Job, error) {
 // ranges spells sorted numbers as in 0-3,7.
 func ranges(numbers []int) string {
 	var parts []string
-	for from, to := 0, 0; to < len(numbers); to++ {
+	from := 0
+	for to := range numbers {
 		if to+1 < len(numbers) && numbers[to+1] == numbers[to]+1 {
 			continue
 		}
@@ -118,7 +132,8 @@ func ranges(numbers []int) string {
 		if to > from {
 			part += "-" + strconv.Itoa(numbers[to])
 		}
-		parts, from = append(parts, part), to+1
+		parts = append(parts, part)
+		from = to + 1
 	}
 	return strings.Join(parts, ",")
 }
@@ -130,7 +145,9 @@ func call(ctx context.Context, name string, args []string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
 	// A user's defaults could make sbatch block, or hide the job from squeue and scancel.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "SBATCH_WAIT=") || strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_")
+		return strings.HasPrefix(v, "SBATCH_WAIT=") ||
+			strings.HasPrefix(v, "SQUEUE_") ||
+			strings.HasPrefix(v, "SCANCEL_")
 	})
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// Looks start often, and slow down to spare the controller and the file system.
-	firstPause, longestPause = 250 * time.Millisecond, 15 * time.Second
+	// The pause between two polls grows, to spare Slurm's controller and the file system.
+	firstPause   = 250 * time.Millisecond
+	longestPause = 15 * time.Second
 	// settling lets a shared file system show the last results of a job that has ended.
 	settling = 5 * time.Second
-	// mostSilences is how often in a row squeue may fail, as it does while the controller restarts.
-	mostSilences = 20
+	// mostSqueueFailures is how often in a row squeue may fail, as it does while the controller restarts.
+	mostSqueueFailures = 20
 )
 
 // Wait polls until every run has a result or the job has ended, and calls ended
@@ -25,7 +26,8 @@ const (
 func (j *Job) Wait(ctx context.Context, ended func()) (sweep.Failures, error) {
 	err := j.poll(ctx, ended)
 	if ctx.Err() != nil {
-		if _, err := call(context.WithoutCancel(ctx), "scancel", append(slices.Clip(j.selector), j.ID)); err != nil {
+		args := append(slices.Clip(j.selector), j.ID)
+		if _, err := call(context.WithoutCancel(ctx), "scancel", args); err != nil {
 			return nil, fmt.Errorf("interrupted, but job %s may still be running: %w", j.ID, err)
 		}
 		return nil, ctx.Err()
@@ -42,8 +44,10 @@ func (j *Job) Wait(ctx context.Context, ended func()) (sweep.Failures, error) {
 }
 
 func (j *Job) poll(ctx context.Context, ended func()) error {
-	queued, silences := true, 0
-	for pause := firstPause; ; {
+	queued := true
+	squeueFailures := 0
+	pause := firstPause
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -56,23 +60,31 @@ func (j *Job) poll(ctx context.Context, ended func()) error {
 		for range len(j.awaited) - len(awaited) {
 			ended()
 		}
-		if j.awaited = awaited; len(awaited) == 0 || !queued {
+		j.awaited = awaited
+		if len(awaited) == 0 || !queued {
 			return nil
 		}
-		if queued, err = j.isQueued(ctx); err == nil {
-			silences = 0
-		} else if silences++; silences == mostSilences {
+
+		queued, err = j.isQueued(ctx)
+		if err == nil {
+			squeueFailures = 0
+		} else {
+			squeueFailures++
+		}
+		if squeueFailures == mostSqueueFailures {
 			return err
 		}
-		if pause = min(pause+pause/4, longestPause); !queued {
+		pause = min(pause+pause/4, longestPause)
+		if !queued {
 			pause = settling
 		}
 	}
 }
 
-// isQueued reports whether any task may still be waiting or running.
+// isQueued reports whether any task may still be waiting or running. If squeue fails, one may be.
 func (j *Job) isQueued(ctx context.Context) (bool, error) {
-	out, err := call(ctx, "squeue", append(slices.Clip(j.selector), "--noheader", "--all", "--format=%F", "--jobs="+j.ID))
+	args := append(slices.Clip(j.selector), "--noheader", "--all", "--format=%F", "--jobs="+j.ID)
+	out, err := call(ctx, "squeue", args)
 	if err != nil && strings.Contains(err.Error(), "Invalid job id") { // Slurm has forgotten it.
 		return false, nil
 	}

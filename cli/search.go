@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +17,7 @@ func newBench(cmd *cobra.Command, in sim.Input) (bench *trial.Bench, stop func()
 		return nil, nil, err
 	}
 	warn(cmd, warnings)
-	var drawing sync.Mutex
-	bar, runs := newProgress(), 0
-	return &trial.Bench{Base: in, Open: load.FromDisk, Done: func() {
-		drawing.Lock()
-		defer drawing.Unlock()
-		runs++
-		bar.show(fmt.Sprint(runs, " runs done"))
-	}}, bar.clear, nil
+	line := newProgress()
+	runDone := line.counter(0, func(runs int) string { return fmt.Sprint(runs, " runs done") })
+	return &trial.Bench{Base: in, Open: load.FromDisk, Done: runDone}, line.clear, nil
 }
