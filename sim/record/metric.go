@@ -83,7 +83,9 @@ func (m Metrics) MarshalJSON() ([]byte, error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, name...), ':'), value...)
+		out = append(out, name...)
+		out = append(out, ':')
+		out = append(out, value...)
 	}
 	return append(out, '}'), nil
 }

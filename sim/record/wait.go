@@ -25,7 +25,8 @@ func (s Stage) String() string { return stageNames[s] }
 // Cause says why something waits.
 type Cause uint8
 
-// The causes. Those before CauseTTLController hold up a pod's start-up.
+// The causes. Their numbers never change, so a new one goes at the end, whatever its flow.
+// Package internal/catalog/causes describes each.
 const (
 	CauseSchedulerQPS Cause = iota
 	CauseBindLimiter
@@ -43,14 +44,26 @@ const (
 	CauseGarbageCollector
 	NumCauses
 
-	// NumStartupCauses counts the causes that a pod's start-up can have.
+	// NumStartupCauses is the length of Pod.Causes, and never changes. The causes before it
+	// hold up a pod's start-up. A later cause that does is counted there as the nearest of them.
 	NumStartupCauses = CauseTTLController
 )
 
 var causeNames = [NumCauses]string{
-	"scheduler_qps", "bind_limiter", "scheduler_cpu", "api_latency", "node_capacity",
-	"disk_capacity", "constraints", "provisioner", "kubelet", "job_controller",
-	"replica_controller", "workload_policy", "ttl_controller", "garbage_collector",
+	CauseSchedulerQPS:      "scheduler_qps",
+	CauseBindLimiter:       "bind_limiter",
+	CauseSchedulerCPU:      "scheduler_cpu",
+	CauseAPILatency:        "api_latency",
+	CauseNodeCapacity:      "node_capacity",
+	CauseDiskCapacity:      "disk_capacity",
+	CauseConstraints:       "constraints",
+	CauseProvisioner:       "provisioner",
+	CauseKubelet:           "kubelet",
+	CauseJobController:     "job_controller",
+	CauseReplicaController: "replica_controller",
+	CauseWorkloadPolicy:    "workload_policy",
+	CauseTTLController:     "ttl_controller",
+	CauseGarbageCollector:  "garbage_collector",
 }
 
 func (c Cause) String() string { return causeNames[c] }

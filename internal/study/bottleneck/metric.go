@@ -17,17 +17,18 @@ type yardstick struct {
 }
 
 func newYardstick(name string, baseline *record.Result) (yardstick, error) {
+	refuse := func(problem string) (yardstick, error) {
+		return yardstick{}, &input.Error{File: "--metric " + name, Problem: problem}
+	}
 	var names []string
 	for _, m := range baseline.Metrics {
 		names = append(names, m.Name)
 	}
-	all := catalog.Metrics()
-	d := all[max(0, slices.IndexFunc(all, func(d catalog.Definition) bool { return strings.HasSuffix("."+name, "."+d.Name) }))]
-	switch {
+	switch d := definitionOf(name); {
 	case !slices.Contains(names, name):
-		return yardstick{}, &input.Error{File: "--metric " + name, Problem: "there is no such metric" + input.Suggest(name, names)}
+		return refuse("there is no such metric" + input.Suggest(name, names))
 	case d.IsText:
-		return yardstick{}, &input.Error{File: "--metric " + name, Problem: "is a text, and a gain needs a number, such as startup_mean_s"}
+		return refuse("is a text, and a gain needs a number, such as startup_mean_s")
 	case d.Better != catalog.Neither:
 		return yardstick{name, d.Better}, nil
 	case strings.HasSuffix(name, "_s") || strings.HasSuffix(name, "_seconds"):
@@ -36,25 +37,45 @@ func newYardstick(name string, baseline *record.Result) (yardstick, error) {
 	return yardstick{name, catalog.Higher}, nil
 }
 
-// defaultMetric measures what is most wrong with a run: pods that are stuck for good, or else the flow that queues longer.
+// definitionOf looks a metric up, with or without the prefix of a workload.
+func definitionOf(name string) catalog.Definition {
+	for _, d := range catalog.Metrics() {
+		if strings.HasSuffix("."+name, "."+d.Name) {
+			return d
+		}
+	}
+	return catalog.Definition{}
+}
+
+// defaultMetric measures what is most wrong with a run: pods that are stuck for good,
+// or else the flow that queues longer.
 func defaultMetric(baseline *record.Result, cutOff bool) string {
-	if !cutOff && slices.ContainsFunc(baseline.Unstarted, func(g record.PodGroup) bool { return g.Reason != "" }) {
+	stuck := slices.ContainsFunc(baseline.Unstarted, func(g record.PodGroup) bool { return g.Reason != "" })
+	if stuck && !cutOff {
 		return "pods_unstarted"
 	}
-	excess := func(flow record.Flow) float64 {
-		wait, beyondIdle := 0.0, 0.0
-		for _, c := range baseline.Causes {
-			if c.Flow == flow {
-				wait, beyondIdle = wait+c.WaitSeconds, beyondIdle+c.ExcessSeconds
-			}
-		}
-		mean, _ := baseline.Metrics.Get(string(flow) + "_mean_s").Number()
-		return mean * beyondIdle / max(wait, math.SmallestNonzeroFloat64)
-	}
-	if limit, _ := baseline.Metrics.Get("cleanup_bottleneck").Text(); limit != catalog.NoBottleneck && excess(record.FlowCleanup) > excess(record.FlowStartup) {
+	cleanupLimit, _ := baseline.Metrics.Get("cleanup_bottleneck").Text()
+	cleanupIsSlower := meanExcess(baseline, record.FlowCleanup) > meanExcess(baseline, record.FlowStartup)
+	if cleanupLimit != catalog.NoBottleneck && cleanupIsSlower {
 		return "cleanup_mean_s"
 	}
 	return "startup_mean_s"
+}
+
+// meanExcess returns the seconds of a flow's mean wait that an idle cluster would not have had.
+func meanExcess(r *record.Result, flow record.Flow) float64 {
+	var wait, excess float64
+	for _, c := range r.Causes {
+		if c.Flow == flow {
+			wait += c.WaitSeconds
+			excess += c.ExcessSeconds
+		}
+	}
+	if wait == 0 {
+		return 0
+	}
+	mean, _ := r.Metrics.Get(string(flow) + "_mean_s").Number()
+	return mean * excess / wait
 }
 
 // gain is how much better after is than before. A null, such as a quantile that
@@ -69,9 +90,8 @@ func (y yardstick) gain(before, after *record.Result) float64 {
 		return math.Inf(1)
 	case !isNumber || y.flatters(before, after):
 		return math.Inf(-1)
-	}
-	if is == was {
-		return 0 // and not -0
+	case is == was:
+		return 0 // The product below could be -0.
 	}
 	return math.Round(float64(y.better)*(is-was)*1e9) / 1e9
 }
@@ -83,5 +103,6 @@ func (y yardstick) flatters(before, after *record.Result) bool {
 		n, _ := r.Metrics.Get(prefix + name).Number()
 		return n
 	}
-	return isMean && count(after, "pods_unstarted") > count(before, "pods_unstarted")+0.01*count(before, "pods_started")
+	allowed := count(before, "pods_unstarted") + 0.01*count(before, "pods_started")
+	return isMean && count(after, "pods_unstarted") > allowed
 }

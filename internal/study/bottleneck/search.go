@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// A step must gain worthwhile of the baseline's value, or the ladder ends.
-	worthwhile = 0.02
-	// Pairs are looked for when the best limit alone gives under alone of what relaxing all of them does.
-	alone = 0.1
+	// The ladder ends when no step gains this share of the baseline's value.
+	leastGainShare = 0.02
+	// Pairs are tried when the best single limit gives less than this share of what relaxing all of them gives.
+	leastSingleShare = 0.1
 	// mostSuspects bounds the limits that are tried in pairs.
 	mostSuspects = 5
 )
@@ -60,7 +60,8 @@ type search struct {
 	current *record.Result
 }
 
-// Find ranks the limits by a metric, or by one that suits the run if that is empty, and climbs at most so many steps.
+// Find ranks the limits by a metric, and builds a ladder of at most so many steps.
+// If the metric is empty, it picks one that suits the run.
 func Find(ctx context.Context, bench *trial.Bench, metric string, steps int) (*Result, error) {
 	sc := bench.Base.Scenario
 	runs, err := bench.Run(ctx, nil)
@@ -68,7 +69,8 @@ func Find(ctx context.Context, bench *trial.Bench, metric string, steps int) (*R
 		return nil, err
 	}
 	s := &search{bench: bench, current: &runs[0]}
-	if s.yardstick, err = newYardstick(cmp.Or(metric, defaultMetric(s.current, sc.Until != nil)), s.current); err != nil {
+	s.yardstick, err = newYardstick(cmp.Or(metric, defaultMetric(s.current, sc.Until != nil)), s.current)
+	if err != nil {
 		return nil, err
 	}
 	result := &Result{
@@ -76,8 +78,10 @@ func Find(ctx context.Context, bench *trial.Bench, metric string, steps int) (*R
 		Ladder: []Step{}, Warnings: append([]string{}, s.current.Warnings...),
 	}
 	for len(result.Ladder) < steps {
-		if value, _ := s.current.Metrics.Get(s.name).Number(); s.least == 0 {
-			s.least = worthwhile * math.Abs(value)
+		// A baseline that is null gives no scale, so the first step that has a value does.
+		if s.least == 0 {
+			value, _ := s.current.Metrics.Get(s.name).Number()
+			s.least = leastGainShare * math.Abs(value)
 		}
 		ranked, err := s.rank(ctx)
 		if err != nil {
@@ -89,7 +93,10 @@ func Find(ctx context.Context, bench *trial.Bench, metric string, steps int) (*R
 		if len(ranked) == 0 || ranked[0].gain <= s.least {
 			break
 		}
-		result.Ladder, s.sets, s.current = append(result.Ladder, ranked[0]), append(s.sets, ranked[0].Set...), ranked[0].result
+		best := ranked[0]
+		result.Ladder = append(result.Ladder, best)
+		s.sets = append(s.sets, best.Set...)
+		s.current = best.result
 	}
 	return result, nil
 }
@@ -104,7 +111,10 @@ func (s *search) try(ctx context.Context, limits ...Limit) ([]Step, error) {
 	steps := make([]Step, len(limits))
 	for i := range runs {
 		gain := s.gain(s.current, &runs[i])
-		steps[i] = Step{limits[i], runs[i].Metrics.Get(s.name), record.Number(gain), gain, &runs[i]}
+		steps[i] = Step{
+			Limit: limits[i], Value: runs[i].Metrics.Get(s.name), Gain: record.Number(gain),
+			gain: gain, result: &runs[i],
+		}
 	}
 	return steps, err
 }
@@ -114,29 +124,22 @@ func bestFirst(steps []Step) []Step {
 	return steps
 }
 
-func together(limits []Limit) (all Limit) {
-	for _, l := range limits {
-		all.Set = append(all.Set, l.Set...)
-	}
-	return all
-}
-
+// rank tries each limit alone, and returns them best first. A pair that does far better goes before them.
 func (s *search) rank(ctx context.Context) ([]Step, error) {
 	in, err := s.bench.Prepare(s.sets)
 	if err != nil {
 		return nil, err
 	}
-	// A limit that is already as wide as a scenario allows cannot be relaxed.
-	limits := slices.DeleteFunc(limitsOf(in.Scenario, s.current), func(l Limit) bool {
-		_, err := in.Scenario.With(l.Set...)
-		return err != nil
-	})
+	limits := limitsOf(in.Scenario, s.current)
 	steps, err := s.try(ctx, append(slices.Clip(limits), together(limits))...)
 	if err != nil || len(limits) == 0 {
 		return nil, err
 	}
-	singles, all := bestFirst(steps[:len(limits)]), steps[len(limits)]
-	if all.gain <= s.least || singles[0].gain >= alone*all.gain && singles[0].gain > s.least {
+	singles := bestFirst(steps[:len(limits)])
+	all := steps[len(limits)]
+	nothingHelps := all.gain <= s.least
+	oneIsEnough := singles[0].gain > s.least && singles[0].gain >= leastSingleShare*all.gain
+	if nothingHelps || oneIsEnough {
 		return singles, nil
 	}
 	pairs, err := s.pairs(ctx, limits, all)
@@ -146,7 +149,8 @@ func (s *search) rank(ctx context.Context) ([]Step, error) {
 	return singles, err
 }
 
-// pairs tries two at a time of the limits that relaxing everything cannot do without.
+// pairs tries the suspects two at a time. A limit is a suspect if relaxing all
+// the others gains less than relaxing all of them does.
 func (s *search) pairs(ctx context.Context, limits []Limit, all Step) ([]Step, error) {
 	var allButOne []Limit
 	for i, l := range limits {
@@ -162,7 +166,7 @@ func (s *search) pairs(ctx context.Context, limits []Limit, all Step) ([]Step, e
 		if step.gain < all.gain && len(suspects) < mostSuspects {
 			suspect := limits[slices.IndexFunc(limits, func(l Limit) bool { return l.Name == step.Name })]
 			for _, other := range suspects {
-				pairs = append(pairs, other.with(suspect))
+				pairs = append(pairs, pair(other, suspect))
 			}
 			suspects = append(suspects, suspect)
 		}

@@ -14,7 +14,8 @@ func (g *Gauge) Level() float64 { return g.level }
 
 // Add changes the level from now on.
 func (g *Gauge) Add(now engine.Time, delta float64) {
-	g.area, g.since = g.Area(now), now
+	g.area = g.Area(now)
+	g.since = now
 	g.level += delta
 }
 

@@ -16,13 +16,16 @@ import (
 // Sampler reads running totals at even steps. When it has too many samples it
 // keeps every tenth, which loses nothing since each is a total.
 type Sampler struct {
-	engine  *engine.Engine
-	rows    int // the fewest rows that a chosen step gives; the most is four times that
+	engine *engine.Engine
+	// rows is the fewest rows that a step of the sampler's choice gives. The most is four times that.
+	rows int
+	// fixed is set if the scenario chose the step.
 	fixed   bool
 	step    time.Duration
 	columns []column
 	reads   []func(engine.Time) float64
-	samples []float64 // a row a step, a column a read
+	// samples holds the taken samples one after another, each with a value for each read.
+	samples []float64
 	taken   int
 }
 
@@ -41,8 +44,12 @@ func New(e *engine.Engine, rows int) *Sampler {
 }
 
 // FixStep makes the sampler keep to one step.
-func (s *Sampler) FixStep(step time.Duration) { s.step, s.fixed = step, true }
+func (s *Sampler) FixStep(step time.Duration) {
+	s.step = step
+	s.fixed = true
+}
 
+// read adds a value to every sample, and returns its index there.
 func (s *Sampler) read(read func(engine.Time) float64) int {
 	s.reads = append(s.reads, read)
 	return len(s.reads) - 1
@@ -75,22 +82,28 @@ func (s *Sampler) Share(name record.Column, part, whole *Gauge) {
 // Instant adds a column with a value at the start of each step.
 func (s *Sampler) Instant(name record.Column, read func(engine.Time) float64) {
 	i := s.read(read)
-	s.columns = append(s.columns, column{name, func(from, _ []float64, _ time.Duration) float64 { return tidy(from[i]) }})
+	s.columns = append(s.columns, column{name, func(from, _ []float64, _ time.Duration) float64 {
+		return tidy(from[i])
+	}})
 }
 
 // tidy drops the noise that subtracting two large totals leaves.
 func tidy(x float64) float64 { return max(0, math.Round(x*1e6)/1e6) }
 
+// sample takes every sample that is due up to a time, and returns when the next one is.
 func (s *Sampler) sample(upTo engine.Time) (next engine.Time) {
 	if s.fixed && upTo/engine.Time(s.step) > bounds.TimelineRows {
-		s.engine.Fail(input.Errorf("timeline_step %v gives more than %d rows; use a longer step, or leave it out", s.step, bounds.TimelineRows))
+		s.engine.Fail(input.Errorf("timeline_step %v gives more than %d rows; use a longer step, or leave it out",
+			s.step, bounds.TimelineRows))
 		return engine.Forever
 	}
 	for !s.fixed && int64(upTo)/int64(s.step) >= int64(10*s.rows) {
 		s.thin(10)
 	}
-	for next = s.due(); next <= upTo && next != engine.Forever; next = s.due() {
+	next = s.due()
+	for next <= upTo && next != engine.Forever {
 		s.take(next)
+		next = s.due()
 	}
 	return next
 }
@@ -103,7 +116,8 @@ func (s *Sampler) due() engine.Time {
 }
 
 func (s *Sampler) take(at engine.Time) {
-	if len(s.samples)+len(s.reads) > cap(s.samples) { // doubling, where append would grow by a quarter and copy five times as much
+	if len(s.samples)+len(s.reads) > cap(s.samples) {
+		// This doubles the room. append would add only a quarter, and so copy five times as much.
 		s.samples = slices.Grow(s.samples, max(s.rows, s.taken)*len(s.reads))
 	}
 	for _, read := range s.reads {
@@ -114,6 +128,7 @@ func (s *Sampler) take(at engine.Time) {
 
 func (s *Sampler) row(i int) []float64 { return s.samples[i*len(s.reads):][:len(s.reads)] }
 
+// thin keeps one sample in every so many, and lengthens the step to match.
 func (s *Sampler) thin(every int) {
 	s.taken = (s.taken + every - 1) / every
 	for i := range s.taken {
@@ -133,12 +148,12 @@ func (s *Sampler) Finish(end engine.Time, cutOff bool) record.Timeline {
 	s.sample(last)
 	rows := func() int { return int(last/engine.Time(s.step)) + 1 }
 	switch {
-	case s.fixed:
-	case rows() > 8*s.rows:
+	case !s.fixed && rows() > 8*s.rows:
 		s.thin(5)
-	case rows() > 4*s.rows:
+	case !s.fixed && rows() > 4*s.rows:
 		s.thin(2)
 	}
+	// A row needs a sample at each of its ends, and the last row may lack its second.
 	lastStep := s.step
 	if s.taken == rows() {
 		if cutOff {

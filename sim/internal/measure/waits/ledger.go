@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ksim/ksim/internal/catalog/causes"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -16,11 +17,14 @@ import (
 // loopCauses counts the causes that can keep the scheduler's loop busy. They are the first few.
 const loopCauses = record.CauseAPILatency + 1
 
+// allGrace is the grace of a wait that is never excess, however long it lasts.
+const allGrace time.Duration = math.MaxInt64
+
 // Ledger keeps an Account for each pod.
 type Ledger struct {
 	engine   *engine.Engine
 	accounts state.Column[state.Pod, Account]
-	waiting  [record.NumStartupCauses]timeline.Gauge
+	waiting  [record.NumCauses]timeline.Gauge
 
 	// A queued pod waits for whatever the loop waits for. Instead of visiting the
 	// queue when that changes, the ledger runs a clock for each cause, and a pod
@@ -28,7 +32,8 @@ type Ledger struct {
 	loopCause  record.Cause
 	loopSince  engine.Time
 	loopClocks [loopCauses]time.Duration
-	queued     int
+	// queued counts the pods that wait for the loop.
+	queued int
 }
 
 // Account is one pod's waits so far.
@@ -36,6 +41,7 @@ type Account struct {
 	state activity
 	stage record.Stage
 	cause record.Cause
+	// since is when the present wait began. It is engine.Never once the account is closed for good.
 	since engine.Time
 	// grace is how much of this wait an idle cluster would have too.
 	grace  time.Duration
@@ -46,16 +52,19 @@ type Account struct {
 	Reason   fmt.Stringer
 
 	Stages [record.NumStages]time.Duration
+	// Causes is as in record.Pod, so a cause that has no place of its own is folded into another.
 	Causes [record.NumStartupCauses]time.Duration
-	entry  [loopCauses]time.Duration
+	// entry holds the loop's clocks as they were when the pod was queued.
+	entry [loopCauses]time.Duration
 }
 
+// activity says how an account's present wait is timed.
 type activity uint8
 
 const (
-	closed activity = iota
-	waiting
-	queued
+	stopped activity = iota // No clock runs: the account is new, or closed.
+	waiting                 // The wait has one cause.
+	queued                  // The wait has the causes of the scheduler's loop.
 )
 
 // Totals sums the waits of some pods or Jobs, in nanoseconds.
@@ -68,7 +77,7 @@ type Totals struct {
 // New returns a ledger, and adds the pods that wait for each cause to the timeline.
 func New(e *engine.Engine, sampler *timeline.Sampler) *Ledger {
 	l := &Ledger{engine: e, loopCause: record.CauseSchedulerCPU}
-	for cause := range record.NumStartupCauses {
+	for _, cause := range causes.In(record.FlowStartup) {
 		sampler.Level(record.Waiting(cause), &l.waiting[cause])
 	}
 	return l
@@ -78,13 +87,14 @@ func New(e *engine.Engine, sampler *timeline.Sampler) *Ledger {
 // may have taken a while to tell. Its waits are added to totals, unless that is nil.
 func (l *Ledger) Open(pod state.PodRef, since engine.Time, totals *Totals) {
 	a := l.accounts.Reset(pod)
-	a.totals, a.grace = totals, math.MaxInt64
+	a.totals = totals
+	a.grace = allGrace
 	a.charge(record.CauseAPILatency, l.engine.Now().Sub(since))
 }
 
 // Work notes that a pod begins a step that it would take in an idle cluster too.
 func (l *Ledger) Work(pod state.PodRef, stage record.Stage, cause record.Cause) {
-	l.enter(pod, waiting, stage, cause, math.MaxInt64)
+	l.enter(pod, waiting, stage, cause, allGrace)
 }
 
 // Wait notes that a pod is held up from now on.
@@ -99,11 +109,13 @@ func (l *Ledger) WaitBeyond(pod state.PodRef, stage record.Stage, cause record.C
 
 // AwaitVolume changes the cause of a pod that waits for its volumes, and leaves any other pod alone.
 func (l *Ledger) AwaitVolume(pod state.PodRef, cause record.Cause, heldUp bool) {
-	switch a := l.accounts.Get(pod); {
-	case a == nil || a.stage != record.StageVolume:
-	case heldUp:
+	a := l.accounts.Get(pod)
+	if a == nil || a.stage != record.StageVolume {
+		return
+	}
+	if heldUp {
 		l.Wait(pod, a.stage, cause)
-	default:
+	} else {
 		l.Work(pod, a.stage, cause)
 	}
 }
@@ -120,7 +132,8 @@ func (l *Ledger) LoopWaitsFor(cause record.Cause) {
 	l.loopClocks = l.readLoopClocks()
 	l.waiting[l.loopCause].Add(now, -float64(l.queued))
 	l.waiting[cause].Add(now, float64(l.queued))
-	l.loopCause, l.loopSince = cause, now
+	l.loopCause = cause
+	l.loopSince = now
 }
 
 // Attempt counts a decision on a pod.
@@ -141,7 +154,8 @@ func (l *Ledger) Explain(pod state.PodRef, reason fmt.Stringer) {
 func (l *Ledger) Close(pod state.PodRef) *Account {
 	a := l.accounts.Get(pod)
 	l.settle(a)
-	a.state, a.since = closed, engine.Never
+	a.state = stopped
+	a.since = engine.Never
 	return a
 }
 
@@ -154,7 +168,8 @@ func (l *Ledger) Account(pod state.PodRef) *Account { return l.accounts.Get(pod)
 // LastCause returns what the pod last waited for.
 func (a *Account) LastCause() record.Cause { return a.cause }
 
-// enter ignores a closed account, since actors with a stale view still handle its pod.
+// enter ends a pod's present wait, and begins another. It ignores a closed account,
+// since actors with a stale view still handle its pod.
 func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cause record.Cause, grace time.Duration) {
 	a := l.accounts.Get(pod)
 	if a == nil || a.since == engine.Never {
@@ -162,7 +177,11 @@ func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cau
 	}
 	l.settle(a)
 	now := l.engine.Now()
-	a.state, a.stage, a.cause, a.since, a.grace = doing, stage, cause, now, grace
+	a.state = doing
+	a.stage = stage
+	a.cause = cause
+	a.since = now
+	a.grace = grace
 	l.waiting[cause].Add(now, 1)
 	if doing == queued {
 		a.entry = l.readLoopClocks()
@@ -170,17 +189,18 @@ func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cau
 	}
 }
 
+// settle charges an account for its present wait, up to now.
 func (l *Ledger) settle(a *Account) {
 	now := l.engine.Now()
 	switch a.state {
-	case closed:
+	case stopped:
 	case queued:
 		l.queued--
 		l.waiting[l.loopCause].Add(now, -1)
 		for cause, reading := range l.readLoopClocks() {
 			a.charge(record.Cause(cause), reading-a.entry[cause])
 		}
-	default:
+	case waiting:
 		l.waiting[a.cause].Add(now, -1)
 		a.charge(a.cause, now.Sub(a.since))
 	}
@@ -197,7 +217,7 @@ func (a *Account) charge(cause record.Cause, d time.Duration) {
 		return
 	}
 	a.Stages[a.stage] += d
-	a.Causes[cause] += d
+	a.Causes[causes.Fold(cause)] += d
 	if a.totals != nil {
 		a.totals.Charge(cause, d, max(0, d-a.grace))
 	}

@@ -1,0 +1,256 @@
+package causes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/ksim/ksim/internal/input/tree"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+const (
+	// A setting is relaxed tenfold, which all but removes it.
+	settingFactor = 10
+	// Hardware has to be bought, so it is only doubled.
+	hardwareFactor = 2
+)
+
+// Relaxation is one limit that might hold a run back, and how to lift it.
+type Relaxation struct {
+	// Cause is that of the waits which the limit makes.
+	Cause record.Cause
+	Name  string
+	// Real is what the overrides stand for in a real cluster.
+	Real string
+	// Set lists the overrides, as --set takes them.
+	Set []string
+}
+
+// Relaxations lists the limits of a run: those of its API clients, and then the rest by cause.
+func Relaxations(r Run) []Relaxation {
+	var all []Relaxation
+	for _, client := range r.Result.Limits {
+		all = append(all, relaxClient(r, client)...)
+	}
+	for cause := range record.NumCauses {
+		if relax := Of(cause).relax; relax != nil {
+			all = append(all, dueTo(cause, relax(r)...)...)
+		}
+	}
+	return slices.DeleteFunc(all, func(x Relaxation) bool { return len(x.Set) == 0 })
+}
+
+func dueTo(cause record.Cause, relaxations ...Relaxation) []Relaxation {
+	for i := range relaxations {
+		relaxations[i].Cause = cause
+	}
+	return relaxations
+}
+
+// more returns the override that raises a number, or none if that is too high to matter already.
+func more[N int | float64](key string, value N) []string {
+	const unlimited = 1e8
+	if float64(value) >= unlimited {
+		return nil
+	}
+	return []string{key + "=" + strconv.FormatFloat(float64(value)*settingFactor, 'f', -1, 32)}
+}
+
+// sooner returns the override that shortens a time, or none if that is 0.
+func sooner(key string, d time.Duration) []string {
+	if d == 0 {
+		return nil
+	}
+	return []string{key + "=" + strings.ReplaceAll((d/settingFactor).String(), "µ", "u")}
+}
+
+// soonerOnAverage is sooner for a distribution's mean. A heavy tail can make that endless, so it is capped.
+func soonerOnAverage(key string, d *scenario.Dist[time.Duration]) []string {
+	return sooner(key, engine.Seconds(min(d.Mean()/1e9, time.Hour.Seconds())))
+}
+
+// relaxClient starts from the rates that the run had, which a scheduler configuration may have set.
+func relaxClient(r Run, client record.Limit) []Relaxation {
+	rate := func(prefix string) []string {
+		return slices.Concat(more(prefix+"qps", client.QPS), more(prefix+"burst", client.Burst))
+	}
+	switch client.Name {
+	case record.SchedulerLimit:
+		return dueTo(record.CauseSchedulerQPS, Relaxation{
+			Name: "scheduler rate limit",
+			Real: "kube-scheduler's clientConnection.qps and burst",
+			Set:  rate("scheduler."),
+		})
+	case record.BindLimit:
+		return dueTo(record.CauseBindLimiter, Relaxation{
+			Name: "bind limiter",
+			Real: "kube-scheduler --bind-pods-qps and --bind-pods-burst",
+			Set:  rate("scheduler.bind_"),
+		})
+	}
+	c, known := r.controller(client.Name)
+	if !known {
+		return nil
+	}
+	found := []Relaxation{{
+		Name: c.name + " rate limit",
+		Real: "kube-controller-manager --kube-api-qps and --kube-api-burst",
+		Set:  rate(c.key("")),
+	}}
+	if c.syncs != "" {
+		found = append(found, Relaxation{
+			Name: c.name + " workers",
+			Real: "kube-controller-manager --concurrent-" + c.syncs + "-syncs",
+			Set:  more(c.key("workers"), c.config.Workers),
+		})
+	}
+	return dueTo(c.cause, found...)
+}
+
+func relaxDecisions(r Run) []Relaxation {
+	s := &r.Scenario.Scheduler
+	found := []Relaxation{{
+		Name: "decision time",
+		Real: "the scheduler's CPU, and percentageOfNodesToScore",
+		Set: slices.Concat(
+			sooner("scheduler.decision_time.base", s.DecisionTime.Base),
+			sooner("scheduler.decision_time.per_node", s.DecisionTime.PerNode),
+		),
+	}}
+	if s.Model == scenario.ModelLegacy && !s.Cache {
+		found = append(found, Relaxation{
+			Name: "scheduler cache",
+			Real: "the cache that kube-scheduler gained in v1.2",
+			Set:  []string{"scheduler.cache=true"},
+		})
+	}
+	return found
+}
+
+func relaxAPI(r Run) []Relaxation {
+	api := &r.Scenario.API
+	return []Relaxation{{
+		Name: "API latency",
+		Real: "the speed of kube-apiserver and etcd",
+		Set: slices.Concat(
+			soonerOnAverage("api.latency", &api.Latency),
+			soonerOnAverage("api.watch_delay", &api.WatchDelay),
+		),
+	}}
+}
+
+func relaxKubelets(r Run) []Relaxation {
+	k := &r.Scenario.Kubelet
+	found := []Relaxation{{
+		Name: "runtime slots",
+		Real: "the starts that the container runtime takes at once",
+		Set:  more("kubelet.runtime_slots", k.RuntimeSlots),
+	}, {
+		Name: "kubelet rate limit",
+		Real: "the kubelet's kubeAPIQPS and kubeAPIBurst",
+		Set:  slices.Concat(more("kubelet.qps", k.QPS), more("kubelet.burst", k.Burst)),
+	}, {
+		Name: "kubelet start-up",
+		Real: "the container runtime's speed, and the kubelet's relist period",
+		Set: slices.Concat(
+			soonerOnAverage("kubelet.setup_time", &k.SetupTime),
+			soonerOnAverage("kubelet.sandbox_time", &k.SandboxTime),
+			soonerOnAverage("kubelet.container_time", &k.ContainerTime),
+			sooner("kubelet.relist_period", k.RelistPeriod),
+		),
+	}}
+	if pulls := soonerOnAverage("kubelet.image_pull_time", &k.ImagePullTime); len(pulls) > 0 {
+		found = append(found, Relaxation{
+			Name: "image pulls",
+			Real: "the registry's speed, and the kubelet's maxParallelImagePulls",
+			Set:  slices.Concat(pulls, more("kubelet.parallel_pulls", int(k.ParallelPulls))),
+		})
+	}
+	return found
+}
+
+func relaxNodes(r Run) []Relaxation {
+	var counts, sizes []string
+	for _, pool := range r.Scenario.Nodes {
+		prefix := "nodes." + pool.Name + "."
+		cores := hardwareFactor * float64(pool.CPU) / 1000
+		counts = append(counts, fmt.Sprint(prefix, "count=", hardwareFactor*pool.Count))
+		sizes = append(sizes,
+			prefix+"cpu="+strconv.FormatFloat(cores, 'f', -1, 64),
+			prefix+"memory="+quantity(hardwareFactor*pool.Memory),
+			fmt.Sprint(prefix, "pods=", hardwareFactor*pool.Pods),
+		)
+	}
+	return []Relaxation{
+		{Name: "number of nodes", Real: "the size of each node pool", Set: counts},
+		{Name: "size of nodes", Real: "the machine type, and the kubelet's maxPods", Set: sizes},
+	}
+}
+
+func quantity(bytes scenario.Bytes) string {
+	return resource.NewQuantity(int64(bytes), resource.BinarySI).String()
+}
+
+func relaxDisks(r Run) []Relaxation {
+	found := []Relaxation{{Name: "size of disks", Real: "the nodes' local disks", Set: largerDisks(r.Scenario.Nodes)}}
+	if r.metric("volumes_provisioned") == 0 {
+		return found
+	}
+	s := &r.Scenario.Storage
+	found = append(found, Relaxation{
+		Name: "disk report delay",
+		Real: "how often nodes report their free space",
+		Set:  soonerOnAverage("storage.report_delay", &s.ReportDelay),
+	})
+	if !s.Reserve {
+		found = append(found, Relaxation{
+			Name: "no reservations",
+			Real: "a storage plugin that reserves space, such as Open-Local",
+			Set:  []string{"storage.reserve=true"},
+		})
+	}
+	return found
+}
+
+func largerDisks(pools []scenario.NodePool) []string {
+	var sets []string
+	for _, pool := range pools {
+		for _, name := range slices.Sorted(maps.Keys(pool.Disks)) {
+			var larger []string
+			for _, size := range pool.Disks[name].Sizes {
+				larger = append(larger, quantity(hardwareFactor*size))
+			}
+			value := larger[0]
+			if pool.Disks[name].Raw {
+				// A volume may need a whole raw disk, so there are more of them too.
+				value = `["` + strings.Join(slices.Repeat(larger, hardwareFactor), `","`) + `"]`
+			}
+			sets = append(sets, tree.JoinPath([]string{"nodes", pool.Name, "disks", name})+"="+value)
+		}
+	}
+	return sets
+}
+
+func relaxProvisioner(r Run) []Relaxation {
+	if r.metric("volumes_provisioned") == 0 {
+		return nil
+	}
+	s := &r.Scenario.Storage
+	return []Relaxation{{
+		Name: "provisioner workers",
+		Real: "the CSI provisioner's --worker-threads",
+		Set:  more("storage.workers", s.Workers),
+	}, {
+		Name: "time to make a volume",
+		Real: "the storage driver's speed",
+		Set:  soonerOnAverage("storage.provision_time", &s.ProvisionTime),
+	}}
+}
