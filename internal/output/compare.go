@@ -34,7 +34,7 @@ func Compare(ctx context.Context, e *experiment.Experiment, options Options, see
 			return writeRuns(&round)
 		})
 	}
-	if err = errors.Join(err, streams.close()); err != nil {
+	if err := errors.Join(err, streams.close()); err != nil {
 		return nil, err
 	}
 

@@ -16,7 +16,9 @@ import (
 )
 
 // KubeletLog reads logs into a result folder, which changes only if all goes well.
-func KubeletLog(ctx context.Context, paths []string, logs kubeletlog.Options, options Options) (*kubeletlog.Result, fit.Table, error) {
+func KubeletLog(
+	ctx context.Context, paths []string, logs kubeletlog.Options, options Options,
+) (*kubeletlog.Result, fit.Table, error) {
 	f, err := open(options)
 	if err != nil {
 		return nil, nil, err
@@ -34,7 +36,9 @@ func KubeletLog(ctx context.Context, paths []string, logs kubeletlog.Options, op
 		}
 		f.writeProbes(result.Set, options)
 	}
-	write(f, "summary.json", result, func(w io.Writer, r *kubeletlog.Result) error { return tables.WriteLogSummary(w, r, fitted) })
+	write(f, "summary.json", result, func(w io.Writer, r *kubeletlog.Result) error {
+		return tables.WriteLogSummary(w, r, fitted)
+	})
 	return result, fitted, f.commit()
 }
 
@@ -46,7 +50,7 @@ func (f *resultFolder) writeProbes(set startup.Set, options Options) {
 	}
 }
 
-// writeKubeletLogs gives each node a folder, under a name that no other has in any case.
+// writeKubeletLogs gives each node a folder. Their names differ by more than case, which some file systems ignore.
 func (f *resultFolder) writeKubeletLogs(set startup.Set) {
 	taken := map[string]bool{}
 	for _, node := range set {

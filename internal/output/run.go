@@ -3,7 +3,6 @@ package output
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/ksim/ksim/internal/output/plots"
 	"github.com/ksim/ksim/internal/output/report"
@@ -17,7 +16,9 @@ import (
 type RunExtras struct{ Probes, KubeletLogs bool }
 
 // Run simulates into a result folder, which changes only if all goes well.
-func Run(ctx context.Context, in sim.Input, options Options, extras RunExtras, progress func(record.Progress)) (*record.Result, error) {
+func Run(
+	ctx context.Context, in sim.Input, options Options, extras RunExtras, progress func(record.Progress),
+) (*record.Result, error) {
 	f, err := open(options)
 	if err != nil {
 		return nil, err
@@ -43,7 +44,7 @@ func Run(ctx context.Context, in sim.Input, options Options, extras RunExtras, p
 	if streams.err == nil {
 		run, err = sim.Run(ctx, in, sink)
 	}
-	if err = errors.Join(err, streams.close()); err != nil {
+	if err := errors.Join(err, streams.close()); err != nil {
 		return nil, err
 	}
 
@@ -68,37 +69,4 @@ func Run(ctx context.Context, in sim.Input, options Options, extras RunExtras, p
 		f.writeKubeletLogs(probed.Set())
 	}
 	return result, f.commit()
-}
-
-// streams holds the tables that are written during a run.
-type streams struct {
-	closers []func() error
-	err     error
-}
-
-type table[R any] interface {
-	Write(*R) error
-	Finish() error
-}
-
-func stream[R any, T table[R]](f *resultFolder, s *streams, name string, newTable func(tables.Dest) T) func(*R) error {
-	if s.err != nil {
-		return nil
-	}
-	var file io.WriteCloser
-	if file, s.err = f.Create(f.format.File(name)); s.err != nil {
-		return nil
-	}
-	t := newTable(tables.Dest{To: file, Format: f.format})
-	s.closers = append(s.closers, t.Finish, file.Close)
-	return t.Write
-}
-
-func (s *streams) close() error {
-	for _, closeOne := range s.closers {
-		if err := closeOne(); s.err == nil {
-			s.err = err
-		}
-	}
-	return s.err
 }

@@ -10,7 +10,9 @@ import (
 )
 
 // Bottleneck runs a search for bottlenecks into a result folder, which changes only if all goes well.
-func Bottleneck(sc *scenario.Scenario, options Options, find func() (*bottleneck.Result, error)) (*bottleneck.Result, error) {
+func Bottleneck(
+	sc *scenario.Scenario, options Options, find func() (*bottleneck.Result, error),
+) (*bottleneck.Result, error) {
 	return search(sc, options, find, func(f *resultFolder, r *bottleneck.Result) {
 		f.report(report.ForBottleneck(sc, r), plots.ForBottleneck(r), options)
 	})
@@ -23,7 +25,10 @@ func Plan(sc *scenario.Scenario, options Options, find func() (*plan.Result, err
 	})
 }
 
-func search[R any](sc *scenario.Scenario, options Options, find func() (*R, error), show func(*resultFolder, *R)) (*R, error) {
+// search claims the folder, and only then calls find, so that a folder which cannot be used costs no runs.
+func search[R any](
+	sc *scenario.Scenario, options Options, find func() (*R, error), show func(*resultFolder, *R),
+) (*R, error) {
 	f, err := open(options)
 	if err != nil {
 		return nil, err

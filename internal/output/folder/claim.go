@@ -50,6 +50,7 @@ func (c *claim) take(dir string) error {
 	if !locked {
 		return errors.New("another run is writing to it")
 	}
+	// The lock is worth nothing if its last holder removed the file after it was opened here.
 	held, errHeld := c.lock.Stat()
 	named, errNamed := os.Stat(c.lock.Path())
 	if errHeld != nil || errNamed != nil || !os.SameFile(held, named) {
@@ -59,8 +60,8 @@ func (c *claim) take(dir string) error {
 }
 
 func (c *claim) release() {
-	// The file goes while it is locked, lest it go when another run holds it. Windows
-	// refuses to remove an open file, which makes the other order safe there.
+	// The file is removed while it is still locked, since afterwards another run might hold it.
+	// Windows refuses to remove an open file, which also makes it safe to try again there.
 	err := os.Remove(c.lock.Path())
 	_ = c.lock.Unlock()
 	if err != nil {

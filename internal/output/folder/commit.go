@@ -21,10 +21,11 @@ func (s *Stage) Commit() error {
 	defer s.end()
 
 	// The user may have touched the folder during the run, so check it all again.
-	var err error
-	if s.earlier, err = s.earlierFiles(); err != nil {
+	earlier, err := s.earlierFiles()
+	if err != nil {
 		return err
 	}
+	s.earlier = earlier
 	var staged manifest
 	for _, f := range s.files {
 		if !f.closed {
@@ -47,8 +48,8 @@ func (s *Stage) Commit() error {
 	return nil
 }
 
-// syncStaged puts the new files on the disk, lest a power cut keep their names and
-// the removal of the old ones, but not their contents. Syncs that overlap share the wait.
+// syncStaged puts the new files on the disk. Otherwise a power cut could leave the old files
+// removed and the new ones empty. It syncs many at once, since they then share the wait.
 func (s *Stage) syncStaged() error {
 	var group errgroup.Group
 	group.SetLimit(32)
@@ -66,8 +67,8 @@ func (s *Stage) sync(name string, mode int) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// swap takes all old files out before it moves any new one in, and lists both sets
-// meanwhile: a run killed halfway leaves no mixture, and no file that seems the user's.
+// swap takes all old files out before it moves any new one in, so that a run which is killed
+// halfway leaves no mixture. Meanwhile the manifest lists both sets, so that none seems the user's.
 func (s *Stage) swap(staged manifest) error {
 	for _, step := range s.steps(staged) {
 		if err := step(); err != nil {
@@ -132,7 +133,8 @@ func (s *Stage) rollBack() error {
 	for _, e := range slices.Backward(sealLast(incoming)) {
 		staged := path.Join(newDir, e.name)
 		// An earlier file that has not been taken out may have the same name and contents.
-		if s.exists(staged) || slices.Contains(outgoing, e) && !s.exists(path.Join(oldDir, e.name)) {
+		isEarlier := slices.Contains(outgoing, e) && !s.exists(path.Join(oldDir, e.name))
+		if isEarlier || s.exists(staged) {
 			continue
 		}
 		if sum, err := s.checksumOf(e.name); err == nil && sum == e.sum {

@@ -56,7 +56,8 @@ func (s *Stage) earlierFiles() (manifest, error) {
 		if err != nil || !info.Mode().IsRegular() {
 			return nil, s.refuse(e.name, "this is no longer the plain file that ksim wrote")
 		}
-		if e.sum, err = s.checksumOf(e.name); err != nil {
+		e.sum, err = s.checksumOf(e.name)
+		if err != nil {
 			return nil, err
 		}
 		if !slices.Contains(listed, e) {
@@ -92,7 +93,8 @@ func (s *Stage) readManifest(name string) (manifest, error) {
 			continue
 		}
 		var e entry
-		if _, err := fmt.Sscanf(line, entryFormat, &e.sum.crc, &e.sum.size, &e.name); err != nil || !validName(e.name) {
+		_, err := fmt.Sscanf(line, entryFormat, &e.sum.crc, &e.sum.size, &e.name)
+		if err != nil || !validName(e.name) {
 			return nil, s.refuse(name, "this list of ksim's own files is damaged")
 		}
 		m = append(m, e)

@@ -64,18 +64,24 @@ func Begin(dir string) (*Stage, error) {
 		return nil, unusable(dir, err)
 	}
 	s := &Stage{dir: dir, claim: claim, root: root}
-	// A run that was killed has left its staging folder behind.
-	if err = s.rollBack(); err == nil {
-		err = root.RemoveAll(stagingDir)
-	}
-	if err == nil {
-		s.earlier, err = s.earlierFiles()
-	}
-	if err != nil {
+	if err := s.prepare(); err != nil {
 		s.Abort()
 		return nil, err
 	}
 	return s, nil
+}
+
+// prepare undoes whatever a killed run has left behind, and finds the files of the last whole one.
+func (s *Stage) prepare() error {
+	if err := s.rollBack(); err != nil {
+		return err
+	}
+	if err := s.root.RemoveAll(stagingDir); err != nil {
+		return err
+	}
+	var err error
+	s.earlier, err = s.earlierFiles()
+	return err
 }
 
 // Create starts a file, which must be closed before Commit. The name is relative

@@ -1,9 +1,9 @@
 package plots
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -11,7 +11,10 @@ import (
 func api(r *record.Result) chart.Page {
 	const columns, steps = 2, 100
 	b := newBins(&r.Timeline, steps)
-	page := chart.Page{Title: "API calls by client", Subtitle: b.caption() + " A client passes its dashed limit only while it spends its burst."}
+	page := chart.Page{
+		Title:    "API calls by client",
+		Subtitle: b.caption() + " A client passes its dashed limit only while it spends its burst.",
+	}
 	for limits := range slices.Chunk(r.Limits, columns) {
 		row := chart.Row{Height: 115}
 		for _, limit := range limits {
@@ -24,18 +27,23 @@ func api(r *record.Result) chart.Page {
 
 func callsPanel(r *record.Result, b bins, limit record.Limit) chart.Panel {
 	calls := b.line("", record.Calls(limit.Name), chart.Stroke{Color: chart.Blue, Width: 1.5})
-	top, marks, title := peak(calls.Values), present(calls), limit.Name
+	marks := present(calls)
+	title := limit.Name
+	top := peak(calls.Values)
 	idle := top == 0
 	if finite(limit.QPS) {
-		remark := " (far above)"
+		title += ": limit " + format.Number(limit.QPS) + "/s"
 		if idle || limit.QPS <= farRatio*top {
-			top, remark = max(top, limit.QPS), ""
+			top = max(top, limit.QPS)
+		} else {
+			title += " (far above)"
 		}
-		title += fmt.Sprintf(": limit %s/s%s, burst %s", chart.Number(limit.QPS), remark, chart.Number(float64(limit.Burst)))
+		title += ", burst " + format.Count(float64(limit.Burst))
 		marks = append(marks, chart.Rule{At: limit.QPS, Stroke: limitStroke})
 	}
 	panel := timePanel(r, chart.Linear("Calls a second", top*headroom), marks)
-	if panel.Title = title; idle {
+	panel.Title = title
+	if idle {
 		panel.Note = "No calls"
 	}
 	return panel

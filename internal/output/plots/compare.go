@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
-	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -40,12 +40,16 @@ func variantsCaption(r *compare.Result) string {
 
 func differences(r *compare.Result) chart.Page {
 	const mostRows = 20
-	page := chart.Page{Title: "Differences", Subtitle: fmt.Sprintf("%s. Means of %d paired seeds, with 95%% intervals.", variantsCaption(r), r.Seeds)}
+	page := chart.Page{
+		Title:    "Differences",
+		Subtitle: fmt.Sprintf("%s. Means of %d paired seeds, with 95%% intervals.", variantsCaption(r), r.Seeds),
+	}
 	if r.Seeds == 1 {
 		page.Subtitle = variantsCaption(r) + ". One seed gives no intervals."
 	}
 	for _, c := range r.Contrasts[:min(len(r.Contrasts), mostVariants-1)] {
-		title, note := c.Variant+" against "+r.Values[0], ""
+		title := c.Variant + " against " + r.Values[0]
+		var note string
 		rows := c.Differing()
 		if len(rows) == 0 {
 			note = "No metric differs"
@@ -64,9 +68,15 @@ func differences(r *compare.Result) chart.Page {
 
 func interval(row compare.Row) chart.Interval {
 	scale := cmp.Or(row.Scale(), 1)
-	in := chart.Interval{Name: row.Metric, Value: row.Difference / scale, Low: row.Low / scale, High: row.High / scale, Color: verdictColor(row.Verdict)}
-	in.Text = cmp.Or(string(row.Verdict), "no verdict") + ": " + summary.Amount(row.Metric, row.BaselineMean) + " → " + summary.Amount(row.Metric, row.VariantMean)
-	return in
+	means := format.Amount(row.Metric, row.BaselineMean) + " → " + format.Amount(row.Metric, row.VariantMean)
+	return chart.Interval{
+		Name:  row.Metric,
+		Text:  cmp.Or(string(row.Verdict), "no verdict") + ": " + means,
+		Value: row.Difference / scale,
+		Low:   row.Low / scale,
+		High:  row.High / scale,
+		Color: verdictColor(row.Verdict),
+	}
 }
 
 func verdictColor(v compare.Verdict) color.Color {
@@ -93,8 +103,9 @@ func variantStroke(r *compare.Result, i int) chart.Stroke {
 
 func overlay(r *compare.Result, title, caption string, panel chart.Panel) chart.Page {
 	return chart.Page{
-		Title: title, Subtitle: fmt.Sprintf("%s, with seed %d alone. %s", variantsCaption(r), r.FirstSeed, caption),
-		Rows: []chart.Row{{Height: 190, Panels: []chart.Panel{panel}}},
+		Title:    title,
+		Subtitle: fmt.Sprintf("%s, with seed %d alone. %s", variantsCaption(r), r.FirstSeed, caption),
+		Rows:     []chart.Row{panelRow(190, panel)},
 	}
 }
 
@@ -103,7 +114,8 @@ func latencyOverlay(r *compare.Result) chart.Page {
 	var seconds []float64
 	for i, run := range shown(r) {
 		line := curve(r.Values[i], run.Startup[0], variantStroke(r, i))
-		panel.Marks, seconds = append(panel.Marks, line), append(seconds, line.Edges...)
+		panel.Marks = append(panel.Marks, line)
+		seconds = append(seconds, line.Edges...)
 	}
 	panel.X = latencyAxis(seconds)
 	if peak(seconds) == 0 {
@@ -124,15 +136,14 @@ func nodesOverlay(r *compare.Result) chart.Page {
 
 // timeLines averages every variant over about the same step, since a finer one would show higher peaks.
 func timeLines(r *compare.Result, column record.Column, binsFor func(*record.Timeline) int) []chart.Steps {
-	span := func(t *record.Timeline) float64 { return float64(t.Rows()) * t.Step.Seconds() }
 	var widest float64
 	for _, run := range shown(r) {
 		widest = max(widest, newBins(&run.Timeline, binsFor(&run.Timeline)).width.Seconds())
 	}
 	var lines []chart.Steps
 	for i, run := range shown(r) {
-		b := newBins(&run.Timeline, int(span(&run.Timeline)/widest)+1)
-		label := r.Values[i] + " (steps of " + chart.Duration(b.width.Seconds()) + ")"
+		b := newBins(&run.Timeline, int(timelineSpan(&run.Timeline)/widest)+1)
+		label := r.Values[i] + " (steps of " + format.Seconds(b.width.Seconds()) + ")"
 		lines = append(lines, b.line(label, column, variantStroke(r, i)))
 	}
 	return lines

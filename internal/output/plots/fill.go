@@ -2,6 +2,7 @@ package plots
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/internal/study/compare"
@@ -33,10 +34,16 @@ func fillOverlay(r *compare.Result) chart.Page {
 	return fillPage(caption, curves)
 }
 
-// fillPage leaves out the start, where every pod fits and all curves follow the ideal.
-func fillPage(caption string, curves []fillCurve) chart.Page {
-	const leastShown, parted, roundTo = 25, 0.5, 10
-	from, to := 100.0-leastShown, 1.0
+// fillRange returns the demand to show, in percent. It leaves out the start,
+// where every pod fits and all curves follow the ideal.
+func fillRange(curves []fillCurve) (from, to float64) {
+	const (
+		leastShown = 25
+		// A curve has left the ideal once it is this far above it.
+		parted  = 0.5
+		roundTo = 10
+	)
+	from, to = 100-leastShown, 1
 	for _, c := range curves {
 		to = max(to, c.points[len(c.points)-1].DemandPct)
 		for _, p := range c.points {
@@ -45,7 +52,12 @@ func fillPage(caption string, curves []fillCurve) chart.Page {
 			}
 		}
 	}
-	from = max(0, float64(int(min(from, to-leastShown))/roundTo*roundTo))
+	from = min(from, to-leastShown)
+	return max(0, math.Floor(from/roundTo)*roundTo), to
+}
+
+func fillPage(caption string, curves []fillCurve) chart.Page {
+	from, to := fillRange(curves)
 	panel := chart.Panel{
 		X: chart.Between("GPU asked for so far (% of capacity)", from, to),
 		Y: chart.Linear("GPU unallocated (% of capacity)", (100-from)*headroom),
@@ -54,17 +66,22 @@ func fillPage(caption string, curves []fillCurve) chart.Page {
 		line := chart.Line{Label: c.label, Stroke: c.stroke}
 		for _, p := range c.points {
 			if p.DemandPct >= from {
-				line.X, line.Y = append(line.X, p.DemandPct), append(line.Y, p.UnallocatedPct)
+				line.X = append(line.X, p.DemandPct)
+				line.Y = append(line.Y, p.UnallocatedPct)
 			}
 		}
 		panel.Marks = append(panel.Marks, line)
 	}
 	full := min(100, to)
 	panel.Marks = append(panel.Marks, chart.Line{
-		Label: "If every pod fitted", Stroke: chart.Stroke{Color: chart.Grey, Width: 1, Dashes: chart.Dashed}, X: []float64{from, full}, Y: []float64{100 - from, 100 - full},
+		Label:  "If every pod fitted",
+		Stroke: chart.Stroke{Color: chart.Grey, Width: 1, Dashes: chart.Dashed},
+		X:      []float64{from, full},
+		Y:      []float64{100 - from, 100 - full},
 	})
 	return chart.Page{
-		Title: "Unallocated GPU against demand", Subtitle: caption + "Lower is better.",
-		Rows: []chart.Row{{Height: 220, Panels: []chart.Panel{panel}}},
+		Title:    "Unallocated GPU against demand",
+		Subtitle: caption + "Lower is better.",
+		Rows:     []chart.Row{panelRow(220, panel)},
 	}
 }

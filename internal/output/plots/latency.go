@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -31,9 +32,10 @@ func latency(r *record.Result) chart.Page {
 		all = r.Startup[0]
 		workloads = slices.DeleteFunc(slices.Clone(r.Startup[1:]), func(l record.Latency) bool { return l.Pods == 0 })
 	}
-	caption := countPods(all.Pods) + " measured; " + chart.Number(float64(all.Unstarted)) + " never started."
+	caption := fmt.Sprintf("%s measured; %s never started.",
+		format.Plural(all.Pods, "pod"), format.Count(float64(all.Unstarted)))
 	switch most := len(workloadColors); {
-	case len(workloads) == 1:
+	case len(workloads) == 1: // Its curve would be that of all pods.
 		workloads = nil
 	case len(workloads) > most:
 		caption += fmt.Sprintf(" The %d largest of %d workloads are shown.", most, len(workloads))
@@ -43,7 +45,7 @@ func latency(r *record.Result) chart.Page {
 	return chart.Page{
 		Title:    "Start-up latency",
 		Subtitle: caption,
-		Rows:     []chart.Row{{Height: 190, Panels: []chart.Panel{curvePanel(all, workloads, r.Metrics), stagePanel(all)}}},
+		Rows:     []chart.Row{panelRow(190, curvePanel(all, workloads, r.Metrics), stagePanel(all))},
 	}
 }
 
@@ -62,14 +64,17 @@ func curvePanel(all record.Latency, workloads []record.Latency, metrics record.M
 		rule := chart.Rule{Stroke: chart.Stroke{Color: chart.Grey, Width: 0.8, Dashes: p.dashes}, Upright: true}
 		switch at, known := metrics.Get("startup_" + p.name + "_s").Number(); {
 		case known:
-			rule.Label, rule.At = p.name+" = "+chart.Duration(at), at
+			rule.Label = p.name + " = " + format.Seconds(at)
+			rule.At = at
 		case all.Unstarted > 0:
 			// The percentile is null because it falls on a pod that never started.
-			rule.Label, rule.At = p.name+" not reached", math.Inf(1)
+			rule.Label = p.name + " not reached"
+			rule.At = math.Inf(1)
 		default:
 			continue
 		}
-		panel.Marks, seconds = append(panel.Marks, rule), append(seconds, rule.At)
+		panel.Marks = append(panel.Marks, rule)
+		seconds = append(seconds, rule.At)
 	}
 	panel.X = latencyAxis(seconds)
 	if len(all.Curve) == 0 {
@@ -81,12 +86,13 @@ func curvePanel(all record.Latency, workloads []record.Latency, metrics record.M
 // curve rises from zero at each known point, and holds its last share for ever.
 func curve(name string, l record.Latency, stroke chart.Stroke) chart.Steps {
 	if l.Unstarted > 0 {
-		name += " (" + chart.Number(float64(l.Unstarted)) + " never started)"
+		name += " (" + format.Count(float64(l.Unstarted)) + " never started)"
 	}
 	steps := chart.Steps{Label: name, Stroke: stroke, Edges: []float64{0}, Values: []float64{0}}
 	for _, p := range l.Curve {
 		if finite(p.Seconds) && finite(p.Share) {
-			steps.Edges, steps.Values = append(steps.Edges, p.Seconds), append(steps.Values, p.Share)
+			steps.Edges = append(steps.Edges, p.Seconds)
+			steps.Values = append(steps.Values, p.Share)
 		}
 	}
 	steps.Edges = append(steps.Edges, math.Inf(1))
@@ -112,7 +118,9 @@ func stagePanel(all record.Latency) chart.Panel {
 	var bars []chart.Bar
 	for stage := range record.NumStages {
 		if wait := all.StageSeconds[stage]; all.Pods > 0 && finite(wait) {
-			bars = append(bars, chart.Bar{Name: stage.String(), Value: wait, Text: chart.Duration(wait), Fill: chart.Fill{Color: chart.Grey}})
+			bars = append(bars, chart.Bar{
+				Name: stage.String(), Value: wait, Text: format.Seconds(wait), Fill: chart.Fill{Color: chart.Grey},
+			})
 		}
 	}
 	panel := chart.Bars("Wait by stage", chart.Time("Mean wait of a pod", peak(all.StageSeconds[:])), bars)

@@ -1,13 +1,25 @@
 package plots
 
 import (
+	"gonum.org/v1/plot/vg"
+
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/sim/record"
 )
 
+func panelRow(height vg.Length, panels ...chart.Panel) chart.Row {
+	return chart.Row{Height: height, Panels: panels}
+}
+
+// timelineSpan returns the seconds that a timeline covers.
+func timelineSpan(t *record.Timeline) float64 { return float64(t.Rows()) * t.Step.Seconds() }
+
+// timeAxisEnd allows for the timeline's last step, which may reach past the end of the run.
+func timeAxisEnd(r *record.Result) float64 { return max(r.End.Seconds(), timelineSpan(&r.Timeline)) }
+
 // timePanel puts marks on the run's time axis, with its events, and shades what was not measured.
 func timePanel(r *record.Result, y chart.Axis, marks []chart.Mark) chart.Panel {
-	end := max(r.End.Seconds(), float64(r.Timeline.Rows())*r.Timeline.Step.Seconds())
+	end := timeAxisEnd(r)
 	if r.From > 0 || r.To < r.End {
 		shade := chart.Shade{Label: "Not measured", From: r.From.Seconds(), To: end}
 		if r.To < r.End {
@@ -17,7 +29,8 @@ func timePanel(r *record.Result, y chart.Axis, marks []chart.Mark) chart.Panel {
 	}
 	panel := chart.Panel{X: chart.Time("Simulated time", end), Y: y, Marks: marks}
 	for _, e := range r.Events {
-		panel.Events = append(panel.Events, chart.Event{Label: e.Label, From: e.At.Seconds(), To: max(e.At, e.Until).Seconds()})
+		until := max(e.At, e.Until) // Never is before any instant.
+		panel.Events = append(panel.Events, chart.Event{Label: e.Label, From: e.At.Seconds(), To: until.Seconds()})
 	}
 	return panel
 }

@@ -3,7 +3,6 @@
 package plots
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/ksim/ksim/internal/output/plots/chart"
@@ -77,11 +76,4 @@ func peak(values []float64) float64 {
 		}
 	}
 	return top
-}
-
-func countPods(n int) string {
-	if n == 1 {
-		return "1 pod"
-	}
-	return fmt.Sprintf("%s pods", chart.Number(float64(n)))
 }

@@ -7,8 +7,6 @@ import (
 	"image/png"
 	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -31,12 +29,17 @@ func rendered(t testing.TB, render func() ([]byte, error)) []byte {
 	return out
 }
 
-// texts returns the words of a figure, having checked that it is sound SVG that
-// holds nothing but shapes and text.
+// texts returns the words of a figure.
 func texts(t *testing.T, f Figure) []string {
 	t.Helper()
+	return svgTexts(t, rendered(t, f.SVG))
+}
+
+// svgTexts returns the words of an SVG, having checked that it is sound, and holds nothing but shapes and text.
+func svgTexts(t *testing.T, svg []byte) []string {
+	t.Helper()
 	var found []string
-	decoder := xml.NewDecoder(bytes.NewReader(rendered(t, f.SVG)))
+	decoder := xml.NewDecoder(bytes.NewReader(svg))
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
@@ -63,29 +66,41 @@ func texts(t *testing.T, f Figure) []string {
 	}
 }
 
-// To look at the figures: go test -run EveryShape -artifacts -outputdir DIR.
-func TestEveryShapeRendersTheSameBytesTwice(t *testing.T) {
-	dir := t.ArtifactDir()
+// Both formats come from the same drawing calls, and an SVG costs a small part of what a PNG does.
+// png_property_test.go renders the PNG of every shape.
+func TestEveryShapeRendersTheSameSVGTwice(t *testing.T) {
 	for shape, r := range shapes() {
+		again := ForRun(r)
 		for i, f := range ForRun(r) {
 			t.Run(shape+"/"+f.Name, func(t *testing.T) {
-				t.Parallel()
-				again, image := ForRun(r)[i], rendered(t, f.PNG)
-				if !bytes.Equal(image, rendered(t, again.PNG)) || !bytes.Equal(rendered(t, f.SVG), rendered(t, again.SVG)) {
+				svg := rendered(t, f.SVG)
+				if !bytes.Equal(svg, rendered(t, again[i].SVG)) {
 					t.Error("two renderings differ")
 				}
-				if config, err := png.DecodeConfig(bytes.NewReader(image)); err != nil || config.Width != 1400 {
-					t.Errorf("PNG is %d wide (%v), want 1400", config.Width, err)
-				}
-				if words := strings.Join(texts(t, f), "\n"); strings.Contains(words, "NaN") || strings.Contains(words, "Inf") {
+				words := strings.Join(svgTexts(t, svg), "\n")
+				if strings.Contains(words, "NaN") || strings.Contains(words, "Inf") {
 					t.Errorf("a number is not finite in:\n%s", words)
-				}
-				if err := os.WriteFile(filepath.Join(dir, shape+"-"+f.Name+".png"), image, 0o600); err != nil {
-					t.Fatal(err)
 				}
 			})
 		}
 	}
+}
+
+func TestAPNGIsTheSameTwice(t *testing.T) {
+	checkPNG(t, ForRun(burstRun())[1], ForRun(burstRun())[1])
+}
+
+// checkPNG wants two copies of a figure to give one image of the usual width, which it returns.
+func checkPNG(t *testing.T, f, again Figure) []byte {
+	t.Helper()
+	image := rendered(t, f.PNG)
+	if !bytes.Equal(image, rendered(t, again.PNG)) {
+		t.Error("two renderings differ")
+	}
+	if config, err := png.DecodeConfig(bytes.NewReader(image)); err != nil || config.Width != 1400 {
+		t.Errorf("PNG is %d wide (%v), want 1400", config.Width, err)
+	}
+	return image
 }
 
 func TestWhatFiguresSay(t *testing.T) {
@@ -102,7 +117,7 @@ func TestWhatFiguresSay(t *testing.T) {
 		{"busy", "throughput", []string{
 			"Means over steps of 30 min.", "Scheduler's limit, 50 calls/s (far above this scale)", "Scheduler's API calls", "Not measured",
 		}, nil},
-		{"burst", "bottleneck", []string{"scheduler_qps", "92.3%", "kubelet", "7.7%"}, []string{"constraints", "ttl_controller"}},
+		{"burst", "bottleneck", []string{"scheduler_qps", "92%", "kubelet", "8%"}, []string{"constraints", "ttl_controller"}},
 		{"burst", "latency", []string{
 			"2,000 pods measured; 0 never started.", "p50 = 19.5 s", "p99 = 39.1 s", "17.1 s", "5 ms", "Time from submission to running (s)",
 		}, []string{"only"}},
@@ -158,9 +173,12 @@ func TestCausesAreStacked(t *testing.T) {
 }
 
 func TestEveryCauseHasItsOwnFill(t *testing.T) {
-	for cause, fill := range causeFills {
-		if fill.Color == nil || slices.Index(causeFills[:], fill) != cause {
-			t.Errorf("%v has no fill of its own", record.Cause(cause))
+	if len(causeFills) < int(record.NumCauses) {
+		t.Errorf("there are %d fills for %d causes", len(causeFills), record.NumCauses)
+	}
+	for i, fill := range causeFills {
+		if fill.Color == nil || slices.Index(causeFills, fill) != i {
+			t.Errorf("fill %d has no colour, or repeats another", i)
 		}
 	}
 }

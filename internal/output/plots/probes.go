@@ -8,12 +8,13 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/internal/study/startup"
 	"github.com/ksim/ksim/sim/record"
 )
 
-// A probe often falls on the one before, so the first is wide, and the syncs are dashed.
+// One probe's line often lies on that of the one before. So that both show, the first is wide and the syncs are dashed.
 var probeStrokes = [record.NumProbes]chart.Stroke{
 	record.ProbeConfigChange:   {Color: chart.Ink, Width: 2.8},
 	record.ProbeRuntimeManager: {Color: chart.Purple, Width: 1.4},
@@ -42,7 +43,10 @@ func probeProgress(set startup.Set, digest startup.Digest) chart.Page {
 		}
 		tests[g.Test] = append(tests[g.Test], g)
 	}
-	page := chart.Page{Title: "Pods past each probe", Subtitle: countPods(digest.Pods) + ", all nodes together."}
+	page := chart.Page{
+		Title:    "Pods past each probe",
+		Subtitle: format.Plural(digest.Pods, "pod") + ", all nodes together.",
+	}
 	if len(names) > mostRows {
 		page.Subtitle += fmt.Sprintf(" The first %d of %d tests are shown.", mostRows, len(names))
 		names = names[:mostRows]
@@ -55,40 +59,51 @@ func probeProgress(set startup.Set, digest startup.Digest) chart.Page {
 		if name != startup.WholeLog {
 			panel.Title = name
 		}
-		page.Rows = append(page.Rows, chart.Row{Height: 190, Panels: []chart.Panel{panel}})
+		page.Rows = append(page.Rows, panelRow(190, panel))
 	}
 	return page
 }
 
 func progressPanel(set startup.Set) chart.Panel {
-	// More steps than this would be finer than the picture.
-	const mostSteps = 1000
-	start, pods := startup.Time(math.MaxInt64), 0
+	start := startup.Time(math.MaxInt64)
+	pods := 0
 	for p := range set.Pods() {
-		start, pods = min(start, p.First()), pods+1
+		start = min(start, p.First())
+		pods++
 	}
 	var panel chart.Panel
 	var end float64
 	for probe := range record.NumProbes {
-		steps := chart.Steps{Label: probe.String(), Stroke: probeStrokes[probe], Edges: []float64{0}, Values: []float64{0}}
-		times := set.Times(probe)
-		if len(times) == 0 {
-			steps.Label, steps.Values[0] = steps.Label+" (missing)", math.NaN()
-		}
-		for i, at := range times {
-			if i%(1+len(times)/mostSteps) == 0 || i == len(times)-1 {
-				steps.Edges, steps.Values = append(steps.Edges, time.Duration(at-start).Seconds()), append(steps.Values, float64(i+1))
-			}
-		}
-		end = max(end, peak(steps.Edges))
-		steps.Edges = append(steps.Edges, math.Inf(1))
-		panel.Marks = append(panel.Marks, steps)
+		line := progressLine(probe, set.Times(probe), start)
+		end = max(end, peak(line.Edges))
+		panel.Marks = append(panel.Marks, line)
 	}
-	panel.X, panel.Y = chart.Time("Time from the first probe", end*headroom), chart.Count("Pods", float64(pods)*headroom)
+	panel.X = chart.Time("Time from the first probe", end*headroom)
+	panel.Y = chart.Count("Pods", float64(pods)*headroom)
 	if pods == 0 {
 		panel.Note = "No pod reached a kubelet"
 	}
 	return panel
+}
+
+// progressLine counts the pods that have passed a probe, from the sorted times at which they did.
+func progressLine(probe record.Probe, times []startup.Time, start startup.Time) chart.Steps {
+	// More steps than this would be finer than the picture.
+	const mostSteps = 1000
+	line := chart.Steps{Label: probe.String(), Stroke: probeStrokes[probe], Edges: []float64{0}, Values: []float64{0}}
+	if len(times) == 0 {
+		line.Label += " (missing)"
+		line.Values[0] = math.NaN()
+	}
+	every := 1 + len(times)/mostSteps
+	for i, at := range times {
+		if i%every == 0 || i == len(times)-1 {
+			line.Edges = append(line.Edges, time.Duration(at-start).Seconds())
+			line.Values = append(line.Values, float64(i+1))
+		}
+	}
+	line.Edges = append(line.Edges, math.Inf(1))
+	return line
 }
 
 func probeLatency(digest startup.Digest) chart.Page {
@@ -97,16 +112,21 @@ func probeLatency(digest startup.Digest) chart.Page {
 	var bars []chart.Bar
 	var top float64
 	for _, span := range digest.Spans {
-		names := []string{span.Name, countPods(span.Pods), ""}
+		// The labels of a span's three bars together make its caption.
+		names := []string{span.Name, format.Plural(span.Pods, "pod"), ""}
 		if span.Unfinished > 0 {
-			names[2] = chart.Number(float64(span.Unfinished)) + " unfinished"
+			names[2] = format.Count(float64(span.Unfinished)) + " unfinished"
 		}
-		if len(bars) > 0 {
+		if len(bars) > 0 { // An empty bar parts one span from the next.
 			bars = append(bars, chart.Bar{Fill: chart.Fill{Color: color.Transparent}})
 		}
 		for i, seconds := range []float64{span.P50, span.P90, span.P99} {
-			text := percentiles[i].name + " " + chart.Duration(seconds)
-			bars = append(bars, chart.Bar{Name: names[i], Value: max(0, seconds), Text: text, Fill: chart.Fill{Color: shades[i]}})
+			bars = append(bars, chart.Bar{
+				Name:  names[i],
+				Value: max(0, seconds),
+				Text:  percentiles[i].name + " " + format.Seconds(seconds),
+				Fill:  chart.Fill{Color: shades[i]},
+			})
 		}
 		top = max(top, span.P99)
 	}
@@ -117,6 +137,6 @@ func probeLatency(digest startup.Digest) chart.Page {
 	return chart.Page{
 		Title:    "Time between probes",
 		Subtitle: "Each pod's own probes are paired. A pod that lacks either probe is left out.",
-		Rows:     []chart.Row{{Height: 30 + barHeight*vg.Length(max(len(bars), leastBars)), Panels: []chart.Panel{panel}}},
+		Rows:     []chart.Row{panelRow(30+barHeight*vg.Length(max(len(bars), leastBars)), panel)},
 	}
 }

@@ -6,20 +6,17 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/ksim/ksim/internal/catalog/causes"
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
-	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/study/bottleneck"
 	"github.com/ksim/ksim/internal/study/plan"
 	"github.com/ksim/ksim/sim/record"
 )
 
 func valueBar(name, metric string, value record.Value, fill chart.Fill) chart.Bar {
-	x, isNumber := value.Number()
-	bar := chart.Bar{Name: name, Value: max(0, x), Text: summary.Amount(metric, x), Fill: fill}
-	if !isNumber {
-		bar.Text = value.String()
-	}
-	return bar
+	x, _ := value.Number()
+	return chart.Bar{Name: name, Value: max(0, x), Text: format.Value(metric, value), Fill: fill}
 }
 
 func barRow(title, label string, bars []chart.Bar) chart.Row {
@@ -27,36 +24,39 @@ func barRow(title, label string, bars []chart.Bar) chart.Row {
 	for _, bar := range bars {
 		top = max(top, bar.Value)
 	}
-	return chart.Row{Height: vg.Length(45 + 17*max(4, len(bars))), Panels: []chart.Panel{chart.Bars(title, chart.Linear(label, top), bars)}}
+	return panelRow(vg.Length(45+17*max(4, len(bars))), chart.Bars(title, chart.Linear(label, top), bars))
+}
+
+// stepFill is the look of a step's cause, or of the first of a pair.
+func stepFill(step bottleneck.Step) chart.Fill {
+	first, _, _ := strings.Cut(step.Cause, "+")
+	if cause, ok := causes.Named(first); ok {
+		return causeFills[cause]
+	}
+	return chart.Fill{Color: chart.Grey}
 }
 
 // ForBottleneck returns the ladder, and the gain of each limit alone.
 func ForBottleneck(r *bottleneck.Result) []Figure {
 	const most = 8
-	fill := func(step bottleneck.Step) chart.Fill {
-		for cause := range record.NumCauses {
-			if strings.HasPrefix(step.Cause, cause.String()) {
-				return causeFills[cause]
-			}
-		}
-		return chart.Fill{Color: chart.Grey}
-	}
 	ladder := []chart.Bar{valueBar("as it is", r.Metric, r.Baseline, chart.Fill{Color: chart.Grey})}
 	for i, step := range r.Ladder {
-		ladder = append(ladder, valueBar(fmt.Sprintf("%d. %s", i+1, step.Name), r.Metric, step.Value, fill(step)))
+		ladder = append(ladder, valueBar(fmt.Sprintf("%d. %s", i+1, step.Name), r.Metric, step.Value, stepFill(step)))
 	}
 	rows := []chart.Row{barRow("The ladder: each step keeps those above it", r.Metric, ladder)}
 	var gains []chart.Bar
 	for _, step := range r.Limits {
 		if step.Helps() && len(gains) < most {
-			gains = append(gains, valueBar(step.Name, r.Metric, step.Gain, fill(step)))
+			gains = append(gains, valueBar(step.Name, r.Metric, step.Gain, stepFill(step)))
 		}
 	}
 	if len(gains) > 0 {
 		rows = append(rows, barRow("Each limit relaxed alone", "Gain in "+r.Metric, gains))
 	}
 	return []Figure{{"ladder", chart.Page{
-		Title: "What to change: " + r.Scenario, Subtitle: "Settings are relaxed tenfold, and nodes and disks twofold.", Rows: rows,
+		Title:    "What to change: " + r.Scenario,
+		Subtitle: "Settings are relaxed tenfold, and nodes and disks twofold.",
+		Rows:     rows,
 	}}}
 }
 
@@ -64,16 +64,20 @@ func ForBottleneck(r *bottleneck.Result) []Figure {
 func ForPlan(r *plan.Result) []Figure {
 	var bars []chart.Bar
 	for _, p := range r.Points {
-		fill, verdict := chart.Fill{Color: chart.Orange}, " (missed)"
+		metric := p.Telling.Metrics[0]
+		bar := valueBar(p.Text, metric.Name, metric.Value, chart.Fill{Color: chart.Blue})
 		if p.Met == r.Seeds {
-			fill, verdict = chart.Fill{Color: chart.Blue}, " (met)"
+			bar.Text += " (met)"
+		} else {
+			bar.Text += " (missed)"
+			bar.Fill.Color = chart.Orange
 		}
-		bar := valueBar(p.Text, p.Telling.Metrics[0].Name, p.Telling.Metrics[0].Value, fill)
-		bar.Text += verdict
 		bars = append(bars, bar)
 	}
 	return []Figure{{"plan", chart.Page{
-		Title: "How much is enough: " + r.Scenario, Subtitle: "The goal is " + strings.Join(r.Want, " and ") + ". A bar shows the first seed to miss it, or else the first.",
+		Title: "How much is enough: " + r.Scenario,
+		Subtitle: "The goal is " + strings.Join(r.Want, " and ") + ". " +
+			"A bar shows the first seed to miss it, or else the first.",
 		Rows: []chart.Row{barRow(r.Key, r.Runs[0].Metrics[0].Name, bars)},
 	}}}
 }

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
-	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/internal/study/sweep"
 )
@@ -39,9 +39,11 @@ func ForSweep(r *sweep.Result) []Figure {
 			page = sweepMaps(r, keys, metric)
 		}
 		page.Title = metric + ": " + r.Base.Name
+		// Two metrics may give one file name, or names that differ only in case.
 		name := folder.SafeName(metric)
 		folded := strings.ToLower(name)
-		if taken[folded]++; taken[folded] > 1 {
+		taken[folded]++
+		if taken[folded] > 1 {
 			name = fmt.Sprint(name, "~", taken[folded])
 		}
 		figures = append(figures, Figure{Name: name, page: page})
@@ -66,8 +68,10 @@ func sweepLine(r *sweep.Result, vary experiment.Vary, metric string) chart.Page 
 	var tops, depths []float64
 	for _, i := range order {
 		e := r.Points[i].Estimate(metric)
-		dots, names = append(dots, chart.Dot{X: places[i], Y: e.Mean, Low: e.Low, High: e.High}), append(names, vary.Values[i])
-		tops, depths = append(tops, e.Mean, e.High), append(depths, -e.Low)
+		dots = append(dots, chart.Dot{X: places[i], Y: e.Mean, Low: e.Low, High: e.High})
+		names = append(names, vary.Values[i])
+		tops = append(tops, e.Mean, e.High)
+		depths = append(depths, -e.Low)
 	}
 	if slices.ContainsFunc(dots, func(d chart.Dot) bool { return math.IsNaN(d.Y) }) {
 		page.Subtitle += " A cross has no value: a run is null or missing."
@@ -80,7 +84,7 @@ func sweepLine(r *sweep.Result, vary experiment.Vary, metric string) chart.Page 
 	first, last := places[0], places[len(places)-1]
 	pad := cmp.Or((last-first)/12, 1)
 	x := chart.Places(vary.Key+scale, first-pad, last+pad, places, names)
-	page.Rows = []chart.Row{{Height: 190, Panels: []chart.Panel{{X: x, Y: y, Marks: []chart.Mark{dots}}}}}
+	page.Rows = []chart.Row{panelRow(190, chart.Panel{X: x, Y: y, Marks: []chart.Mark{dots}})}
 	return page
 }
 
@@ -122,44 +126,56 @@ func sweepMaps(r *sweep.Result, keys []int, metric string) chart.Page {
 		page.Subtitle += fmt.Sprintf(" The first %d of %d maps.", mostMaps, maps)
 	}
 	low, high := colorRange(r, metric)
-	edges, middles := []float64{0}, []float64(nil)
+	edges := []float64{0}
+	var middles []float64
 	for i := range across.Values {
-		edges, middles = append(edges, float64(i+1)), append(middles, float64(i)+0.5)
+		edges = append(edges, float64(i+1))
+		middles = append(middles, float64(i)+0.5)
 	}
 	x := chart.Places(across.Key, 0, float64(len(middles)), middles, across.Values)
 	height := vg.Length(min(max(40+24*len(down.Values), 130), 320))
 	for m := range min(maps, mostMaps) {
 		heat := chart.LabelledHeat{Heat: chart.Heat{Edges: edges}}
-		for row, name := range down.Values {
-			strip, texts := chart.Strip{Name: name}, []string(nil)
-			for column := range across.Values {
-				mean, text := r.Points[(row*len(across.Values)+column)*maps+m].Estimate(metric).Mean, "none"
+		for i, name := range down.Values {
+			strip := chart.Strip{Name: name}
+			var texts []string
+			for j := range across.Values {
+				// Among the points, the first key changes slowest.
+				point := r.Points[(i*len(across.Values)+j)*maps+m]
+				mean := point.Estimate(metric).Mean
+				text := "none"
 				if finite(mean) {
-					text = summary.Amount(metric, mean)
+					text = format.Amount(metric, mean)
 				}
-				strip.Shares, texts = append(strip.Shares, (mean-low)/(high-low)), append(texts, text)
+				strip.Shares = append(strip.Shares, (mean-low)/(high-low))
+				texts = append(texts, text)
 			}
-			heat.Strips, heat.Texts = append(heat.Strips, strip), append(heat.Texts, texts)
+			heat.Strips = append(heat.Strips, strip)
+			heat.Texts = append(heat.Texts, texts)
 		}
 		var rest []string
 		for _, key := range keys[2:] {
 			rest = append(rest, r.Variants[m].Settings[key])
 		}
 		bar := chart.ColorBar("")
-		bar.Y, bar.Weight = chart.Between("", low, high), 0.15
-		panel := chart.Panel{Title: strings.Join(rest, " "), X: x, Y: heat.Axis(down.Key, height), Marks: []chart.Mark{heat}}
-		page.Rows = append(page.Rows, chart.Row{Height: height, Panels: []chart.Panel{panel, bar}})
+		bar.Y = chart.Between("", low, high)
+		bar.Weight = 0.15
+		panel := chart.Panel{
+			Title: strings.Join(rest, " "), X: x, Y: heat.Axis(down.Key, height), Marks: []chart.Mark{heat},
+		}
+		page.Rows = append(page.Rows, panelRow(height, panel, bar))
 	}
 	return page
 }
 
-// colorRange spans the means, but at least a tenth of the highest, lest a trifle look like a cliff.
+// colorRange spans the means. It spans at least a tenth of the highest, so that a small difference looks small.
 func colorRange(r *sweep.Result, metric string) (low, high float64) {
 	lowest, highest := r.Extremes(metric)
 	if len(lowest) == 0 {
 		return 0, 1
 	}
-	low, high = r.Points[lowest[0]].Estimate(metric).Mean, r.Points[highest[0]].Estimate(metric).Mean
+	low = r.Points[lowest[0]].Estimate(metric).Mean
+	high = r.Points[highest[0]].Estimate(metric).Mean
 	if high <= 0 {
 		return low, 1
 	}

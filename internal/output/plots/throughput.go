@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -18,51 +19,52 @@ const (
 
 var limitStroke = chart.Stroke{Color: chart.Ink, Width: 0.9, Dashes: chart.Dashed}
 
+// throughputLimits are the limits on binding, which the figure draws if the run has them.
+var throughputLimits = []struct {
+	name, label, unit string
+	stroke            chart.Stroke
+}{
+	{record.SchedulerLimit, "Scheduler's limit", "calls/s", limitStroke},
+	{record.BindLimit, "Bind limiter", "pods/s", chart.Stroke{Color: chart.Ink, Width: 1.2, Dashes: chart.Dotted}},
+}
+
 func throughput(r *record.Result) chart.Page {
 	b := newBins(&r.Timeline, rateBins(&r.Timeline))
 	lines := rateLines(b)
-	top := rateCeiling(lines)
-	var marks []chart.Mark
-	for _, line := range lines {
-		marks = append(marks, line)
-	}
-	idle := top == 0
+	marks := present(lines...)
+	ceiling := rateCeiling(lines)
+	idle := ceiling == 0
 
-	rates := top
-	for _, rule := range []struct {
-		limit, label, unit string
-		stroke             chart.Stroke
-	}{
-		{record.SchedulerLimit, "Scheduler's limit", "calls/s", limitStroke},
-		{record.BindLimit, "Bind limiter", "pods/s", chart.Stroke{Color: chart.Ink, Width: 1.2, Dashes: chart.Dotted}},
-	} {
-		qps := limitQPS(r, rule.limit)
+	top := ceiling
+	for _, limit := range throughputLimits {
+		qps := limitQPS(r, limit.name)
 		if qps <= 0 {
 			continue
 		}
-		label := rule.label + ", " + chart.Number(qps) + " " + rule.unit
-		if idle || qps <= farRatio*rates {
+		label := limit.label + ", " + format.Number(qps) + " " + limit.unit
+		if idle || qps <= farRatio*ceiling {
 			top = max(top, qps)
 		} else {
 			label += " (far above this scale)"
 		}
-		marks = append(marks, chart.Rule{Label: label, At: qps, Stroke: rule.stroke})
+		marks = append(marks, chart.Rule{Label: label, At: qps, Stroke: limit.stroke})
 	}
 
-	// Each clipped line gets a band above the data for its label.
+	// Each clipped line gets a band above the data for its label. The higher top may then clip fewer.
 	const band = 0.08
+	clipped := len(overflows(lines, top*headroom))
+	top *= headroom + band*float64(clipped)
+	spikes := overflows(lines, top)
+
 	caption := b.caption()
-	spikes := overflows(lines, top*headroom)
-	top *= headroom + band*float64(len(spikes))
-	if spikes = overflows(lines, top); len(spikes) > 0 {
+	if len(spikes) > 0 {
 		caption += " Triangles mark peaks that run off the scale."
 	}
-
 	panel := timePanel(r, chart.Linear("Rate (per second)", top), append(marks, spikes))
 	if idle {
 		panel.Note = "No pod was submitted, bound, started or finished"
 	}
-	return chart.Page{Title: "Throughput", Subtitle: caption, Rows: []chart.Row{{Height: 200, Panels: []chart.Panel{panel}}}}
+	return chart.Page{Title: "Throughput", Subtitle: caption, Rows: []chart.Row{panelRow(200, panel)}}
 }
 
 // rateBins returns how many bins the run has pods to fill. With only a few in
@@ -75,7 +77,8 @@ func rateBins(t *record.Timeline) int {
 	for row, rate := range t.Values(record.BindRate) {
 		if finite(rate) && rate > 0 {
 			pods += rate * t.Step.Seconds()
-			first, last = min(first, row), row
+			first = min(first, row)
+			last = row
 		}
 	}
 	if last < 0 {
@@ -164,7 +167,7 @@ func overflows(lines []chart.Steps, top float64) chart.Overflows {
 		}
 		slices.SortStableFunc(over, func(i, j int) int { return cmp.Compare(line.Values[j], line.Values[i]) })
 		mark := chart.Overflow{
-			Text:  line.Label + ": peak of " + chart.Number(line.Values[over[0]]) + "/s",
+			Text:  line.Label + ": peak of " + format.Number(line.Values[over[0]]) + "/s",
 			Color: line.Stroke.Color,
 		}
 		for _, i := range over {

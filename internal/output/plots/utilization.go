@@ -11,7 +11,8 @@ func utilization(r *record.Result) chart.Page {
 		b.line("CPU", record.CPUUtilization, chart.Stroke{Color: chart.Blue, Width: 1.8}),
 		b.line("Memory", record.MemoryUtilization, chart.Stroke{Color: chart.Orange, Width: 1.3}),
 		b.line("GPU", record.GPUUtilization, chart.Stroke{Color: chart.Green, Width: 0.9}),
-		b.line("Disk in use", record.DiskUtilization, chart.Stroke{Color: chart.Purple, Width: 1.3, Dashes: chart.Dashed}),
+		b.line("Disk in use", record.DiskUtilization,
+			chart.Stroke{Color: chart.Purple, Width: 1.3, Dashes: chart.Dashed}),
 	}
 	highest := linesPeak(lines)
 	// Show the way up to a full cluster, unless that would flatten a nearly empty one.
@@ -22,12 +23,14 @@ func utilization(r *record.Result) chart.Page {
 	resources := timePanel(r, chart.Share("Share of allocatable", top), present(lines...))
 	resources.Title = "Resources requested"
 
-	pods := countPanel(r, "Pods", "Pods", b.line("Pods running", record.PodsRunning, chart.Stroke{Color: chart.Green, Width: 1.3}))
-	nodes := countPanel(r, "Nodes", "Nodes", b.line("Nodes in use", record.NodesInUse, chart.Stroke{Color: chart.Ink, Width: 1.3}))
+	pods := countPanel(r, "Pods", "Pods",
+		b.line("Pods running", record.PodsRunning, chart.Stroke{Color: chart.Green, Width: 1.3}))
+	nodes := countPanel(r, "Nodes", "Nodes",
+		b.line("Nodes in use", record.NodesInUse, chart.Stroke{Color: chart.Ink, Width: 1.3}))
 
-	return chart.Page{Title: "Utilisation", Subtitle: b.caption(), Rows: []chart.Row{
-		{Height: 145, Panels: []chart.Panel{resources}},
-		{Height: 105, Panels: []chart.Panel{pods}},
-		{Height: 105, Panels: []chart.Panel{nodes}},
-	}}
+	return chart.Page{
+		Title:    "Utilisation",
+		Subtitle: b.caption(),
+		Rows:     []chart.Row{panelRow(145, resources), panelRow(105, pods), panelRow(105, nodes)},
+	}
 }

@@ -52,7 +52,8 @@ func (c Cell) Percents() string {
 	return strings.Join(parts, " ")
 }
 
-// Shade is the cell's colour at a step: 0 if it is empty, and then a shade a fifth. map.js does the same.
+// Shade is the cell's colour at a step: 0 if it is empty, and one more for each fifth that it has begun.
+// map.js has the same rule.
 func (c Cell) Shade(step int) int {
 	percent, err := strconv.Atoi(c.Percent(step))
 	if err != nil {

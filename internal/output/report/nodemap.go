@@ -11,7 +11,7 @@ import (
 // nodeMap returns nil for a run that has no nodes, or was not asked for their map.
 func nodeMap(r *record.Result) *Map {
 	m := &Map{}
-	var steps *record.Timeline
+	var steps *record.Timeline // Any layer will do, since all have the same steps.
 	add := func(name string, t *record.Timeline) {
 		if t.Rows() == 0 {
 			return
@@ -20,7 +20,8 @@ func nodeMap(r *record.Result) *Map {
 		for _, band := range t.Series {
 			layer.Cells = append(layer.Cells, Cell{string(band.Name), band.Values})
 		}
-		m.Layers, steps = append(m.Layers, layer), t
+		m.Layers = append(m.Layers, layer)
+		steps = t
 	}
 	add("CPU requested", &r.NodeMap.CPU)
 	add("Memory requested", &r.NodeMap.Memory)
@@ -31,7 +32,8 @@ func nodeMap(r *record.Result) *Map {
 	}
 
 	for i := range time.Duration(steps.Rows()) {
-		from, to := i*steps.Step, "the end"
+		from := i * steps.Step
+		to := "the end"
 		if time.Duration(r.End)-from >= steps.Step {
 			to = (from + steps.Step).String()
 		}
@@ -39,7 +41,8 @@ func nodeMap(r *record.Result) *Map {
 	}
 	m.Start = fullest(m)
 	m.Note = "Each cell is a node that has the resource or, in a large cluster, a band of neighbouring nodes. " +
-		"It gives the percentage that is taken, as a mean over the step; a dash is a node that has yet to join. The map opens at its fullest step."
+		"It gives the percentage that is taken, as a mean over the step; a dash is a node that has yet to join. " +
+		"The map opens at its fullest step."
 	return m
 }
 
@@ -56,7 +59,8 @@ func fullest(m *Map) int {
 			}
 		}
 		if sum > most {
-			best, most = step, sum
+			best = step
+			most = sum
 		}
 	}
 	return best

@@ -61,7 +61,8 @@ func policy() string {
 		sum := sha256.Sum256([]byte(text))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src " + hash(style) + "; script-src " + hash(script)
+	return "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; " +
+		"style-src " + hash(style) + "; script-src " + hash(script)
 }
 
 // image embeds a plot as a picture, in which a browser runs nothing.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
@@ -15,22 +16,27 @@ import (
 func ForRun(sc *scenario.Scenario, r *record.Result, slowest *Slowest) *Page {
 	words := summary.DescribeRun(sc, r)
 	return &Page{
-		Title: r.Scenario, Subtitle: "One run, " + words.Heading,
-		Answer: words.Answer, Warnings: Warnings(len(r.InputWarnings), r.Warnings), Facts: facts(words.Lines),
-		Details: []Table{pending(r.Unstarted), slowest.table()}, Map: nodeMap(r),
-		Scenario: string(sc.TOML()), ScenarioNote: "Every default and override is filled in. Saved as a file, it repeats the run with ksim run.",
+		Title:        r.Scenario,
+		Subtitle:     "One run, " + words.Heading,
+		Answer:       words.Answer,
+		Warnings:     warnings(len(r.InputWarnings), r.Warnings),
+		Facts:        facts(words.Lines),
+		Details:      []Table{pending(r.Unstarted), slowest.table()},
+		Map:          nodeMap(r),
+		Scenario:     string(sc.TOML()),
+		ScenarioNote: "Every default and override is filled in. Saved as a file, it repeats the run with ksim run.",
 	}
 }
 
-// Warnings returns a page's warnings. Those about the input are only counted: they name
+// warnings returns a page's warnings. Those about the input are only counted: they name
 // files and lines, which would make the same run's report differ from place to place.
-func Warnings(aboutInput int, fromRuns []string) []string {
+func warnings(aboutInput int, fromRuns []string) []string {
 	if aboutInput == 0 {
 		return fromRuns
 	}
-	return append([]string{fmt.Sprintf(
-		"Warnings about the input, such as fields that are not modelled: %d. ksim validate lists them, with their files and lines.", aboutInput,
-	)}, fromRuns...)
+	count := fmt.Sprintf("Warnings about the input, such as fields that are not modelled: %d. "+
+		"ksim validate lists them, with their files and lines.", aboutInput)
+	return append([]string{count}, fromRuns...)
 }
 
 func facts(lines []summary.Line) []Fact {
@@ -41,7 +47,7 @@ func facts(lines []summary.Line) []Fact {
 	return facts
 }
 
-// pending adds up the groups that share a reason. It takes the largest group first.
+// pending adds up the groups that share a reason. They must come largest first.
 func pending(groups []record.PodGroup) Table {
 	const mostWorkloads = 3
 	type reason struct {
@@ -55,7 +61,8 @@ func pending(groups []record.PodGroup) Table {
 		r := byText[g.Reason]
 		if r == nil {
 			r = &reason{text: cmp.Or(g.Reason, "Still on the way at the end")}
-			byText[g.Reason], reasons = r, append(reasons, r)
+			byText[g.Reason] = r
+			reasons = append(reasons, r)
 		}
 		r.pods += g.Pods
 		r.workloads = append(r.workloads, g.Workload)
@@ -63,7 +70,8 @@ func pending(groups []record.PodGroup) Table {
 	slices.SortStableFunc(reasons, func(a, b *reason) int { return b.pods - a.pods })
 
 	t := Table{
-		Title: "Pending pods, by reason", Note: "Every pod that never ran, whether it was still waiting at the end or was removed before.",
+		Title:   "Pending pods, by reason",
+		Note:    "Every pod that never ran, whether it was still waiting at the end or was removed before.",
 		Columns: []Column{{"Pods", true}, {"Reason", false}, {"Workloads", false}},
 	}
 	if len(reasons) == 0 {
@@ -73,7 +81,7 @@ func pending(groups []record.PodGroup) Table {
 		if more := len(r.workloads) - mostWorkloads; more > 0 {
 			r.workloads = append(r.workloads[:mostWorkloads], fmt.Sprintf("and %d more", more))
 		}
-		t.Rows = append(t.Rows, []string{summary.Count(float64(r.pods)), r.text, strings.Join(r.workloads, ", ")})
+		t.Rows = append(t.Rows, []string{format.Count(float64(r.pods)), r.text, strings.Join(r.workloads, ", ")})
 	}
 	t.cut("pods")
 	return t

@@ -83,13 +83,13 @@ func TestMapGivesEachStepsMean(t *testing.T) {
 }
 
 func TestMapOfALargeClusterHasBands(t *testing.T) {
-	m := mapOf(t, record.Sink{NodeMap: true}, 50_000)
+	m := mapOf(t, record.Sink{NodeMap: true}, 5000)
 	cells, sum := m.Layers[0].Cells, 0.0
 	for _, cell := range cells {
 		sum += cell.Shares[1]
 	}
-	// A band's 500 nodes have 2,000 CPUs.
-	if len(cells) != 100 || cells[0].Name != "n-0 to n-499" || sum != 3.0/2000 {
+	// A band's 50 nodes have 200 CPUs.
+	if len(cells) != 100 || cells[0].Name != "n-0 to n-49" || sum != 3.0/200 {
 		t.Errorf("got %d cells from %q on, whose shares add up to %v", len(cells), cells[0].Name, sum)
 	}
 }

@@ -12,9 +12,12 @@ import (
 // ForBottleneck returns the page of a search for bottlenecks.
 func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
 	page := &Page{
-		Title: "What to change: " + r.Scenario, Subtitle: fmt.Sprintf("ksim bottleneck, by %s, seed %d", r.Metric, r.Seed),
-		Answer: []string{summary.BottleneckAnswer(r)}, Warnings: r.Warnings, Scenario: string(sc.TOML()),
-		Details: []Table{headed("Every limit", summary.LimitRows(r.Metric, r.Limits), 0, 1)},
+		Title:    "What to change: " + r.Scenario,
+		Subtitle: fmt.Sprintf("ksim bottleneck, by %s, seed %d", r.Metric, r.Seed),
+		Answer:   []string{summary.BottleneckAnswer(r)},
+		Warnings: r.Warnings,
+		Scenario: string(sc.TOML()),
+		Details:  []Table{headed("Every limit", summary.LimitRows(r.Metric, r.Limits), 0, 1)},
 	}
 	if len(r.Ladder) > 0 {
 		rows := summary.LimitRows(r.Metric, r.Ladder)
@@ -22,7 +25,8 @@ func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
 		ladder := headed("The ladder", rows, 0, 1)
 		ladder.Note = "Each step keeps those above it."
 		for _, step := range r.Ladder {
-			ladder.Remarks = append(ladder.Remarks, Fact{step.Name, summary.SetFlags(step.Set) + " (in a cluster: " + step.Real + ")"})
+			how := summary.SetFlags(step.Set) + " (in a cluster: " + step.Real + ")"
+			ladder.Remarks = append(ladder.Remarks, Fact{step.Name, how})
 		}
 		page.Results = []Table{ladder}
 	}
@@ -32,7 +36,11 @@ func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
 // ForPlan returns the page of a plan.
 func ForPlan(sc *scenario.Scenario, r *plan.Result) *Page {
 	return &Page{
-		Title: "How much is enough: " + r.Scenario, Subtitle: "ksim plan, over " + r.Key, Answer: []string{summary.PlanAnswer(r)},
-		Results: []Table{headed("Values tried", summary.PlanRows(r), 0)}, Warnings: r.Warnings, Scenario: string(sc.TOML()),
+		Title:    "How much is enough: " + r.Scenario,
+		Subtitle: "ksim plan, over " + r.Key,
+		Answer:   []string{summary.PlanAnswer(r)},
+		Warnings: r.Warnings,
+		Results:  []Table{headed("Values tried", summary.PlanRows(r), 0)},
+		Scenario: string(sc.TOML()),
 	}
 }

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -28,6 +28,7 @@ func (s *Slowest) Add(p *record.Pod) {
 	} else if startup(p) <= startup(s.pods[mostSlowPods-1]) {
 		return
 	}
+	// The pod takes over the last row, which then moves up to its place.
 	last := len(s.pods) - 1
 	slot := s.pods[last]
 	*slot = *p
@@ -38,14 +39,17 @@ func (s *Slowest) Add(p *record.Pod) {
 
 func (s *Slowest) table() Table {
 	t := Table{
-		Title: "The slowest pods", Note: "The measured pods that took longest to start, and the stages in which they waited.",
+		Title:   "The slowest pods",
+		Note:    "The measured pods that took longest to start, and the stages in which they waited.",
 		Columns: []Column{{"Pod", false}, {"Submitted", true}, {"Start-up", true}},
 	}
 	if len(s.pods) == 0 {
 		t.Note = "None: no measured pod started."
 	}
 	for _, p := range s.pods {
-		t.Rows = append(t.Rows, []string{p.Namespace + "/" + p.Name, summary.Seconds(p.Submitted.Seconds()), summary.Seconds(startup(p).Seconds())})
+		t.Rows = append(t.Rows, []string{
+			p.Namespace + "/" + p.Name, format.Seconds(p.Submitted.Seconds()), format.Seconds(startup(p).Seconds()),
+		})
 	}
 	for stage := range record.NumStages {
 		if !slices.ContainsFunc(s.pods, func(p *record.Pod) bool { return p.Waits[stage] > 0 }) {
@@ -53,7 +57,7 @@ func (s *Slowest) table() Table {
 		}
 		t.Columns = append(t.Columns, Column{stage.String(), true})
 		for i, p := range s.pods {
-			t.Rows[i] = append(t.Rows[i], summary.Seconds(p.Waits[stage].Seconds()))
+			t.Rows[i] = append(t.Rows[i], format.Seconds(p.Waits[stage].Seconds()))
 		}
 	}
 	return t

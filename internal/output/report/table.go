@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ksim/ksim/internal/output/summary"
+	"github.com/ksim/ksim/internal/output/format"
 )
 
 // mostRows bounds a table whose length depends on the input.
@@ -38,6 +38,7 @@ func headed(title string, rows [][]string, texts ...int) Table {
 func (t *Table) cut(source string) {
 	if more := len(t.Rows) - mostRows; more > 0 {
 		t.Rows = t.Rows[:mostRows]
-		t.Remarks = append(t.Remarks, Fact{"Not shown", fmt.Sprintf("%s more; see the %s table in the result folder", summary.Count(float64(more)), source)})
+		where := fmt.Sprintf("%s more; see the %s table in the result folder", format.Count(float64(more)), source)
+		t.Remarks = append(t.Remarks, Fact{"Not shown", where})
 	}
 }

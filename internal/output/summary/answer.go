@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/catalog/causes"
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -15,20 +17,39 @@ func (r *run) answer() string {
 		return "No pod was submitted in the measured interval, so nothing was held back."
 	}
 	wait, limited := r.bottleneck(record.FlowStartup)
-	if i := slices.IndexFunc(r.Unstarted, func(g record.PodGroup) bool { return strings.HasPrefix(g.Reason, "OutOf") }); i >= 0 && !limited {
-		return fmt.Sprintf("Nodes were overbooked, so their kubelets rejected pods (%s).%s To change it, see scheduler.assume, "+
-			"scheduler.assume_ttl and api.watch_delay, and any spec.nodeName.", r.Unstarted[i].Reason, r.unstarted())
-	}
 	if !limited {
-		what := "this run"
-		if r.cleanupAnswer() != "" {
-			what = "start-up"
-		}
-		return "Nothing held " + what + " back: pods started about as fast as on an idle cluster." + r.slowEvenWhenIdle() + r.unstarted()
+		return r.answerWithNoLimit()
 	}
-	what, remedy := r.explain(wait.Cause)
-	return fmt.Sprintf("Start-up was limited by %s (%s). It added %s to the mean pod's wait, and is %s of all waiting.%s %s%s",
-		what, wait.Cause, Seconds(wait.ExcessSeconds/pods), percent(wait.Share), r.unstarted(), remedy, r.runnerUp(wait.Cause))
+	advice := r.advise(wait.Cause)
+	return fmt.Sprintf(
+		"Start-up was limited by %s (%s). It added %s to the mean pod's wait, and is %s of all waiting.%s %s%s",
+		advice.Limit, wait.Cause, format.Seconds(wait.ExcessSeconds/pods), format.Percent(wait.Share),
+		r.unstarted(), advice.Remedy, r.runnerUp(wait.Cause))
+}
+
+// answerWithNoLimit is for a run in which no pod queued for long. Kubelets may still have turned some away.
+func (r *run) answerWithNoLimit() string {
+	for _, group := range r.Unstarted {
+		if strings.HasPrefix(group.Reason, "OutOf") {
+			return fmt.Sprintf("Nodes were overbooked, so their kubelets rejected pods (%s).%s "+
+				"To change it, see scheduler.assume, scheduler.assume_ttl and api.watch_delay, and any spec.nodeName.",
+				group.Reason, r.unstarted())
+		}
+	}
+	what := "this run"
+	if r.cleanupAnswer() != "" {
+		what = "start-up"
+	}
+	return "Nothing held " + what + " back: pods started about as fast as on an idle cluster." +
+		r.slowEvenWhenIdle() + r.unstarted()
+}
+
+func (r *run) advise(cause record.Cause) causes.Advice {
+	return causes.Advise(cause, causes.Run{
+		Scenario: r.scenario,
+		Result:   r.Result,
+		Spelling: causes.Spelling{Number: format.Number, Seconds: format.Seconds},
+	})
 }
 
 // cutShort says how to get the quantiles that the end of the run took away, if it did.
@@ -40,22 +61,23 @@ func (r *run) cutShort() string {
 	return "To follow each measured pod to its start, leave more time between measure.to and until."
 }
 
-// unstarted says "never" only of a run that went on until nothing could change.
+// unstarted counts the pods that did not start. It says "never" only if the run went on until nothing could change.
 func (r *run) unstarted() string {
 	all := r.Startup[0]
+	if all.Unstarted == 0 {
+		return ""
+	}
 	fate := "never started"
 	if r.scenario.Until != nil {
 		fate = "had yet to start when the run ended"
 	}
-	if all.Unstarted == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" %s of %s %s.", Count(float64(all.Unstarted)), plural(float64(all.Pods), "pod"), fate)
+	return fmt.Sprintf(" %s of %s %s.", format.Count(float64(all.Unstarted)), format.Plural(all.Pods, "pod"), fate)
 }
 
-// runnerUp names the next cause if it matters too: a few pods that never start can wait longer than all the others together.
+// runnerUp names the next cause if it matters too. A few pods that fit nowhere can wait
+// longer than all the others together, and so hide what holds those up.
 func (r *run) runnerUp(first record.Cause) string {
-	if first != record.CauseNodeCapacity && first != record.CauseDiskCapacity && first != record.CauseConstraints {
+	if !causes.Of(first).Unschedulable {
 		return ""
 	}
 	var next record.CauseWait
@@ -65,22 +87,24 @@ func (r *run) runnerUp(first record.Cause) string {
 		}
 	}
 	if each := next.ExcessSeconds / float64(r.Startup[0].Pods); each >= 1 {
-		return fmt.Sprintf(" Next comes %s, with %s.", next.Cause, Seconds(each))
+		return fmt.Sprintf(" Next comes %s, with %s.", next.Cause, format.Seconds(each))
 	}
 	return ""
 }
 
 // slowEvenWhenIdle says where the time goes if there is a lot of it, though nothing queues.
 func (r *run) slowEvenWhenIdle() string {
-	const slow = 5.0
-	keys := map[record.Cause]string{
-		record.CauseAPILatency: "api.latency and api.watch_delay", record.CauseKubelet: "the times in [kubelet]",
-		record.CauseProvisioner: "storage.provision_time", record.CauseSchedulerCPU: "scheduler.decision_time",
+	const slowSeconds = 5
+	mean := r.number("startup_mean_s")
+	if mean < slowSeconds {
+		return ""
 	}
-	if mean := r.number("startup_mean_s"); mean >= slow && keys[r.Causes[0].Cause] != "" {
-		return fmt.Sprintf(" That is %s, %s of it from %s.", Seconds(mean), percent(r.Causes[0].Share), keys[r.Causes[0].Cause])
+	largest := r.Causes[0]
+	keys := causes.Of(largest.Cause).IdleKeys
+	if keys == "" {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf(" That is %s, %s of it from %s.", format.Seconds(mean), format.Percent(largest.Share), keys)
 }
 
 // bottleneck returns the row of the cause that limited a flow, if one did.
@@ -100,7 +124,8 @@ func (r *run) cleanupAnswer() string {
 	if !limited {
 		return ""
 	}
-	what, remedy := r.explain(wait.Cause)
+	jobs := max(r.number("jobs_completed")+r.number("jobs_failed"), r.number("jobs_deleted"), 1)
+	advice := r.advise(wait.Cause)
 	return fmt.Sprintf("Clean-up was limited by %s (%s), which added %s a Job, and is %s of the wait after expiry. %s",
-		what, wait.Cause, Seconds(wait.ExcessSeconds/max(r.number("jobs_completed")+r.number("jobs_failed"), r.number("jobs_deleted"), 1)), percent(wait.Share), remedy)
+		advice.Limit, wait.Cause, format.Seconds(wait.ExcessSeconds/jobs), format.Percent(wait.Share), advice.Remedy)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/compare"
 )
 
@@ -48,14 +49,14 @@ func Caveat(r *compare.Result) string {
 		return "One seed cannot tell a difference from chance, so there are no verdicts. Use --seeds 10."
 	case tests > 0:
 		return fmt.Sprintf("Tested %s at 95%%. Where nothing really differs, 1 test in 20 still claims that it does.",
-			plural(float64(tests), "difference"))
+			format.Plural(tests, "difference"))
 	}
 	return ""
 }
 
 // ContrastWords is one variant against the baseline in words, yet to be laid out.
 type ContrastWords struct {
-	// Headline counts the verdicts, and Gist gives the few that decide most choices, if any is clear.
+	// Headline counts the verdicts. Gist gives the clear ones that a choice usually turns on.
 	Headline, Gist string
 	// Measured holds the metrics that differed, less the unclear ones.
 	Measured []compare.Row
@@ -77,7 +78,9 @@ func DescribeContrast(r *compare.Result, c compare.Contrast) ContrastWords {
 	}
 	return ContrastWords{
 		Headline: c.Variant + " against " + baseline + ": " + headline(differing, len(c.Texts)),
-		Gist:     gist(measured, r.HasFill()), Measured: measured, Remarks: remarks(baseline, c, unclear),
+		Gist:     gist(measured, r.HasFill()),
+		Measured: measured,
+		Remarks:  remarks(baseline, c, unclear),
 	}
 }
 
@@ -100,17 +103,32 @@ func remarks(baseline string, c compare.Contrast, unclear []compare.Row) []Line 
 	var lines []Line
 	for _, t := range c.Texts {
 		if !t.Repeats {
-			lines = append(lines, Line{"Changed", fmt.Sprintf("%s: %s with %s; %s with %s", t.Metric, tallied(t.Baseline), baseline, tallied(t.Variant), c.Variant)})
+			change := fmt.Sprintf("%s: %s with %s; %s with %s",
+				t.Metric, tallied(t.Baseline), baseline, tallied(t.Variant), c.Variant)
+			lines = append(lines, Line{"Changed", change})
 		}
 	}
 	lines = append(lines, notes(c.Rows)...)
-	lines = append(lines, Line{"Unclear", some(unclear, func(r compare.Row) string { return r.Metric })})
-	promising := slices.DeleteFunc(slices.Clone(unclear), func(r compare.Row) bool { return r.SeedsNeeded == 0 || r.Size() < slight })
-	slices.SortStableFunc(promising, func(a, b compare.Row) int { return a.SeedsNeeded - b.SeedsNeeded })
-	lines = append(lines, Line{"More seeds", some(promising, func(r compare.Row) string {
-		return fmt.Sprintf("about %s may settle %s", Count(float64(r.SeedsNeeded)), r.Metric)
-	})})
+	lines = append(lines, Line{"Unclear", listSome(unclear, metricName)}, Line{"More seeds", moreSeeds(unclear)})
 	return slices.DeleteFunc(lines, func(line Line) bool { return line.Text == "" })
+}
+
+// moreSeeds says how many seeds might settle the unclear differences that are large enough to matter.
+func moreSeeds(unclear []compare.Row) string {
+	promising := slices.DeleteFunc(slices.Clone(unclear), func(r compare.Row) bool {
+		return r.SeedsNeeded == 0 || r.Size() < slight
+	})
+	slices.SortStableFunc(promising, func(a, b compare.Row) int { return a.SeedsNeeded - b.SeedsNeeded })
+	return listSome(promising, func(r compare.Row) string {
+		return fmt.Sprintf("about %s may settle %s", format.Count(float64(r.SeedsNeeded)), r.Metric)
+	})
+}
+
+func metricName(r compare.Row) string { return r.Metric }
+
+// isBetterOrWorse reports whether a row's difference is clear, in a metric that has a better direction.
+func isBetterOrWorse(r compare.Row) bool {
+	return r.Verdict == compare.Better || r.Verdict == compare.Worse
 }
 
 func headline(differing []compare.Row, texts int) string {
@@ -122,7 +140,9 @@ func headline(differing []compare.Row, texts int) string {
 		counts[row.Verdict]++
 	}
 	var parts []string
-	for _, v := range []compare.Verdict{compare.Better, compare.Worse, compare.Higher, compare.Lower, compare.Unclear, compare.NoVerdict} {
+	for _, v := range []compare.Verdict{
+		compare.Better, compare.Worse, compare.Higher, compare.Lower, compare.Unclear, compare.NoVerdict,
+	} {
 		if counts[v] > 0 {
 			parts = append(parts, fmt.Sprintf("%s in %d", verdictText(v), counts[v]))
 		}
@@ -136,7 +156,9 @@ func headline(differing []compare.Row, texts int) string {
 func verdictText(v compare.Verdict) string { return cmp.Or(string(v), "no verdict") }
 
 func table(baseline, variant string, rows []compare.Row) string {
-	cells := [][]string{{"metric", heading(baseline, "baseline"), heading(variant, "variant"), "difference (95%)", "verdict"}}
+	cells := [][]string{
+		{"metric", heading(baseline, "baseline"), heading(variant, "variant"), "difference (95%)", "verdict"},
+	}
 	for _, r := range rows[:min(len(rows), mostRows)] {
 		cells = append(cells, Cells(r))
 	}
@@ -148,14 +170,20 @@ func table(baseline, variant string, rows []compare.Row) string {
 
 // Cells spells a row: its metric, the two means, the difference and the verdict.
 func Cells(r compare.Row) []string {
-	difference := Amount(r.Metric, r.Difference)
+	difference := format.Amount(r.Metric, r.Difference)
 	if r.Difference > 0 {
 		difference = "+" + difference
 	}
 	if !math.IsNaN(r.High) {
-		difference += " ± " + Amount(r.Metric, (r.High-r.Low)/2)
+		difference += " ± " + format.Amount(r.Metric, (r.High-r.Low)/2)
 	}
-	return []string{Printable(r.Metric), Amount(r.Metric, r.BaselineMean), Amount(r.Metric, r.VariantMean), difference, verdictText(r.Verdict)}
+	return []string{
+		Printable(r.Metric),
+		format.Amount(r.Metric, r.BaselineMean),
+		format.Amount(r.Metric, r.VariantMean),
+		difference,
+		verdictText(r.Verdict),
+	}
 }
 
 // heading is a value, or its role if it is too long for a column.
@@ -181,13 +209,13 @@ func notes(rows []compare.Row) []Line {
 	}
 	var lines []Line
 	for _, note := range order {
-		lines = append(lines, Line{"Note", some(byNote[note], func(r compare.Row) string { return r.Metric }) + ": " + note})
+		lines = append(lines, Line{"Note", listSome(byNote[note], metricName) + ": " + note})
 	}
 	return lines
 }
 
-// some lists the first few rows.
-func some(rows []compare.Row, spell func(compare.Row) string) string {
+// listSome lists the first few rows, and counts the rest.
+func listSome(rows []compare.Row, spell func(compare.Row) string) string {
 	var parts []string
 	for _, row := range rows[:min(len(rows), mostNames)] {
 		parts = append(parts, spell(row))
@@ -198,10 +226,11 @@ func some(rows []compare.Row, spell func(compare.Row) string) string {
 	return strings.Join(parts, ", ")
 }
 
+// tallied lists the values of a text metric, each with the number of seeds that gave it.
 func tallied(seeds map[string]int) string {
 	var parts []string
 	for _, text := range slices.Sorted(maps.Keys(seeds)) {
-		parts = append(parts, fmt.Sprintf("%s (%s)", text, plural(float64(seeds[text]), "seed")))
+		parts = append(parts, fmt.Sprintf("%s (%s)", text, format.Plural(seeds[text], "seed")))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "null")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -19,7 +20,7 @@ func Explanation(x *record.Explanation, all bool) string {
 		headline = x.Pod + " went to " + *x.Node
 	}
 	if len(x.Nodes) > 0 {
-		headline += " at its last attempt, at " + Seconds(x.Seconds)
+		headline += " at its last attempt, at " + format.Seconds(x.Seconds)
 	}
 	if x.Message != "" {
 		headline += ": " + x.Message
@@ -38,35 +39,40 @@ func Explanation(x *record.Explanation, all bool) string {
 
 func writeScores(b *strings.Builder, x *record.Explanation, feasible []record.NodeVerdict, all bool) {
 	const most = 10
-	chosen := func(v record.NodeVerdict) int {
-		if x.Node != nil && v.Name == *x.Node {
-			return 1
-		}
-		return 0
+	// The chosen node comes first, and then the rest by their totals.
+	slices.SortStableFunc(feasible, func(a, b record.NodeVerdict) int { return cmp.Compare(*b.Total, *a.Total) })
+	isChosen := func(v record.NodeVerdict) bool { return x.Node != nil && v.Name == *x.Node }
+	if i := slices.IndexFunc(feasible, isChosen); i > 0 {
+		feasible = slices.Concat(feasible[i:i+1], feasible[:i], feasible[i+1:])
 	}
-	slices.SortStableFunc(feasible, func(a, b record.NodeVerdict) int { return cmp.Or(chosen(b)-chosen(a), cmp.Compare(*b.Total, *a.Total)) })
-	plugins := map[string]int64{}
+	shown := feasible
+	if !all {
+		shown = feasible[:min(most, len(feasible))]
+	}
+
+	scored := map[string]int64{}
 	for _, v := range feasible {
-		maps.Copy(plugins, v.Scores)
+		maps.Copy(scored, v.Scores)
 	}
-	names := slices.Sorted(maps.Keys(plugins))
-	rows := [][]string{append([]string{"Feasible node", "Total"}, names...)}
-	for i, v := range feasible {
-		if i == most && !all {
-			break
+	plugins := slices.Sorted(maps.Keys(scored))
+	rows := [][]string{append([]string{"Feasible node", "Total"}, plugins...)}
+	for _, v := range shown {
+		row := []string{v.Name, fmt.Sprint(*v.Total)}
+		if isChosen(v) {
+			row[0] += " (chosen)"
 		}
-		row := []string{v.Name + strings.Repeat(" (chosen)", chosen(v)), fmt.Sprint(*v.Total)}
-		for _, name := range names {
-			row = append(row, fmt.Sprint(v.Scores[name]))
+		for _, plugin := range plugins {
+			row = append(row, fmt.Sprint(v.Scores[plugin]))
 		}
 		rows = append(rows, row)
 	}
 	b.WriteString("\n" + columns(rows))
-	if len(feasible) > most && !all {
-		fmt.Fprintf(b, "and %s; --all lists them\n", plural(float64(len(feasible)-most), "more node"))
+	if more := len(feasible) - len(shown); more > 0 {
+		fmt.Fprintf(b, "and %s; --all lists them\n", format.Plural(more, "more node"))
 	}
 	if len(feasible) > 1 && *feasible[1].Total > *feasible[0].Total {
-		b.WriteString(wrap("", "Another node scores higher here, where all are scored together. The scheduler scored only a sample, or went to the node that the pod was nominated to."))
+		b.WriteString(wrap("", "Another node scores higher here, where all are scored together. "+
+			"The scheduler scored only a sample, or went to the node that the pod was nominated to."))
 	}
 }
 
@@ -75,18 +81,20 @@ func writeRejections(b *strings.Builder, verdicts []record.NodeVerdict, all bool
 	var order []rejection
 	nodes := map[rejection][]string{}
 	for _, v := range verdicts {
-		if why := (rejection{v.Plugin, strings.Join(v.Reasons, ", ")}); !v.Feasible {
-			if nodes[why] == nil {
-				order = append(order, why)
-			}
-			nodes[why] = append(nodes[why], v.Name)
+		if v.Feasible {
+			continue
 		}
+		why := rejection{v.Plugin, strings.Join(v.Reasons, ", ")}
+		if nodes[why] == nil {
+			order = append(order, why)
+		}
+		nodes[why] = append(nodes[why], v.Name)
 	}
 	rows := [][]string{{"Rejected node", "Plugin", "Reason"}}
 	for _, why := range order {
 		names := nodes[why]
 		if len(names) > 3 && !all {
-			names = []string{fmt.Sprintf("%s and %s more", names[0], Count(float64(len(names)-1)))}
+			names = []string{fmt.Sprintf("%s and %s more", names[0], format.Count(float64(len(names)-1)))}
 		}
 		for _, name := range names {
 			rows = append(rows, []string{name, why.plugin, why.reasons})

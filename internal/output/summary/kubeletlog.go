@@ -2,8 +2,10 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/startup/fit"
 	"github.com/ksim/ksim/internal/study/startup/kubeletlog"
 	"github.com/ksim/ksim/sim/record"
@@ -13,21 +15,23 @@ import (
 func KubeletLog(r *kubeletlog.Result, fitted fit.Table, dir string) string {
 	var b strings.Builder
 	line := func(title, text string) { b.WriteString(wrap(fmt.Sprintf("%-11s", title), text)) }
-	count := func(n int, noun string) string { return plural(float64(n), noun) }
 	d := r.Set.Digest()
-	lines, skipped := 0, 0
+	var lines, skipped int
 	for _, f := range r.Files {
-		lines, skipped = lines+f.Lines, skipped+f.Skipped.Total()
+		lines += f.Lines
+		skipped += f.Skipped.Total()
 	}
-	fmt.Fprintf(&b, "%s on %s, in %s\n\n", count(d.Pods, "pod"), count(d.Nodes, "node"), count(d.Tests, "test"))
-	line("Read", fmt.Sprintf("%s in %s, %s skipped", count(lines, "line"), count(len(r.Files), "log"), Count(float64(skipped))))
+	fmt.Fprintf(&b, "%s on %s, in %s\n\n",
+		format.Plural(d.Pods, "pod"), format.Plural(d.Nodes, "node"), format.Plural(d.Tests, "test"))
+	line("Read", fmt.Sprintf("%s in %s, %s skipped",
+		format.Plural(lines, "line"), format.Plural(len(r.Files), "log"), format.Count(float64(skipped))))
 	line("Year", years(r.Files))
 
 	fmt.Fprintf(&b, "\n%-32s%9s\n", "Probe", "pods")
 	for probe := range record.NumProbes {
 		pods := "missing"
 		if d.Passed[probe] > 0 {
-			pods = Count(float64(d.Passed[probe]))
+			pods = format.Count(float64(d.Passed[probe]))
 		}
 		fmt.Fprintf(&b, "%-32s%9s\n", probe, pods)
 	}
@@ -36,7 +40,8 @@ func KubeletLog(r *kubeletlog.Result, fitted fit.Table, dir string) string {
 		fmt.Fprintf(&b, "\n"+spanRow, "Between probes", "pods", "p50", "p90", "p99")
 	}
 	for _, s := range d.Spans {
-		fmt.Fprintf(&b, spanRow, s.Name, Count(float64(s.Pods)), signedSeconds(s.P50), signedSeconds(s.P90), signedSeconds(s.P99))
+		fmt.Fprintf(&b, spanRow, s.Name, format.Count(float64(s.Pods)),
+			format.Seconds(s.P50), format.Seconds(s.P90), format.Seconds(s.P99))
 	}
 	b.WriteString("\n")
 	line("Fitted", figures(fitted))
@@ -44,24 +49,15 @@ func KubeletLog(r *kubeletlog.Result, fitted fit.Table, dir string) string {
 	return b.String()
 }
 
-// signedSeconds allows for two lines being logged in either order.
-func signedSeconds(s float64) string {
-	if s < 0 {
-		return "-" + Seconds(-s)
-	}
-	return Seconds(s)
-}
-
 func years(files []kubeletlog.File) string {
 	var parts []string
-	seen := map[string]bool{}
 	for _, f := range files {
 		part := fmt.Sprintf("%d, from %s", f.Year, f.YearFrom)
 		if f.YearFrom == kubeletlog.FromFileDate {
 			part += " (if that is wrong, give --year)"
 		}
-		if f.Year != 0 && !seen[part] {
-			seen[part], parts = true, append(parts, part)
+		if f.Year != 0 && !slices.Contains(parts, part) {
+			parts = append(parts, part)
 		}
 	}
 	return strings.Join(parts, "; ")
@@ -75,12 +71,12 @@ func figures(fitted fit.Table) string {
 		}
 		value := fmt.Sprint(f.Count)
 		if len(f.Times) > 0 {
-			value = Seconds(f.Mean().Seconds())
+			value = format.Seconds(f.Mean().Seconds())
 		}
 		if len(f.Times) > 1 {
 			value += " on average"
 		}
-		parts = append(parts, fmt.Sprintf("%s %s (%s)", f.Key, value, plural(float64(f.Pods), "pod")))
+		parts = append(parts, fmt.Sprintf("%s %s (%s)", f.Key, value, format.Plural(f.Pods, "pod")))
 	}
 	if len(parts) == 0 {
 		return "nothing; kubelet.toml says why"

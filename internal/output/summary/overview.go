@@ -4,26 +4,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/compare"
 )
 
-// Overview lays the means of three to eight variants side by side, a row for each metric in
-// which one is clearly better or worse, and for the outcome of a packing experiment. Other comparisons have no rows.
-func Overview(r *compare.Result) (rows [][]string) {
+// Overview lays the means of three to eight variants side by side. Other comparisons have no rows.
+// A metric has a row if some variant is clearly better or worse in it, or if it is the outcome of a
+// packing experiment.
+func Overview(r *compare.Result) [][]string {
 	const mostVariants = 8
 	if len(r.Values) < 3 || len(r.Values) > mostVariants {
 		return nil
 	}
+	var rows [][]string
 	for _, first := range r.Contrasts[0].Rows {
-		cells, shown := []string{Printable(first.Metric), Amount(first.Metric, first.BaselineMean)}, r.HasFill() && first.Metric == "gpu_allocated_pct"
+		metric := first.Metric
+		if strings.HasPrefix(metric, "workloads.") {
+			continue
+		}
+		cells := []string{Printable(metric), format.Amount(metric, first.BaselineMean)}
+		shown := r.HasFill() && metric == "gpu_allocated_pct"
 		for _, c := range r.Contrasts {
 			cell := "null"
-			if i := slices.IndexFunc(c.Rows, func(row compare.Row) bool { return row.Metric == first.Metric }); i >= 0 {
-				cell, shown = Amount(first.Metric, c.Rows[i].VariantMean), shown || c.Rows[i].Verdict == compare.Better || c.Rows[i].Verdict == compare.Worse
+			if i := slices.IndexFunc(c.Rows, func(row compare.Row) bool { return row.Metric == metric }); i >= 0 {
+				cell = format.Amount(metric, c.Rows[i].VariantMean)
+				shown = shown || isBetterOrWorse(c.Rows[i])
 			}
 			cells = append(cells, cell)
 		}
-		if shown && !strings.HasPrefix(first.Metric, "workloads.") {
+		if shown {
 			rows = append(rows, cells)
 		}
 	}

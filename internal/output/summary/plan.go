@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/plan"
 )
 
@@ -17,7 +18,7 @@ func PlanRows(r *plan.Result) [][]string {
 	for _, p := range r.Points {
 		row := []string{p.Text, fmt.Sprintf("%d of %d", p.Met, r.Seeds)}
 		for _, m := range p.Telling.Metrics {
-			row = append(row, spell(m.Name, m.Value))
+			row = append(row, format.Value(m.Name, m.Value))
 		}
 		rows = append(rows, row)
 	}
@@ -26,18 +27,21 @@ func PlanRows(r *plan.Result) [][]string {
 
 // PlanAnswer gives the value, and how far to trust it.
 func PlanAnswer(r *plan.Result) string {
-	goal := fmt.Sprintf("%s on %s", strings.Join(r.Want, " and "), plural(float64(r.Seeds), "seed"))
+	goal := fmt.Sprintf("%s on %s", strings.Join(r.Want, " and "), format.Plural(r.Seeds, "seed"))
 	first := slices.IndexFunc(r.Points, func(p plan.Point) bool { return p.Met == r.Seeds })
 	if first < 0 {
-		return fmt.Sprintf("None of the %s tried from %s to %s meets %s. Widen the range, or run ksim bottleneck to see whether another limit is in the way.",
-			plural(float64(len(r.Points)), "value"), r.Points[0].Text, r.Points[len(r.Points)-1].Text, goal)
+		return fmt.Sprintf("None of the %s tried from %s to %s meets %s. "+
+			"Widen the range, or run ksim bottleneck to see whether another limit is in the way.",
+			format.Plural(len(r.Points), "value"), r.Points[0].Text, r.Points[len(r.Points)-1].Text, goal)
 	}
 	answer := fmt.Sprintf("%s = %s is the smallest value that meets %s.", r.Key, r.Points[first].Text, goal)
 	if first == 0 {
 		answer += " It is the low end of the range, so a lower one may do too."
 	}
-	if miss := slices.IndexFunc(r.Points[first:], func(p plan.Point) bool { return p.Met < r.Seeds }); miss >= 0 {
-		answer += fmt.Sprintf(" But the response is not monotonic: %s is larger, and misses it. A smaller value that was not tried may meet it too.", r.Points[first+miss].Text)
+	larger := r.Points[first:]
+	if miss := slices.IndexFunc(larger, func(p plan.Point) bool { return p.Met < r.Seeds }); miss >= 0 {
+		answer += fmt.Sprintf(" But the response is not monotonic: %s is larger, and misses it. "+
+			"A smaller value that was not tried may meet it too.", larger[miss].Text)
 	}
 	return answer
 }

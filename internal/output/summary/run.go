@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -52,8 +53,10 @@ func DescribeRun(sc *scenario.Scenario, result *record.Result) RunWords {
 
 func (r *run) words() RunWords {
 	words := RunWords{
-		Heading: fmt.Sprintf("seed %d: %s, %s simulated", r.Seed, plural(float64(len(r.Nodes)), "node"), Seconds(r.End.Seconds())),
-		Lines:   r.lines, Answer: []string{r.answer()},
+		Heading: fmt.Sprintf("seed %d: %s, %s simulated",
+			r.Seed, format.Plural(len(r.Nodes), "node"), format.Seconds(r.End.Seconds())),
+		Lines:  r.lines,
+		Answer: []string{r.answer()},
 	}
 	if cleanup := r.cleanupAnswer(); cleanup != "" {
 		words.Answer = append(words.Answer, cleanup)
@@ -99,21 +102,24 @@ func (r *run) counts(prefix string, names ...string) string {
 	var parts []string
 	for i, name := range names {
 		if n := r.number(prefix + name); i == 0 || n > 0 {
-			parts = append(parts, Count(n)+" "+name)
+			parts = append(parts, format.Count(n)+" "+name)
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
+// times lists the metrics in seconds with a prefix. It leaves out nulls before the first that has a value.
 func (r *run) times(prefix string, names ...string) string {
+	unreached := "never"
+	if r.scenario.Until != nil {
+		unreached = "not by the end"
+	}
 	var parts []string
 	for _, name := range names {
 		if s, ok := r.Metrics.Get(prefix + name + "_s").Number(); ok {
-			parts = append(parts, name+" "+Seconds(s))
-		} else if len(parts) > 0 && r.scenario.Until != nil {
-			parts = append(parts, name+" not by the end")
+			parts = append(parts, name+" "+format.Seconds(s))
 		} else if len(parts) > 0 {
-			parts = append(parts, name+" never")
+			parts = append(parts, name+" "+unreached)
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -121,27 +127,32 @@ func (r *run) times(prefix string, names ...string) string {
 
 func (r *run) describeCluster() {
 	if last, ok := r.Metrics.Get("last_bind_s").Number(); ok {
-		r.line("Binding", fmt.Sprintf("%s a second on average, the last at %s", Figure(r.number("binds_per_s")), Seconds(last)))
+		r.line("Binding", fmt.Sprintf("%s a second on average, the last at %s",
+			format.Number(r.number("binds_per_s")), format.Seconds(last)))
 	}
-	nodes := fmt.Sprintf("%s in use at the peak, %s node-hours", Count(r.number("nodes_used_peak")), Figure(r.number("node_hours")))
+	nodes := fmt.Sprintf("%s in use at the peak, %s node-hours",
+		format.Count(r.number("nodes_used_peak")), format.Number(r.number("node_hours")))
 	if cost := r.number("cost"); cost > 0 {
-		nodes += ", cost " + Figure(cost)
+		nodes += ", cost " + format.Number(cost)
 	}
 	r.line("Nodes", nodes)
 	var shares []string
 	for _, name := range []string{"CPU", "memory", "GPU", "disk"} {
 		if share, ok := r.Metrics.Get(strings.ToLower(name) + "_utilization").Number(); ok {
-			shares = append(shares, name+" "+percent(share))
+			shares = append(shares, name+" "+format.Percent(share))
 		}
 	}
 	r.line("Requested", strings.Join(shares, ", "))
 }
 
 func (r *run) describeVolumes() {
-	if largest, hasDisks := r.Metrics.Get("largest_volume_bytes").Number(); hasDisks {
-		r.line("Volumes", fmt.Sprintf("%s made, %s; at the end %s is stranded, and the largest new one could be %s", Count(r.number("volumes_provisioned")),
-			plural(r.number("provision_failures"), "failure"), bytes(r.number("disk_stranded_bytes")), bytes(largest)))
+	largest, hasDisks := r.Metrics.Get("largest_volume_bytes").Number()
+	if !hasDisks {
+		return
 	}
+	r.line("Volumes", fmt.Sprintf("%s made, %s; at the end %s is stranded, and the largest new one could be %s",
+		format.Count(r.number("volumes_provisioned")), format.Plural(r.number("provision_failures"), "failure"),
+		format.Bytes(r.number("disk_stranded_bytes")), format.Bytes(largest)))
 }
 
 func (r *run) describeCauses() {
@@ -149,7 +160,7 @@ func (r *run) describeCauses() {
 	var parts []string
 	for _, c := range r.Causes {
 		if c.Flow == record.FlowStartup && c.Share >= 0.005 && len(parts) < most {
-			parts = append(parts, c.Cause.String()+" "+percent(c.Share))
+			parts = append(parts, c.Cause.String()+" "+format.Percent(c.Share))
 		}
 	}
 	r.line("Waiting", strings.Join(parts, ", "))
@@ -163,10 +174,11 @@ func (r *run) describeUnstarted() {
 	}
 	for i, group := range r.Unstarted {
 		if i == most {
-			r.line("", fmt.Sprintf("and %s, in the pods table", plural(float64(len(r.Unstarted)-most), "more reason")))
+			r.line("", fmt.Sprintf("and %s, in the pods table", format.Plural(len(r.Unstarted)-most, "more reason")))
 			break
 		}
-		r.line(title, fmt.Sprintf("%s of %s: %s", Count(float64(group.Pods)), group.Workload, cmp.Or(group.Reason, "still on the way at the end")))
+		reason := cmp.Or(group.Reason, "still on the way at the end")
+		r.line(title, fmt.Sprintf("%s of %s: %s", format.Count(float64(group.Pods)), group.Workload, reason))
 		title = ""
 	}
 }

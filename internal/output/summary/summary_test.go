@@ -27,14 +27,6 @@ func TestTheAnswerNamesTheLimitItsSizeAndItsKey(t *testing.T) {
 	}
 }
 
-func TestSecondsPicksAUnit(t *testing.T) {
-	for seconds, want := range map[float64]string{0: "0 s", 0.0123: "12.3 ms", 58.04: "58 s", 119: "119 s", 150: "2.5 min", 9000: "2.5 h", 149 * 86400: "149 days"} {
-		if got := summary.Seconds(seconds); got != want {
-			t.Errorf("%v: got %q, want %q", seconds, got, want)
-		}
-	}
-}
-
 func TestAUsersTextCannotSteerTheTerminal(t *testing.T) {
 	if got := (summary.Import{Scenario: "a\x1b[2Jb", Skipped: map[string]int{"c\x1b[2Jd": 1}}).String(); strings.Count(got, "\uFFFD[2J") != 2 {
 		t.Errorf("got %q", got)
@@ -62,16 +54,5 @@ volumes = [{ class = "fast", size = "100Gi" }]`
 		if answer := summary.DescribeRun(in.Scenario, &simtest.RunInput(t, in).Result.Result).Answer[0]; !strings.Contains(answer, want) {
 			t.Errorf("want %q in: %s", want, answer)
 		}
-	}
-}
-
-func TestAmountGivesBytesAUnit(t *testing.T) {
-	for x, want := range map[float64]string{0: "0 B", 1023: "1,023 B", 300 << 30: "300 GiB", -3 << 39: "-1.5 TiB"} {
-		if got := summary.Amount("largest_volume_bytes", x); got != want {
-			t.Errorf("%v: got %q, want %q", x, got, want)
-		}
-	}
-	if got := summary.Amount("pods_started", 2048); got != "2,048" {
-		t.Errorf("a count is %q", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/internal/study/sweep"
 )
@@ -33,15 +34,17 @@ func Sweep(r *sweep.Result, dir string) string {
 
 // SweepSize says what was run.
 func SweepSize(r *sweep.Result) string {
-	return fmt.Sprintf("%s of %s, with %s each", plural(float64(len(r.Points)), "point"), r.Key, plural(float64(r.Seeds), "seed"))
+	return fmt.Sprintf("%s of %s, with %s each",
+		format.Plural(len(r.Points), "point"), r.Key, format.Plural(r.Seeds, "seed"))
 }
 
 // SweepAnswer says in a few sentences what a sweep found.
 func SweepAnswer(r *sweep.Result) []string {
 	var sentences []string
 	if len(r.Missing) > 0 {
-		sentences = append(sentences, fmt.Sprintf("There is no result for %s of %s. A point that lacks a run has no mean.",
-			Count(float64(len(r.Missing))), plural(float64(r.Runs()), "run")))
+		sentences = append(sentences, fmt.Sprintf(
+			"There is no result for %s of %s. A point that lacks a run has no mean.",
+			format.Count(float64(len(r.Missing))), format.Plural(r.Runs(), "run")))
 	}
 	if len(r.Shown) == 0 && len(r.Missing) < r.Runs() {
 		sentences = append(sentences, "No numeric metric differs between the points that finished.")
@@ -58,7 +61,7 @@ func SweepAnswer(r *sweep.Result) []string {
 		}
 		var parts []string
 		for _, text := range slices.Sorted(maps.Keys(runs)) {
-			parts = append(parts, text+" in "+plural(float64(runs[text]), "run"))
+			parts = append(parts, text+" in "+format.Plural(runs[text], "run"))
 		}
 		if len(parts) > 1 {
 			sentences = append(sentences, metric+" is "+strings.Join(parts, ", ")+".")
@@ -78,11 +81,13 @@ func extremes(r *sweep.Result, metric string) string {
 			nulls = append(nulls, i)
 		}
 	}
-	low, high := r.Points[lowest[0]].Estimate(metric), r.Points[highest[0]].Estimate(metric)
-	text := fmt.Sprintf("%s runs from %s at %s to %s at %s", metric, spellEstimate(metric, low), pointNames(r, lowest), spellEstimate(metric, high), pointNames(r, highest))
+	low := r.Points[lowest[0]].Estimate(metric)
+	high := r.Points[highest[0]].Estimate(metric)
+	text := fmt.Sprintf("%s runs from %s at %s to %s at %s", metric,
+		spellEstimate(metric, low), pointNames(r, lowest), spellEstimate(metric, high), pointNames(r, highest))
 	switch {
 	case low.Mean == high.Mean:
-		text = fmt.Sprintf("%s is %s at %s", metric, Amount(metric, low.Mean), pointNames(r, lowest))
+		text = fmt.Sprintf("%s is %s at %s", metric, format.Amount(metric, low.Mean), pointNames(r, lowest))
 	case low.High >= high.Low:
 		text += ", though the two intervals overlap"
 	}
@@ -95,16 +100,16 @@ func extremes(r *sweep.Result, metric string) string {
 func pointNames(r *sweep.Result, points []int) string {
 	text := strings.Join(r.Variants[points[0]].Settings, " ")
 	if len(points) > 1 {
-		text += " (and " + plural(float64(len(points)-1), "more point") + ")"
+		text += " (and " + format.Plural(len(points)-1, "more point") + ")"
 	}
 	return text
 }
 
 func spellEstimate(metric string, e sweep.Estimate) string {
 	if e.Low < e.High {
-		return Amount(metric, e.Mean) + " ± " + Amount(metric, (e.High-e.Low)/2)
+		return format.Amount(metric, e.Mean) + " ± " + format.Amount(metric, (e.High-e.Low)/2)
 	}
-	return Amount(metric, e.Mean)
+	return format.Amount(metric, e.Mean)
 }
 
 // SweepTable returns a heading, and then a row for each point, with the first few metrics.
@@ -141,10 +146,13 @@ func SweepNotes(r *sweep.Result) []string {
 		notes[0] = "One seed cannot tell a difference from chance. Use --seeds 10 for intervals."
 	}
 	if slices.ContainsFunc(r.Points, func(p sweep.Point) bool { return p.Estimate("pods_unstarted").Mean > 0 }) {
-		notes = append(notes, "Some pods had not started by the end. startup_mean_s leaves them out, and a start-up quantile that lands on one is null.")
+		notes = append(notes, "Some pods had not started by the end. "+
+			"startup_mean_s leaves them out, and a start-up quantile that lands on one is null.")
 	}
-	if r.Differs("sim_seconds") && slices.ContainsFunc(r.Variants, func(v experiment.Variant) bool { return v.Scenario().Measure.To == nil }) {
-		notes = append(notes, "The runs differ in length, so rates, utilisation and cost cover different times. Set until to give them one.")
+	measuresToTheEnd := func(v experiment.Variant) bool { return v.Scenario().Measure.To == nil }
+	if r.Differs("sim_seconds") && slices.ContainsFunc(r.Variants, measuresToTheEnd) {
+		notes = append(notes, "The runs differ in length, so rates, utilisation and cost cover different times. "+
+			"Set until to give them one.")
 	}
 	return notes
 }

@@ -1,20 +1,28 @@
 package summary
 
-import "fmt"
+import (
+	"fmt"
 
+	"github.com/ksim/ksim/internal/output/format"
+)
+
+// describeTraces accounts for the rows of each trace.
 func (r *run) describeTraces() {
 	title := "Trace"
 	for _, t := range r.Traces {
-		text := fmt.Sprintf("%s has %s: %s used, for %s", t.Trace, plural(float64(t.Read), "row"), Count(float64(t.Used)), plural(float64(t.Pods), "pod"))
-		for _, part := range []struct {
-			rows int
-			fate string
-		}{{t.Late, "due after the end"}, {t.LeftOut, "left out"}, {t.Skipped, "skipped as bad"}} {
-			if part.rows > 0 {
-				text += fmt.Sprintf("; %s %s", Count(float64(part.rows)), part.fate)
-			}
-		}
+		text := fmt.Sprintf("%s has %s: %s used, for %s",
+			t.Trace, format.Plural(t.Read, "row"), format.Count(float64(t.Used)), format.Plural(t.Pods, "pod"))
+		text += unusedRows(t.Late, "due after the end")
+		text += unusedRows(t.LeftOut, "left out")
+		text += unusedRows(t.Skipped, "skipped as bad")
 		r.line(title, text)
 		title = ""
 	}
+}
+
+func unusedRows(rows int, fate string) string {
+	if rows == 0 {
+		return ""
+	}
+	return "; " + format.Count(float64(rows)) + " " + fate
 }

@@ -17,52 +17,65 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/ksim/ksim/cli"
+	"github.com/ksim/ksim/internal/catalog"
+	"github.com/ksim/ksim/internal/catalog/causes"
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/sim/record"
 )
 
-// TestWhatCommandsWrite holds each table to its section of the manual, and its Parquet to its CSV.
+// everything is a small scenario that fills every table of a run, but fill.csv.
+const everything = `
+until = "1m"
+timeline_step = "10s"
+nodes.n = { count = 2, cpu = 16, memory = "64Gi", gpus = 2, disks = { ssd = "100Gi" } }
+storage_classes.fast = {}
+workloads.web = { kind = "deployment", replicas = 3, cpu = "250m" }
+workloads.picky = { count = 1, cpu = 64 }
+workloads.batch = { kind = "job", count = 2, duration = "5s", ttl = "5s", volumes = [{ class = "fast", size = "1Gi" }] }
+`
+
+// TestWhatCommandsWrite holds the tables to the manual, both ways, and each table's Parquet to its CSV.
 func TestWhatCommandsWrite(t *testing.T) {
-	logs := ksim(t, "run burst --set workloads.web.count=5 --set expect=[] --kubelet-logs")
-	log := glob(t, logs, "kubelet-logs/*/kubelet.log")[0]
-	hadRows := map[string]bool{}
-	for _, command := range []string{
-		"run burst --probes",
-		"run jobs-hold-disks",
-		"run topology-scale-up",
-		"compare binpack-wins --seeds 2",
-		"kubelet-log",
+	scenario := filepath.Join(t.TempDir(), "everything.toml")
+	check(t, os.WriteFile(scenario, []byte(everything), 0o600))
+	log := glob(t, ksim(t, "run --kubelet-logs", scenario), "kubelet-logs/*/kubelet.log")[0]
+	manual := readManual()
+	for _, c := range []struct{ command, input string }{
+		{"run --probes", scenario},
+		{"run", "topology-scale-up"},
+		{"run --set traces.sample.demand=0.1 --set expect=[]", "gpu-fill"},
+		{"compare --seeds 2 --vary scheduler.qps=1,50", scenario},
+		{"sweep --seeds 1 --vary scheduler.qps=1,50", scenario},
+		{"kubelet-log", log},
 	} {
-		var inputs []string
-		if command == "kubelet-log" {
-			inputs = []string{log}
-		}
-		text := ksim(t, command, inputs...)
-		binary, again := ksim(t, command+" --format parquet", inputs...), ksim(t, command+" --format parquet", inputs...)
+		text := ksim(t, c.command, c.input)
+		binary := ksim(t, c.command+" --format parquet", c.input)
+		again := ksim(t, c.command+" --format parquet", c.input)
 		files := glob(t, text, "*.csv")
 		if len(files) == 0 || len(glob(t, binary, "*.parquet")) != len(files) || len(glob(t, binary, "*.csv")) > 0 {
-			t.Fatalf("%s: with --format parquet, the tables %v became %v", command, files, glob(t, binary, "*"))
+			t.Fatalf("%s: with --format parquet, the tables %v became %v", c.command, files, glob(t, binary, "*"))
 		}
 		for _, file := range files {
 			table := strings.TrimSuffix(filepath.Base(file), ".csv")
 			rows, err := csv.NewReader(bytes.NewReader(read(t, file))).ReadAll()
 			check(t, err)
-			hadRows[table] = hadRows[table] || len(rows) > 1
 			data := read(t, filepath.Join(binary, table+".parquet"))
 			if !bytes.Equal(data, read(t, filepath.Join(again, table+".parquet"))) {
-				t.Errorf("%s: %s.parquet differs between two runs", command, table)
+				t.Errorf("%s: %s.parquet differs between two runs", c.command, table)
 			}
 			opened, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
 			check(t, err)
-			if diff := cmp.Diff(rows, spell(t, opened)); diff != "" {
-				t.Errorf("%s: %s (-CSV +Parquet):\n%s", command, table, diff)
+			if got := spell(t, opened); !slices.EqualFunc(rows, got, slices.Equal) {
+				t.Errorf("%s: %s (-CSV +Parquet):\n%s", c.command, table, cmp.Diff(rows, got))
 			}
-			checkDocumented(t, table, opened.Schema())
+			checkDocumented(t, table, manual[table], opened)
 		}
 	}
-	for table, had := range hadRows {
-		if !had {
-			t.Errorf("no command gave %s a row", table)
+	for table, columns := range manual {
+		for _, c := range columns {
+			if !c.written {
+				t.Errorf("%s: no command wrote a row with the column %s", table, c.name)
+			}
 		}
 	}
 }
@@ -100,47 +113,75 @@ func spell(t *testing.T, file *parquet.File) [][]string {
 	}
 }
 
-var (
-	documentedColumn = regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (\\w+) \\|")
-	parquetKinds     = map[string]parquet.Kind{
-		"text": parquet.ByteArray, "boolean": parquet.Boolean, "integer": parquet.Int64,
-		"number": parquet.Double, "seconds": parquet.Double,
-	}
-)
+// documentedColumn is a row of the manual.
+type documentedColumn struct {
+	name, kind string
+	// pattern matches the columns that the row stands for.
+	pattern *regexp.Regexp
+	// written is set once a table with rows has had such a column.
+	written bool
+}
 
-// checkDocumented wants one row of the manual for each column, with the column's type.
-func checkDocumented(t *testing.T, table string, schema *parquet.Schema) {
-	_, section, _ := strings.Cut(tables.Reference(), "## "+table+".csv\n")
-	section, _, _ = strings.Cut(section, "\n## ")
-	var causes []string
-	for cause := range record.NumStartupCauses {
-		causes = append(causes, cause.String())
+// readManual returns the columns of each table.
+func readManual() map[string][]*documentedColumn {
+	var startupCauses, metrics []string
+	for _, cause := range causes.In(record.FlowStartup) {
+		startupCauses = append(startupCauses, cause.String())
 	}
-	var metrics []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\|").FindAllSubmatch(read(t, "../../../docs/metrics.md"), -1) {
-		metrics = append(metrics, string(row[1]))
+	for _, d := range catalog.Metrics() {
+		metrics = append(metrics, d.Name)
 	}
 	placeholders := strings.NewReplacer(
-		"RESOURCE", `.+`, "_UNIT", `(_milli|_bytes)?`, "LIMIT", `\w+`, "KEY", `scheduler\.strategy`,
-		"CAUSE", "("+strings.Join(causes, "|")+")", "METRIC", `(workloads\..+\.)?(`+strings.Join(metrics, "|")+")",
+		"RESOURCE", `.+`,
+		"_UNIT", `(_milli|_bytes)?`,
+		"LIMIT", `\w+`,
+		"KEY", `scheduler\.qps`,
+		"CAUSE", "("+strings.Join(startupCauses, "|")+")",
+		"METRIC", `(workloads\..+\.)?(`+strings.Join(metrics, "|")+")",
 	)
-	for _, field := range schema.Fields() {
-		rows := slices.DeleteFunc(documentedColumn.FindAllStringSubmatch(section, -1), func(row []string) bool {
-			return !regexp.MustCompile("^" + placeholders.Replace(row[1]) + "$").MatchString(field.Name())
+	manual := map[string][]*documentedColumn{}
+	var table string
+	for line := range strings.Lines(tables.Reference()) {
+		if heading, ok := strings.CutPrefix(line, "## "); ok {
+			table = strings.TrimSuffix(heading, ".csv\n")
+		} else if row, ok := strings.CutPrefix(line, "| `"); ok {
+			name, rest, _ := strings.Cut(row, "` | ")
+			kind, _, _ := strings.Cut(rest, " ")
+			pattern := regexp.MustCompile("^" + placeholders.Replace(name) + "$")
+			manual[table] = append(manual[table], &documentedColumn{name: name, kind: kind, pattern: pattern})
+		}
+	}
+	return manual
+}
+
+var parquetKinds = map[string]parquet.Kind{
+	"text": parquet.ByteArray, "boolean": parquet.Boolean, "integer": parquet.Int64,
+	"number": parquet.Double, "seconds": parquet.Double,
+}
+
+// checkDocumented wants one row of the manual for each column, with the column's type.
+func checkDocumented(t *testing.T, table string, documented []*documentedColumn, file *parquet.File) {
+	for _, field := range file.Schema().Fields() {
+		matches := slices.DeleteFunc(slices.Clone(documented), func(c *documentedColumn) bool {
+			return !c.pattern.MatchString(field.Name())
 		})
-		if len(rows) != 1 {
-			t.Errorf("%s: the column %s is documented %d times", table, field.Name(), len(rows))
-		} else if kind := field.Type().Kind(); rows[0][1] != "METRIC" && kind != parquetKinds[rows[0][2]] {
-			t.Errorf("%s: the column %s is %s, and documented as %s", table, field.Name(), kind, rows[0][2])
+		if len(matches) != 1 {
+			t.Errorf("%s: the column %s is documented %d times", table, field.Name(), len(matches))
+			continue
+		}
+		c := matches[0]
+		c.written = c.written || file.NumRows() > 0
+		if kind := field.Type().Kind(); c.name != "METRIC" && kind != parquetKinds[c.kind] {
+			t.Errorf("%s: the column %s is %s, and documented as %s", table, field.Name(), kind, c.kind)
 		}
 	}
 }
 
-// ksim runs a command, and returns its output folder.
-func ksim(t *testing.T, command string, inputs ...string) string {
+// ksim runs a command on one input, and returns its output folder.
+func ksim(t *testing.T, command, input string) string {
 	dir := t.TempDir()
-	if code := cli.Main(slices.Concat(strings.Fields(command), inputs, []string{"--no-plots", "--out", dir})); code != 0 {
-		t.Fatalf("%s: exit code %d", command, code)
+	if code := cli.Main(append(strings.Fields(command), input, "--no-plots", "--out", dir)); code != 0 {
+		t.Fatalf("%s %s: exit code %d", command, input, code)
 	}
 	return dir
 }

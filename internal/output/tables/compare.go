@@ -57,19 +57,19 @@ func runColumns(key string, round experiment.Round) []column[runRow] {
 		integer("seed", "The run's seed.", func(r runRow) int64 { return r.seed }),
 	}
 	for _, m := range compare.Metrics(round...) {
-		c := number(m.FullName, m.Doc, func(r runRow) float64 {
+		if m.IsText {
+			columns = append(columns, text(m.FullName, m.Doc, func(r runRow) string {
+				s, _ := r.metrics[m.FullName].Text()
+				return s
+			}))
+			continue
+		}
+		columns = append(columns, number(m.FullName, m.Doc, func(r runRow) float64 {
 			if x, ok := r.metrics[m.FullName].Number(); ok {
 				return x
 			}
 			return math.NaN()
-		})
-		if m.IsText {
-			c = text(m.FullName, m.Doc, func(r runRow) string {
-				s, _ := r.metrics[m.FullName].Text()
-				return s
-			})
-		}
-		columns = append(columns, c)
+		}))
 	}
 	return columns
 }
@@ -100,12 +100,14 @@ func comparisonColumns() []column[comparisonRow] {
 		text("metric", "The metric's name.", func(r row) string { return r.Metric }),
 		text("baseline", "The first value of the varied key.", func(r row) string { return r.baseline }),
 		text("variant", "The value that is compared with it.", func(r row) string { return r.variant }),
-		number("baseline_mean", "The mean over the seeds. Empty if the metric was null in any.", func(r row) float64 { return r.BaselineMean }),
+		number("baseline_mean", "The mean over the seeds. Empty if the metric was null in any.",
+			func(r row) float64 { return r.BaselineMean }),
 		number("variant_mean", "The same for the variant.", func(r row) float64 { return r.VariantMean }),
 		number("difference", "The variant's mean less the baseline's.", func(r row) float64 { return r.Difference }),
 		number("ci_low", "The low end of the difference's 95% interval.", func(r row) float64 { return r.Low }),
 		number("ci_high", "Its high end.", func(r row) float64 { return r.High }),
-		text("verdict", "How the variant stands to the baseline. Empty if that cannot be judged.", func(r row) string { return string(r.Verdict) }),
+		text("verdict", "How the variant stands to the baseline. Empty if that cannot be judged.",
+			func(r row) string { return string(r.Verdict) }),
 		number("seeds_needed", "About how many seeds would settle an unclear difference of this size.", func(r row) float64 {
 			if r.SeedsNeeded == 0 {
 				return math.NaN()
@@ -156,5 +158,5 @@ func WriteComparisonSummary(w io.Writer, r *compare.Result) error {
 		Comparison []record.Metrics `json:"comparison"`
 		Texts      []textRow        `json:"texts"`
 		Warnings   []string         `json:"warnings"`
-	}{summaryFormat, r.Scenario, r.FirstSeed, r.Seeds, r.Key, r.Values, r.Tests(), rows, texts, append([]string{}, r.Warnings...)})
+	}{summaryFormat, r.Scenario, r.FirstSeed, r.Seeds, r.Key, r.Values, r.Tests(), rows, texts, neverNull(r.Warnings)})
 }

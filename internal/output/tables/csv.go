@@ -65,6 +65,7 @@ func (t *csvWriter[R]) finish() error { return t.flush() }
 // Semicolons and tabs are quoted too, as some spreadsheets split on them.
 var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true, ';': true, '\t': true}
 
+// appendText quotes a cell if it must. An apostrophe keeps a spreadsheet from running it as a formula.
 func appendText(buf []byte, s string) []byte {
 	quoted := false
 	for i := 0; i < len(s) && !quoted; i++ {
@@ -81,11 +82,12 @@ func appendText(buf []byte, s string) []byte {
 	}
 	for {
 		before, after, found := strings.Cut(s, `"`)
-		buf = append(append(buf, before...), '"')
+		buf = append(buf, before...)
 		if !found {
-			return buf
+			return append(buf, '"')
 		}
-		buf, s = append(buf, '"'), after
+		buf = append(buf, '"', '"')
+		s = after
 	}
 }
 

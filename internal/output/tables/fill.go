@@ -34,8 +34,12 @@ func fillRows(variant string, curve []record.FillPoint) []fillRow {
 
 func fillColumns() []column[fillRow] {
 	return []column[fillRow]{
-		text("variant", "The value of the varied key. Empty for a single run.", func(r fillRow) string { return r.variant }),
-		number("demand_pct", "The GPU asked for so far, as a percentage of the capacity.", func(r fillRow) float64 { return r.DemandPct }),
-		number("gpu_unallocated_pct", "The percentage that was unallocated then. In a comparison it is the mean over the seeds.", func(r fillRow) float64 { return r.UnallocatedPct }),
+		text("variant", "The value of the varied key. Empty for a single run.",
+			func(r fillRow) string { return r.variant }),
+		number("demand_pct", "The GPU asked for so far, as a percentage of the capacity.",
+			func(r fillRow) float64 { return r.DemandPct }),
+		number("gpu_unallocated_pct", "The percentage that was unallocated then. "+
+			"In a comparison it is the mean over the seeds.",
+			func(r fillRow) float64 { return r.UnallocatedPct }),
 	}
 }

@@ -30,7 +30,8 @@ func WriteLogSummary(w io.Writer, r *kubeletlog.Result, fitted fit.Table) error 
 	d := r.Set.Digest()
 	passed := map[string]*int{}
 	for probe := range record.NumProbes {
-		if passed[probe.String()] = nil; d.Passed[probe] > 0 {
+		passed[probe.String()] = nil // A probe that no pod passed is null.
+		if d.Passed[probe] > 0 {
 			passed[probe.String()] = &d.Passed[probe]
 		}
 	}
@@ -57,5 +58,5 @@ func WriteLogSummary(w io.Writer, r *kubeletlog.Result, fitted fit.Table) error 
 		Spans    []spanSummary            `json:"spans"`
 		Kubelet  map[string]figureSummary `json:"kubelet"`
 		Warnings []string                 `json:"warnings"`
-	}{summaryFormat, r.Files, d.Nodes, d.Tests, d.Pods, passed, d.Missing(), spans, figures, append([]string{}, r.Warnings...)})
+	}{summaryFormat, r.Files, d.Nodes, d.Tests, d.Pods, passed, d.Missing(), spans, figures, neverNull(r.Warnings)})
 }

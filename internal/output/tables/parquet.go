@@ -66,13 +66,15 @@ func parquetType(k kind) parquet.Node {
 func (t *parquetWriter[R]) write(row R) error {
 	start := len(t.cells)
 	for i := range t.columns {
-		cell, defined := t.cell(&t.columns[i], row), 1
+		cell := t.cell(&t.columns[i], row)
+		defined := 1 // This is Parquet's definition level.
 		if cell.IsNull() {
 			defined = 0
 		}
 		t.cells = append(t.cells, cell.Level(0, defined, i))
 	}
-	if t.batch = append(t.batch, t.cells[start:]); len(t.batch) == batchRows {
+	t.batch = append(t.batch, t.cells[start:])
+	if len(t.batch) == batchRows {
 		t.flush()
 	}
 	return t.err
@@ -93,9 +95,11 @@ func (t *parquetWriter[R]) cell(c *column[R], row R) parquet.Value {
 	case kindInteger:
 		return parquet.Int64Value(c.integer(row))
 	case kindNumber:
-		if x := c.number(row); x == 0 { // Negative zero too.
+		x := c.number(row)
+		if x == 0 { // Negative zero too.
 			return parquet.DoubleValue(0)
-		} else if !math.IsNaN(x) && !math.IsInf(x, 0) {
+		}
+		if !math.IsNaN(x) && !math.IsInf(x, 0) {
 			return parquet.DoubleValue(x)
 		}
 	case kindSeconds:
@@ -110,11 +114,14 @@ func (t *parquetWriter[R]) flush() {
 	if t.err == nil {
 		_, t.err = t.w.WriteRows(t.batch)
 	}
-	t.batch, t.cells, t.texts = t.batch[:0], t.cells[:0], t.texts[:0]
+	t.batch = t.batch[:0]
+	t.cells = t.cells[:0]
+	t.texts = t.texts[:0]
 }
 
 func (t *parquetWriter[R]) finish() error {
-	if t.flush(); t.err == nil {
+	t.flush()
+	if t.err == nil {
 		t.err = t.w.Close()
 	}
 	return t.err

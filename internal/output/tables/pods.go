@@ -3,6 +3,7 @@ package tables
 import (
 	"time"
 
+	"github.com/ksim/ksim/internal/catalog/causes"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -43,7 +44,8 @@ func roundParts(rounded []micros, start record.Time, parts []time.Duration) {
 		if part != 0 {
 			joint += record.Time(part)
 			next := toMicros(joint)
-			rounded[i], last = next-last, next
+			rounded[i] = next - last
+			last = next
 		}
 	}
 }
@@ -71,28 +73,35 @@ func podColumns() []column[*podRow] {
 		text("job", "The Job that owns the pod, if any.", func(p row) string { return p.Job }),
 		boolean("measured", "Whether the pod was submitted within `measure`.", func(p row) bool { return p.Measured }),
 		text("node", "The node that the pod was bound to.", func(p row) string { return p.Node }),
-		text("phase", "The last phase: Pending, Running, Succeeded, Failed, or Wanted if never created.", func(p row) string { return p.Phase.String() }),
-		text("reason", "Why the pod is pending, or why it failed or was deleted before its end.", func(p row) string { return p.Reason }),
-		integer("attempts", "How often the scheduler tried to place the pod.", func(p row) int64 { return int64(p.Attempts) }),
+		text("phase", "The last phase: Pending, Running, Succeeded, Failed, or Wanted if never created.",
+			func(p row) string { return p.Phase.String() }),
+		text("reason", "Why the pod is pending, or why it failed or was deleted before its end.",
+			func(p row) string { return p.Reason }),
+		integer("attempts", "How often the scheduler tried to place the pod.",
+			func(p row) int64 { return int64(p.Attempts) }),
 		integer("priority", "The pod's priority.", func(p row) int64 { return int64(p.Priority) }),
 		integer("cpu_milli", "CPU requested, at 1,000 a core.", func(p row) int64 { return p.CPUMilli }),
 		integer("memory_bytes", "Memory requested.", func(p row) int64 { return p.MemoryBytes }),
-		integer("gpu_milli", "GPU requested over all devices, at 1,000 a device.", func(p row) int64 { return p.GPUMilli }),
-		seconds("duration_s", "How long the pod was meant to run. Empty means for ever.", func(p row) micros { return toMicros(p.Duration) }),
+		integer("gpu_milli", "GPU requested over all devices, at 1,000 a device.",
+			func(p row) int64 { return p.GPUMilli }),
+		seconds("duration_s", "How long the pod was meant to run. Empty means for ever.",
+			func(p row) micros { return toMicros(p.Duration) }),
 		seconds("submitted_s", "When the pod was first wanted.", func(p row) micros { return toMicros(p.Submitted) }),
 		seconds("created_s", "When the API server stored the pod.", func(p row) micros { return toMicros(p.Created) }),
 		seconds("bound_s", "When the pod was bound to its node.", func(p row) micros { return toMicros(p.Bound) }),
 		seconds("running_s", "When the pod began to run.", func(p row) micros { return toMicros(p.Running) }),
 		seconds("finished_s", "When the pod succeeded or failed.", func(p row) micros { return toMicros(p.Finished) }),
-		seconds("deleted_s", "When the pod was deleted or, if it was never created, no longer wanted.", func(p row) micros { return toMicros(p.Deleted) }),
+		seconds("deleted_s", "When the pod was deleted or, if it was never created, no longer wanted.",
+			func(p row) micros { return toMicros(p.Deleted) }),
 	}
 	for stage := range record.NumStages {
 		columns = append(columns, seconds("wait_"+stage.String()+"_s", stageDocs[stage],
 			func(p row) micros { return p.waits[stage] }))
 	}
-	columns = append(columns, text("cause", "The cause with the longest wait, the first below on a tie. Empty if the pod never waited.", row.largestCause))
+	columns = append(columns, text("cause",
+		"The cause with the longest wait, the first below on a tie. Empty if the pod never waited.", row.largestCause))
 	for cause := range record.NumStartupCauses {
-		columns = append(columns, seconds("cause_"+cause.String()+"_s", causeDocs[cause],
+		columns = append(columns, seconds("cause_"+cause.String()+"_s", causeDoc(cause),
 			func(p row) micros { return p.causes[cause] }))
 	}
 	return columns
@@ -109,17 +118,13 @@ var stageDocs = [record.NumStages]string{
 	record.StageKubelet:       "Bound, but not yet running.",
 }
 
-var causeDocs = [record.NumStartupCauses]string{
-	record.CauseSchedulerQPS:      "Wait due to the rate limit of the scheduler's API client.",
-	record.CauseBindLimiter:       "Wait due to a rate limit on bindings alone.",
-	record.CauseSchedulerCPU:      "Wait due to the time that the scheduler takes to decide.",
-	record.CauseAPILatency:        "Wait due to API calls and watches.",
-	record.CauseNodeCapacity:      "Wait for a node with enough free resources.",
-	record.CauseDiskCapacity:      "Wait for a node with enough free disk.",
-	record.CauseConstraints:       "Wait for a node that the pod's rules allow.",
-	record.CauseProvisioner:       "Wait due to the volume provisioner.",
-	record.CauseKubelet:           "Wait due to the kubelet.",
-	record.CauseJobController:     "Wait due to the Job controller.",
-	record.CauseReplicaController: "Wait due to a controller of replicas.",
-	record.CauseWorkloadPolicy:    "Wait that the workload itself asks for, such as starting in order.",
+// causeDoc describes a cause's column, which also takes the waits of any cause that folds into it.
+func causeDoc(cause record.Cause) string {
+	doc := "Wait for " + causes.Of(cause).Meaning + "."
+	for _, other := range causes.In(record.FlowStartup) {
+		if other != cause && causes.Fold(other) == cause {
+			doc += " It includes `" + other.String() + "`."
+		}
+	}
+	return doc
 }

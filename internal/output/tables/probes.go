@@ -48,27 +48,41 @@ func WriteProbes(d Dest, set startup.Set) error {
 
 // WriteTimeSeries writes timeseries.txt, for node-perf-dash. It holds one series in memory at a time.
 func WriteTimeSeries(w io.Writer, set startup.Set) error {
-	var err error
-	put := func(before string, value any) {
-		if err == nil {
-			var text []byte
-			if text, err = json.Marshal(value); err == nil {
-				_, err = fmt.Fprintf(w, "%s%s", before, text)
-			}
+	for i := range set {
+		if err := writeGroupSeries(w, set[i:i+1]); err != nil {
+			return err
 		}
 	}
-	for i, g := range set {
-		put(`[Result:TimeSeries] {"labels":`, map[string]string{"test": g.Test, "node": g.Node})
-		before := `,"version":"v1","op_series":{`
-		for probe := range record.NumProbes {
-			if times := set[i : i+1].Times(probe); len(times) > 0 {
-				put(before+`"`+probe.String()+`":`, times)
-				before = ","
-			}
-		}
-		if err == nil {
-			_, err = io.WriteString(w, "}}\n\n[Finish:TimeSeries]\n")
-		}
+	return nil
+}
+
+// writeGroupSeries takes a set of one group.
+func writeGroupSeries(w io.Writer, set startup.Set) error {
+	labels := map[string]string{"test": set[0].Test, "node": set[0].Node}
+	if err := writeAfter(w, `[Result:TimeSeries] {"labels":`, labels); err != nil {
+		return err
 	}
+	separator := `,"version":"v1","op_series":{`
+	for probe := range record.NumProbes {
+		times := set.Times(probe)
+		if len(times) == 0 {
+			continue
+		}
+		if err := writeAfter(w, separator+`"`+probe.String()+`":`, times); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	_, err := io.WriteString(w, "}}\n\n[Finish:TimeSeries]\n")
+	return err
+}
+
+// writeAfter writes some text, and then a value as JSON.
+func writeAfter[V any](w io.Writer, before string, value V) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s", before, encoded)
 	return err
 }

@@ -20,11 +20,11 @@ func Reference() string {
 		section("pods.csv", podsDoc, podColumns()),
 		section("jobs.csv", "A row for each Job.", jobColumns()),
 		section("volumes.csv", "A row for each claim.", volumeColumns()),
-		section("topologies.csv", "A row for each action on a [stream topology](topologies.md). A run without one has no such file.", topologyColumns()),
+		section("topologies.csv", topologiesDoc, topologyColumns()),
 		section("nodes.csv", nodesDoc, nodeColumns([]record.NodeResource{{Name: "RESOURCE", Unit: "UNIT"}})),
 		section("timeline.csv", timelineDoc, timeline),
 		section("causes.csv", "A row for each flow and cause.", causeColumns()),
-		section("fill.csv", "The course of a [packing experiment](gpu.md), in steps of 1%. Other runs have no such file.", fillColumns()),
+		section("fill.csv", fillDoc, fillColumns()),
 		section("probes.csv", "A row for each [probe](kubelet-logs.md) that each pod passed.", probeColumns()),
 		section("runs.csv", runsDoc, runs),
 		section("comparison.csv", "A row for each numeric metric, for each value after the first.", comparisonColumns()),
@@ -44,11 +44,13 @@ const (
 	podsDoc = "A row for each pod that was wanted. The `wait_` columns say where the pod waited, and the\n" +
 		"`cause_` columns say why. Each set adds up to `running_s - submitted_s` to the last digit. For a\n" +
 		"pod that never ran, each adds up to the time until its own end, or that of the run."
-	nodesDoc = "A row for each node, over the measured interval. The last three columns repeat for each\n" +
+	topologiesDoc = "A row for each action on a [stream topology](topologies.md). A run without one has no such file."
+	fillDoc       = "The course of a [packing experiment](gpu.md), in steps of 1%. Other runs have no such file."
+	nodesDoc      = "A row for each node, over the measured interval. The last three columns repeat for each\n" +
 		"resource, as in `cpu_peak_milli` and `memory_mean_bytes`. A plain count has no unit: `pods_peak`.\n" +
 		"A disk group is a resource too: `disk_ssd_peak_bytes`."
 	timelineDoc = "A row for each step of time. A rate is per second over the step, and a level is its mean over\n" +
-		"the step. CAUSE is a cause as in pods.csv, and LIMIT a rate-limited client, such as `scheduler`."
+		"the step. CAUSE is a cause of start-up, and LIMIT a rate-limited client, such as `scheduler`."
 	runsDoc = "A row for each run. KEY is the varied key, such as `scheduler.qps`. There is a column for each\n" +
 		"[metric](metrics.md), which is text if the metric is, as `startup_bottleneck` is."
 )
@@ -64,7 +66,7 @@ var seriesDocs = []struct {
 	{record.DeleteRate, "Pods deleted."},
 	{record.QueueActive, "Pods in line for the scheduler."},
 	{record.QueueBackoff, "Pods backing off after a failed attempt."},
-	{record.QueueUnschedulable, "Pods parked until the cluster changes."},
+	{record.QueueUnschedulable, "Pods set aside until the cluster changes."},
 	{record.QueuePermit, "Pods placed, and waiting for the rest of their gang."},
 	{record.QueueBinding, "Pods placed, but not yet bound."},
 	{record.PodsRunning, "Pods running."},

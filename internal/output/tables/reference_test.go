@@ -3,8 +3,6 @@ package tables
 import (
 	"flag"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -32,54 +30,11 @@ func TestTheManualMatchesTheCode(t *testing.T) {
 	}
 }
 
+// TestWhatCommandsWrite checks that these are the tables and columns that commands write.
 func TestEveryColumnIsDescribed(t *testing.T) {
-	reference := Reference()
-	for line := range strings.Lines(reference) {
+	for line := range strings.Lines(Reference()) {
 		if strings.HasSuffix(line, "|  |\n") {
 			t.Errorf("no description: %s", line)
 		}
 	}
-	// Go cannot list constants, so read the timeline's from their source.
-	code, err := os.ReadFile("../../../sim/record/timeline.go")
-	must(t, err)
-	names := regexp.MustCompile(`Column += "(\w+)"`).FindAllStringSubmatch(string(code), -1)
-	if len(names) == 0 {
-		t.Fatal("found no timeline column")
-	}
-	for _, name := range names {
-		if !strings.Contains(reference, "| `"+name[1]+"` |") {
-			t.Errorf("seriesDocs lacks %s", name[1])
-		}
-	}
-}
-
-// A new table fails here even if no test runs its command.
-func TestEveryTableIsDescribed(t *testing.T) {
-	for _, name := range findInCode(t, "../*.go", `(?:\b(?:writeTable|stream)\(f, [^"\n]*|[fF]ormat\.File\()"(\w+)"`) {
-		if !strings.Contains(Reference(), "## "+name+".csv\n") {
-			t.Errorf("Reference has no section for %s.csv", name)
-		}
-	}
-}
-
-// findInCode returns the first group of each match, outside tests.
-func findInCode(t *testing.T, glob, pattern string) []string {
-	files, err := filepath.Glob(glob)
-	must(t, err)
-	var found []string
-	wanted := regexp.MustCompile(pattern)
-	for _, file := range files {
-		if strings.HasSuffix(file, "_test.go") {
-			continue
-		}
-		code, err := os.ReadFile(file)
-		must(t, err)
-		for _, match := range wanted.FindAllSubmatch(code, -1) {
-			found = append(found, string(match[1]))
-		}
-	}
-	if len(found) == 0 {
-		t.Fatalf("nothing in %s matches %s", glob, pattern)
-	}
-	return found
 }

@@ -20,8 +20,11 @@ func WriteSummary(w io.Writer, r *record.Result) error {
 		Seed     int64          `json:"seed"`
 		Metrics  record.Metrics `json:"metrics"`
 		Warnings []string       `json:"warnings"`
-	}{summaryFormat, r.Scenario, r.Seed, r.Metrics, append([]string{}, r.Warnings...)})
+	}{summaryFormat, r.Scenario, r.Seed, r.Metrics, neverNull(r.Warnings)})
 }
+
+// neverNull makes JSON spell an empty list as [].
+func neverNull(list []string) []string { return append([]string{}, list...) }
 
 // WriteNodes writes nodes.csv.
 func WriteNodes(d Dest, r *record.Result) error {
@@ -62,11 +65,16 @@ func causeColumns() []column[record.CauseWait] {
 	// These are sums over all pods, which can outgrow an integer of microseconds.
 	round := func(s float64) float64 { return math.Round(s*1e6) / 1e6 }
 	return []column[row]{
-		text("flow", "The journey: `startup` is from submitted to running, and `cleanup` from a Job's expiry until it is gone.", func(c row) string { return string(c.Flow) }),
-		text("cause", "The cause, named as in pods.csv, or else `ttl_controller` or `garbage_collector`.", func(c row) string { return c.Cause.String() }),
-		number("wait_s", "The wait for this cause, summed over the measured pods or Jobs.", func(c row) float64 { return round(c.WaitSeconds) }),
+		text("flow", "The journey: `startup` is from submitted to running, "+
+			"and `cleanup` from a Job's expiry until it is gone.",
+			func(c row) string { return string(c.Flow) }),
+		text("cause", "The [cause](metrics.md#stages-and-causes).",
+			func(c row) string { return c.Cause.String() }),
+		number("wait_s", "The wait for this cause, summed over the measured pods or Jobs.",
+			func(c row) float64 { return round(c.WaitSeconds) }),
 		number("share", "`wait_s` over the flow's total, from 0 to 1.", func(c row) float64 { return c.Share }),
-		number("excess_s", "The part of `wait_s` that an idle cluster would not have had.", func(c row) float64 { return round(c.ExcessSeconds) }),
+		number("excess_s", "The part of `wait_s` that an idle cluster would not have had.",
+			func(c row) float64 { return round(c.ExcessSeconds) }),
 	}
 }
 

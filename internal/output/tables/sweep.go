@@ -22,12 +22,15 @@ func sweepColumns(r *sweep.Result) []column[*sweep.Run] {
 	type row = *sweep.Run
 	var columns []column[row]
 	for i, vary := range r.Varies {
-		columns = append(columns, text(vary.Key, "The key's value, as it was typed.", func(run row) string { return run.Values[i] }))
+		columns = append(columns, text(vary.Key, "The key's value, as it was typed.",
+			func(run row) string { return run.Values[i] }))
 	}
 	columns = append(columns, integer("seed", "The run's seed.", func(run row) int64 { return run.Seed }))
 	for _, m := range r.Metrics {
 		if m.IsText {
-			columns = append(columns, text(m.FullName, m.Doc, func(run row) string { return run.Texts[m.FullName] }))
+			columns = append(columns, text(m.FullName, m.Doc, func(run row) string {
+				return run.Texts[m.FullName]
+			}))
 			continue
 		}
 		columns = append(columns, number(m.FullName, m.Doc, func(run row) float64 {
@@ -61,7 +64,8 @@ func WriteSweepSummary(w io.Writer, r *sweep.Result) error {
 	for i, p := range r.Points {
 		point := sweepPoint{Values: r.Variants[i].Values, Runs: p.Runs}
 		for _, m := range r.Metrics {
-			if e := p.Estimate(m.FullName); !m.IsText {
+			if !m.IsText {
+				e := p.Estimate(m.FullName)
 				point.Mean = append(point.Mean, record.Metric{Name: m.FullName, Value: record.Number(e.Mean)})
 				point.Low = append(point.Low, record.Metric{Name: m.FullName, Value: record.Number(e.Low)})
 				point.High = append(point.High, record.Metric{Name: m.FullName, Value: record.Number(e.High)})
@@ -78,7 +82,7 @@ func WriteSweepSummary(w io.Writer, r *sweep.Result) error {
 		Points   []sweepPoint `json:"points"`
 		Missing  []string     `json:"missing"`
 		Warnings []string     `json:"warnings"`
-	}{summaryFormat, r.Base.Name, r.Base.Seed, r.Seeds, keys, points, missing, append([]string{}, r.Warnings...)})
+	}{summaryFormat, r.Base.Name, r.Base.Seed, r.Seeds, keys, points, missing, neverNull(r.Warnings)})
 }
 
 // WriteShardSummary says how many runs a shard has, and how many of them have a result.

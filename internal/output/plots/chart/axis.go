@@ -2,21 +2,24 @@ package chart
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/ksim/ksim/internal/output/format"
 )
 
-// mostSteps bounds the distances between an axis' ticks.
+// mostSteps is the most steps from tick to tick that an axis may have.
 const mostSteps = 7
 
 // Axis is a labelled range with its ticks.
 type Axis struct {
-	label      string
-	min, max   float64
-	ticks      []plot.Tick
-	log, names bool
+	label    string
+	min, max float64
+	ticks    []plot.Tick
+	log      bool
+	// names is set if the ticks name things and do not measure, so that there is no grid.
+	names bool
 }
 
 // Linear returns an axis from zero to top.
@@ -37,38 +40,37 @@ func Share(label string, top float64) Axis {
 	return evenAxis(label, top, roundStep(100*top/mostSteps), 0.01, "%")
 }
 
-// Time returns an axis from zero to some seconds, in a unit that suits them.
-func Time(label string, seconds float64) Axis {
-	seconds = orOne(seconds)
-	unit := unitFor(seconds, 4)
-	least := seconds / unit.seconds / mostSteps
-	step := roundStep(least)
-	if i := slices.IndexFunc(unit.steps, func(s float64) bool { return s >= least }); i >= 0 {
-		step = unit.steps[i]
-	}
-	return evenAxis(label+" ("+unit.name+")", seconds, step, unit.seconds, "")
-}
-
-// LogTime returns a logarithmic axis that starts at a round duration below low and
-// ends at high. Both are seconds above zero.
-func LogTime(label string, low, high float64) Axis {
-	round := []float64{1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10, minute, 10 * minute, hour, 6 * hour,
-		day, 10 * day, 100 * day, 1000 * day}
-	first, _ := slices.BinarySearch(round, low)
-	last, _ := slices.BinarySearch(round, high)
-	round = round[max(first-1, 0):max(last, 1)]
-	a := Axis{label: label + " (log scale)", min: round[0], max: max(high, 2*round[0]), log: true}
-	for _, seconds := range round {
-		a.ticks = append(a.ticks, plot.Tick{Value: seconds, Label: Duration(seconds)})
+// Between returns an axis from low to high, which must be higher.
+func Between(label string, low, high float64) Axis {
+	a := Axis{label: label, min: low, max: high}
+	step := roundStep((high - low) / mostSteps)
+	for n := range mostSteps + 1 {
+		if at := (math.Ceil(low/step) + float64(n)) * step; at <= high {
+			a.ticks = append(a.ticks, plot.Tick{Value: at, Label: tickLabel(at)})
+		}
 	}
 	return a
 }
+
+// Places returns a horizontal axis from low to high, with names at rising places.
+func Places(label string, low, high float64, places []float64, names []string) Axis {
+	const leastNameWidth = 60
+	a := Axis{label: label, min: low, max: high, names: true}
+	nameWidth := max(leastNameWidth, 0.6*pageWidth/vg.Length(len(names)))
+	for i, name := range names {
+		a.ticks = append(a.ticks, plot.Tick{Value: places[i], Label: fit(bodyText, name, nameWidth)})
+	}
+	return a
+}
+
+// tickLabel spells a round number in full, without the noise that multiplying a step leaves.
+func tickLabel(x float64) string { return format.Digits(x, 12) }
 
 // evenAxis puts a tick at every step, counted in units, from zero to top.
 func evenAxis(label string, top, step, unit float64, suffix string) Axis {
 	a := Axis{label: label, max: top}
 	for n := 0.0; n*step*unit/top <= 1+1e-9; n++ {
-		a.ticks = append(a.ticks, plot.Tick{Value: min(n*step*unit, top), Label: spell(n*step, 12) + suffix})
+		a.ticks = append(a.ticks, plot.Tick{Value: min(n*step*unit, top), Label: tickLabel(n*step) + suffix})
 	}
 	return a
 }
@@ -95,14 +97,17 @@ func orOne(top float64) float64 {
 // spaced drops ticks evenly until their labels stand clear of each other on a
 // horizontal axis of some width.
 func (a Axis) spaced(width vg.Length) Axis {
-	all, scale := a.ticks, a.scale()
+	all := a.ticks
+	scale := a.scale()
 	for every := 1; every < len(all); every++ {
 		a.ticks = nil
-		crowded, taken := false, vg.Length(math.Inf(-1))
+		crowded := false
+		lastEnd := vg.Length(math.Inf(-1))
 		for i := 0; i < len(all); i += every {
 			middle := width * vg.Length(scale.Normalize(a.min, a.max, all[i].Value))
 			half := bodyText.Width(all[i].Label)/2 + 2
-			crowded, taken = crowded || middle-half < taken, middle+half
+			crowded = crowded || middle-half < lastEnd
+			lastEnd = middle + half
 			a.ticks = append(a.ticks, all[i])
 		}
 		if !crowded {
@@ -119,12 +124,17 @@ func (a Axis) scale() plot.Normalizer {
 	return plot.LinearScale{}
 }
 
+// apply sets one of gonum's axes up as this one.
 func (a Axis) apply(to *plot.Axis) {
-	to.Min, to.Max, to.Padding = a.min, a.max, 0
-	to.Label.Text, to.Label.Padding = printable(bodyText, a.label), 4
-	to.Label.TextStyle.Font, to.Tick.Label.Font = bodyText.Font, bodyText.Font
-	to.Tick.Marker, to.Tick.Length = plot.ConstantTicks(a.ticks), 3
+	to.Min, to.Max = a.min, a.max
 	to.Scale = a.scale()
+	to.Padding = 0
+	to.Label.Text = printable(bodyText, a.label)
+	to.Label.TextStyle.Font = bodyText.Font
+	to.Label.Padding = 4
+	to.Tick.Marker = plot.ConstantTicks(a.ticks)
+	to.Tick.Label.Font = bodyText.Font
+	to.Tick.Length = 3
 }
 
 func (a Axis) gridLine() Stroke {

@@ -10,18 +10,18 @@ import (
 
 func TestAxesHaveRoundTicks(t *testing.T) {
 	for want, axis := range map[string]Axis{
-		"t (ms): 0|50|100|150|200|250":         Time("t", 0.25),
-		"t (s): 0|10|20|30|40":                 Time("t", 40),
-		"t (min): 0|15|30|45|60|75|90":         Time("t", 90*minute),
-		"t (h): 0|6|12|18|24":                  Time("t", day),
-		"t (d): 0|50|100|150":                  Time("t", 150*day),
-		"t (log scale): 100 ms|1 s|10 s|1 min": LogTime("t", 0.5, 300),
-		"n: 0|1|2":                             Count("n", 2.2),
-		"x: 0|0.1|0.2|0.3|0.4|0.5|0.6":         Linear("x", 0.6),
-		"x: 0|2,000|4,000|6,000|8,000":         Linear("x", 9000),
-		"x: 0|0.2|0.4|0.6|0.8|1":               Linear("x", 0),
-		"roomy: 0%|20%|40%|60%|80%|100%":       Share("roomy", 1).spaced(300),
-		"narrow: 0%|40%|80%":                   Share("narrow", 1).spaced(70),
+		"t (ms): 0|50|100|150|200|250":        Time("t", 0.25),
+		"t (s): 0|10|20|30|40":                Time("t", 40),
+		"t (min): 0|15|30|45|60|75|90":        Time("t", 90*minute),
+		"t (h): 0|6|12|18|24":                 Time("t", day),
+		"t (days): 0|50|100|150":              Time("t", 150*day),
+		"t (log scale): 100 ms|1 s|10 s|60 s": LogTime("t", 0.5, 300),
+		"n: 0|1|2":                            Count("n", 2.2),
+		"x: 0|0.1|0.2|0.3|0.4|0.5|0.6":        Linear("x", 0.6),
+		"x: 0|2,000|4,000|6,000|8,000":        Linear("x", 9000),
+		"x: 0|0.2|0.4|0.6|0.8|1":              Linear("x", 0),
+		"roomy: 0%|20%|40%|60%|80%|100%":      Share("roomy", 1).spaced(300),
+		"narrow: 0%|40%|80%":                  Share("narrow", 1).spaced(70),
 	} {
 		var labels []string
 		for _, tick := range axis.ticks {
@@ -30,17 +30,6 @@ func TestAxesHaveRoundTicks(t *testing.T) {
 		if got := axis.label + ": " + strings.Join(labels, "|"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-}
-
-func TestSpelling(t *testing.T) {
-	got := []string{
-		Number(1234567.8), Number(-123456), Number(0.012345), Number(99.96),
-		Duration(0.0025), Duration(90), Duration(2 * day), Percent(0.0002), Percent(0.9996), Percent(1),
-	}
-	want := []string{"1,234,568", "-123,456", "0.0123", "100", "2.5 ms", "1.5 min", "2 d", "<0.1%", ">99.9%", "100%"}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
 	}
 }
 

@@ -1,11 +1,12 @@
 package chart
 
 import (
-	"fmt"
 	"image/color"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
+
+	"github.com/ksim/ksim/internal/output/format"
 )
 
 const (
@@ -42,6 +43,7 @@ func (f frame) drawEventBands(events []Event) {
 	}
 }
 
+// drawEvents puts a line at each event's start, a dotted one at its end, and the names above the data.
 func (f frame) drawEvents(events []Event) {
 	faint := color.NRGBA{A: 0x60} // so that the data show through a crowd of events
 	line := func(x float64, dashes []vg.Length) {
@@ -61,31 +63,37 @@ func (f frame) drawEvents(events []Event) {
 
 // flags lays the events' names out on one line between left and right, clear of each other.
 func flags(events []Event, place func(float64) vg.Length, left, right vg.Length) []flag {
+	// A flag that is nearer to the right edge than this needs the room from here on.
+	lastStart := right - flagWidth
 	var all []flag
 	for _, e := range events {
-		if x := min(place(e.From), right-flagWidth); len(all) == 0 || x >= all[len(all)-1].x+flagWidth {
-			all = append(all, flag{x: place(e.From)})
+		x := place(e.From)
+		if len(all) == 0 || min(x, lastStart) >= all[len(all)-1].x+flagWidth {
+			all = append(all, flag{x: x})
 		}
-		all[len(all)-1].labels = append(all[len(all)-1].labels, e.Label)
+		last := &all[len(all)-1]
+		last.labels = append(last.labels, e.Label)
 	}
 	for i := range all {
-		// A name starts at its line. The last may reach back from the edge instead.
-		f, from, to := &all[i], left, right
+		f := &all[i]
+		// A name starts at its line, and ends before the next. The last may reach back from the edge instead.
+		from, to := left, right
 		if i+1 < len(all) {
-			from, to = f.x, min(all[i+1].x, right-flagWidth)-flagGap
+			from = f.x
+			to = min(all[i+1].x, lastStart) - flagGap
 		}
-		f.text = name(f.labels, to-from)
+		f.text = flagText(f.labels, to-from)
 		f.x = min(f.x, to-mutedText.Width(f.text))
 		left = f.x + mutedText.Width(f.text) + flagGap
 	}
 	return all
 }
 
-// name lists the labels if they fit, and otherwise counts them.
-func name(labels []string, width vg.Length) string {
+// flagText lists the labels if they fit, and otherwise counts them.
+func flagText(labels []string, width vg.Length) string {
 	list := strings.Join(labels, ", ")
 	if len(labels) > 1 && mutedText.Width(printable(mutedText, list)) > width {
-		list = fmt.Sprintf("%s events", Number(float64(len(labels))))
+		list = format.Plural(len(labels), "event")
 	}
 	return fit(mutedText, list, width)
 }

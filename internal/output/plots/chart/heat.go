@@ -3,6 +3,7 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -10,8 +11,16 @@ import (
 
 // heatColors get darker at every step, so they read the same with any colour blindness, and in grey.
 var heatColors = []color.NRGBA{
-	{0xfb, 0xf8, 0xd8, 0xff}, {0xe2, 0xf0, 0xb8, 0xff}, {0xbb, 0xe2, 0xb2, 0xff}, {0x8c, 0xd0, 0xb8, 0xff}, {0x5c, 0xba, 0xc0, 0xff},
-	{0x36, 0x9f, 0xc2, 0xff}, {0x22, 0x80, 0xb6, 0xff}, {0x21, 0x5f, 0xa4, 0xff}, {0x20, 0x3f, 0x8c, 0xff}, {0x10, 0x21, 0x5c, 0xff},
+	{0xfb, 0xf8, 0xd8, 0xff},
+	{0xe2, 0xf0, 0xb8, 0xff},
+	{0xbb, 0xe2, 0xb2, 0xff},
+	{0x8c, 0xd0, 0xb8, 0xff},
+	{0x5c, 0xba, 0xc0, 0xff},
+	{0x36, 0x9f, 0xc2, 0xff},
+	{0x22, 0x80, 0xb6, 0xff},
+	{0x21, 0x5f, 0xa4, 0xff},
+	{0x20, 0x3f, 0x8c, 0xff},
+	{0x10, 0x21, 0x5c, 0xff},
 }
 
 // Strip is a named row of a heat map. Its Shares run from 0 to 1, and NaN leaves a gap.
@@ -31,8 +40,10 @@ func (h Heat) Axis(height vg.Length) Axis {
 	const nameWidth = 130
 	y := Axis{max: float64(max(len(h.Strips), 1)), names: true}
 	room := max(int((height-headHeight)/lineHeight), 1)
-	for i := 0; i < len(h.Strips); i += (len(h.Strips) + room - 1) / room {
-		y.ticks = append(y.ticks, plot.Tick{Value: y.max - float64(i) - 0.5, Label: fit(bodyText, h.Strips[i].Name, nameWidth)})
+	every := (len(h.Strips) + room - 1) / room
+	for i := 0; i < len(h.Strips); i += every {
+		middle := y.max - float64(i) - 0.5
+		y.ticks = append(y.ticks, plot.Tick{Value: middle, Label: fit(bodyText, h.Strips[i].Name, nameWidth)})
 	}
 	return y
 }
@@ -74,12 +85,10 @@ func (h Heat) draw(f frame) {
 				continue
 			}
 			if step >= 0 {
-				cell := corners(vg.Rectangle{Min: vg.Point{X: column(from), Y: top - 1}, Max: vg.Point{X: column(to), Y: top}})
-				paths[step].Move(cell[0])
-				for _, corner := range cell[1:] {
-					paths[step].Line(corner)
-				}
-				paths[step].Close()
+				addRectangle(&paths[step], vg.Rectangle{
+					Min: vg.Point{X: column(from), Y: top - 1},
+					Max: vg.Point{X: column(to), Y: top},
+				})
 			}
 			from = to
 		}
@@ -94,4 +103,54 @@ func (h Heat) draw(f frame) {
 			f.Fill(path)
 		}
 	}
+}
+
+func addRectangle(path *vg.Path, r vg.Rectangle) {
+	points := corners(r)
+	path.Move(points[0])
+	for _, p := range points[1:] {
+		path.Line(p)
+	}
+	path.Close()
+}
+
+// LabelledHeat is a Heat with a text in each cell, if all of them fit.
+type LabelledHeat struct {
+	Heat
+	// Texts has a list for each strip.
+	Texts [][]string
+}
+
+// Axis is the Heat's, with a label.
+func (h LabelledHeat) Axis(label string, height vg.Length) Axis {
+	y := h.Heat.Axis(height)
+	y.label = fit(bodyText, label, height)
+	return y
+}
+
+func (h LabelledHeat) draw(f frame) {
+	h.Heat.draw(f)
+	cell := f.at(h.Edges[1], 1).Sub(f.at(h.Edges[0], 0))
+	if !h.textsFit(cell) {
+		return
+	}
+	for row, texts := range h.Texts {
+		for i, text := range texts {
+			style := bodyText
+			if heatStep(h.Strips[row].Shares[i]) > len(heatColors)/2 {
+				style.Color = color.White
+			}
+			middle := f.at((h.Edges[i]+h.Edges[i+1])/2, float64(len(h.Texts)-row)-0.5)
+			write(f.Canvas, style, middle.Sub(vg.Point{X: style.Width(text) / 2}), text)
+		}
+	}
+}
+
+func (h LabelledHeat) textsFit(cell vg.Point) bool {
+	for _, text := range slices.Concat(h.Texts...) {
+		if bodyText.Width(text) > cell.X-2 {
+			return false
+		}
+	}
+	return bodyText.Font.Size <= cell.Y
 }

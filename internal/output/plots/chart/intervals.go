@@ -24,11 +24,23 @@ func Intervals(title, label, note string, intervals []Interval) Row {
 		leastSlots = 3
 		slotHeight = 14
 		axisHeight = 32
-		// farthest keeps one wide interval from flattening the rest.
-		farthest = 2
-		// textRoom is the width of the column of texts, over that of the data.
-		textRoom = 0.8
 	)
+	reach := reachOf(intervals)
+	slots := max(len(intervals), leastSlots)
+	y := Axis{min: 0.5 - float64(slots), max: 0.5, names: true}
+	marks := []Mark{Rule{Upright: true, Stroke: Stroke{Color: Ink, Width: 0.6}}}
+	for i, in := range intervals {
+		y.ticks = append(y.ticks, plot.Tick{Value: -float64(i), Label: fit(bodyText, in.Name, nameWidth)})
+		marks = append(marks, placedInterval{in, -float64(i), reach})
+	}
+	panel := Panel{Title: title, X: aroundZero(label, reach), Y: y, Marks: marks, Note: note}
+	return Row{Height: vg.Length(axisHeight + slotHeight*slots), Panels: []Panel{panel}}
+}
+
+// reachOf returns how far the axis must go to each side of zero.
+func reachOf(intervals []Interval) float64 {
+	// farthest keeps one wide interval from flattening the rest.
+	const farthest = 2
 	var reach float64
 	for _, in := range intervals {
 		for _, x := range []float64{in.Value, in.Low, in.High} {
@@ -37,26 +49,24 @@ func Intervals(title, label, note string, intervals []Interval) Row {
 			}
 		}
 	}
-	reach = 1.05 * min(orOne(reach), farthest)
+	return 1.05 * min(orOne(reach), farthest)
+}
+
+// aroundZero returns an axis of percentages from -reach to reach, with room for texts to the right of that.
+func aroundZero(label string, reach float64) Axis {
+	// textRoom is the width of the column of texts, over that of the data.
+	const textRoom = 0.8
 	x := Axis{label: label, min: -reach, max: reach * (1 + 2*textRoom)}
 	step := roundStep(100 * reach / 2.5)
-	for n, most := -math.Floor(100*reach/step), 100*reach/step; n <= most; n++ {
-		tick := plot.Tick{Value: n * step / 100, Label: spell(n*step, 12) + "%"}
+	steps := math.Floor(100 * reach / step)
+	for n := -steps; n <= steps; n++ {
+		tick := plot.Tick{Value: n * step / 100, Label: tickLabel(n*step) + "%"}
 		if n == 0 {
 			tick.Label = "0"
 		}
 		x.ticks = append(x.ticks, tick)
 	}
-
-	slots := max(len(intervals), leastSlots)
-	y := Axis{min: 0.5 - float64(slots), max: 0.5, names: true}
-	marks := []Mark{Rule{Upright: true, Stroke: Stroke{Color: Ink, Width: 0.6}}}
-	for i, in := range intervals {
-		y.ticks = append(y.ticks, plot.Tick{Value: -float64(i), Label: fit(bodyText, in.Name, nameWidth)})
-		marks = append(marks, placedInterval{in, -float64(i), reach})
-	}
-	panel := Panel{Title: title, X: x, Y: y, Marks: marks, Note: note}
-	return Row{Height: vg.Length(axisHeight + slotHeight*slots), Panels: []Panel{panel}}
+	return x
 }
 
 type placedInterval struct {
@@ -78,7 +88,8 @@ func (in placedInterval) draw(f frame) {
 		}
 	}
 	if !math.IsNaN(in.Value) {
-		f.DrawGlyphNoClip(draw.GlyphStyle{Color: in.Color, Radius: 2.3, Shape: draw.CircleGlyph{}}, f.at(in.Value, in.y))
+		circle := draw.GlyphStyle{Color: in.Color, Radius: 2.3, Shape: draw.CircleGlyph{}}
+		f.DrawGlyphNoClip(circle, f.at(in.Value, in.y))
 	}
 	at := f.at(in.reach, in.y).Add(vg.Point{X: 6})
 	write(f.Canvas, bodyText, at, fit(bodyText, in.Text, f.Max.X-at.X))

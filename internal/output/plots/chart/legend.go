@@ -36,7 +36,9 @@ func newLegend(marks []Mark, width vg.Length) legend {
 		k.label = fit(bodyText, k.label, width-swatchWidth-swatchGap)
 		size := swatchWidth + swatchGap + bodyText.Width(k.label)
 		if len(l.keys) == 0 || x+size > width {
-			x, l.height = 0, max(l.height, legendGap)+lineHeight
+			// Begin a line. The first stands a little apart from the axis above it.
+			x = 0
+			l.height = max(l.height, legendGap) + lineHeight
 		}
 		k.offset = vg.Point{X: x, Y: lineHeight/2 - l.height}
 		l.keys = append(l.keys, k)
@@ -48,7 +50,8 @@ func newLegend(marks []Mark, width vg.Length) legend {
 func (l legend) draw(c draw.Canvas, topLeft vg.Point) {
 	for _, k := range l.keys {
 		at := topLeft.Add(k.offset)
-		c.Min, c.Max = at.Add(vg.Point{Y: -4}), at.Add(vg.Point{X: swatchWidth, Y: 4})
+		c.Min = at.Add(vg.Point{Y: -4})
+		c.Max = at.Add(vg.Point{X: swatchWidth, Y: 4})
 		k.swatch(c)
 		write(c, bodyText, at.Add(vg.Point{X: swatchWidth + swatchGap}), k.label)
 	}

@@ -31,6 +31,7 @@ func (s Steps) draw(f frame) {
 		}
 		if end > start {
 			points := f.stairs(s.Edges[start:], s.Values[start:end])
+			// Next to a value above the axis, the line runs up to the top edge.
 			if start > 0 && s.Values[start-1] > f.y.Max {
 				points = slices.Insert(points, 0, f.at(s.Edges[start], f.y.Max))
 			}
@@ -48,7 +49,8 @@ func (f frame) stairs(edges, values []float64) []vg.Point {
 	points := []vg.Point{f.at(edges[0], values[0])}
 	level := points[0].Y
 	for i, v := range values {
-		if p := f.at(edges[i], v); max(p.Y-level, level-p.Y) > resolution {
+		p := f.at(edges[i], v)
+		if max(p.Y-level, level-p.Y) > resolution {
 			points = append(points, vg.Point{X: p.X, Y: level}, p)
 			level = p.Y
 		}

@@ -102,6 +102,7 @@ func (p Page) draw(c draw.Canvas) {
 	}
 }
 
+// width returns the part of the page's width that one panel gets.
 func (r Row) width(i int) vg.Length {
 	var total float64
 	for _, panel := range r.Panels {

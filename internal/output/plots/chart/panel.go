@@ -55,11 +55,13 @@ func (p Panel) axes(width vg.Length) *plot.Plot {
 	// room for it. A blank keeps the label's line free for draw to write in.
 	axes.X.Label.Text = " "
 	grid := plotter.NewGrid()
-	grid.Vertical, grid.Horizontal = p.X.gridLine(), p.Y.gridLine()
+	grid.Vertical = p.X.gridLine()
+	grid.Horizontal = p.Y.gridLine()
 	axes.Add(grid)
 	return axes
 }
 
+// axisWidth returns the room that the y axis takes, to the left of the data.
 func (p Panel) axisWidth(c draw.Canvas) vg.Length {
 	return p.axes(c.Size().X).DataCanvas(c).Min.X - c.Min.X
 }

@@ -36,7 +36,7 @@ func write(c draw.Canvas, style text.Style, at vg.Point, line string) {
 		return
 	}
 	c.SetColor(style.Color)
-	at.Y -= 0.34 * style.Font.Size
+	at.Y -= 0.34 * style.Font.Size // The baseline lies half a capital's height below the middle.
 	c.FillString(font.DefaultCache.Lookup(style.Font, style.Font.Size), at, line)
 }
 
@@ -62,7 +62,8 @@ func fit(style text.Style, s string, width vg.Length) string {
 		return string(runes)
 	}
 	cut := func(n int) string { return string(runes[:n]) + "…" + string(runes[len(runes)-n:]) }
-	return cut(sort.Search(min(len(runes), mostRunes)/2, func(n int) bool { return style.Width(cut(n+1)) > width }))
+	kept := sort.Search(min(len(runes), mostRunes)/2, func(n int) bool { return style.Width(cut(n+1)) > width })
+	return cut(kept)
 }
 
 // printable spells control characters, and those that the font lacks, as escapes

@@ -82,6 +82,7 @@ func hatching(polygon []vg.Point) vg.Path {
 				crossings = append(crossings, p.Y+(q.Y-p.Y)*vg.Length((n-a)/(b-a)))
 			}
 		}
+		// The line enters the polygon and leaves it by turns.
 		slices.Sort(crossings)
 		for y := range slices.Chunk(crossings, 2) {
 			if y[1]-y[0] > resolution {

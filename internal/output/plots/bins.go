@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -76,7 +77,9 @@ func (b bins) mean(column record.Column) []float64 {
 		var sum, n float64
 		for row := b.starts[i-1]; row < min(b.starts[i], len(values)); row++ {
 			if finite(values[row]) {
-				sum, n, applies = sum+values[row], n+1, true
+				sum += values[row]
+				n++
+				applies = true
 			}
 		}
 		if n == 0 {
@@ -100,5 +103,5 @@ func (b bins) caption() string {
 	if b.width == 0 {
 		return "The run has no timeline."
 	}
-	return "Means over steps of " + chart.Duration(b.width.Seconds()) + "."
+	return "Means over steps of " + format.Seconds(b.width.Seconds()) + "."
 }

@@ -1,0 +1,71 @@
+package summary
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/ksim/ksim/internal/output/format"
+)
+
+// width is that of the narrowest terminal.
+const width = 80
+
+// Count is format.Count, for the messages of commands.
+func Count(n float64) string { return format.Count(n) }
+
+// Seconds is format.Seconds, for the messages of commands.
+func Seconds(s float64) string { return format.Seconds(s) }
+
+// Printable keeps a user's text from steering the terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// wrap breaks text into lines. The first begins with lead, and the rest are indented to match.
+func wrap(lead, text string) string {
+	var b strings.Builder
+	indent := strings.Repeat(" ", len(lead))
+	line := lead
+	for i, word := range strings.Fields(Printable(text)) {
+		switch {
+		case i == 0:
+			line += word
+		case len(line)+1+len(word) > width:
+			b.WriteString(line + "\n")
+			line = indent + word
+		default:
+			line += " " + word
+		}
+	}
+	return b.String() + line + "\n"
+}
+
+// titled wraps text beside a title, and leaves both out if there is no text.
+func titled(title, text string) string {
+	if text == "" {
+		return ""
+	}
+	return wrap(fmt.Sprintf("%-12s", title), text)
+}
+
+// columns lays rows out as a table.
+func columns(rows [][]string) string {
+	var b strings.Builder
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = Printable(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // A Builder never fails.
+	return b.String()
+}
