@@ -24,7 +24,7 @@ func Number(x float64) string {
 	if math.Abs(x) >= 100 {
 		return Count(x)
 	}
-	return Digits(x, 3)
+	return strconv.FormatFloat(x, 'g', 3, 64)
 }
 
 // Digits rounds x to some significant digits, and marks its thousands.

@@ -17,7 +17,7 @@ func TestSpelling(t *testing.T) {
 		{format.Number(-123456), "-123,456"},
 		{format.Number(0.012345), "0.0123"},
 		{format.Number(99.96), "100"},
-		{format.Number(2e-9), "2e-09"},
+		{format.Number(2.35e-6), "2.35e-06"},
 		{format.Number(1e300), "1e+300"},
 		{format.Digits(0.1*3, 12), "0.3"},
 		{format.Digits(1234.5, 12), "1,234.5"},

@@ -29,7 +29,7 @@ until = "1m"
 timeline_step = "10s"
 nodes.n = { count = 2, cpu = 16, memory = "64Gi", gpus = 2, disks = { ssd = "100Gi" } }
 storage_classes.fast = {}
-workloads.web = { kind = "deployment", replicas = 3, cpu = "250m" }
+workloads.web = { kind = "deployment", count = 3, cpu = "250m" }
 workloads.picky = { count = 1, cpu = 64 }
 workloads.batch = { kind = "job", count = 2, duration = "5s", ttl = "5s", volumes = [{ class = "fast", size = "1Gi" }] }
 `
