@@ -1,5 +1,7 @@
 // Package provisioner makes local volumes against the disks' true state, and
 // reports each node's free space, late.
+//
+// It stands for a CSI driver with its external-provisioner. docs/storage.md says what it follows of each driver.
 package provisioner
 
 import (
@@ -9,6 +11,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/progress"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
@@ -24,9 +27,8 @@ type Provisioner struct {
 	idle    int
 	pending []state.ClaimRef
 	order   engine.Stream
-	// shelved holds the claims that cannot be made, once nothing is left that could free space.
-	shelved []state.ClaimRef
-	freed   int // counts the volumes that have gone
+	// space follows the changes that could give a claim room.
+	space *progress.Monitor
 
 	made, retried, failed *engine.Action[task]
 	reporter
@@ -34,16 +36,21 @@ type Provisioner struct {
 
 // task is a worker's effort on one claim.
 type task struct {
-	claim state.ClaimRef
-	tries int
-	freed int // Provisioner.freed at the last try
+	claim    state.ClaimRef
+	failures int
+	streak   progress.Streak
 }
 
 // Start adds the provisioner to a run. The strategy is for Immediate claims.
 func Start(env apiserver.Env, config scenario.Storage, strategy scenario.Strategy, c *state.Cluster) *Provisioner {
 	p := &Provisioner{
-		Env: env, config: config, pack: strategy == scenario.Binpack, cluster: c,
-		idle: config.Workers, order: env.Draws.Name("provisioner").Stream(),
+		Env:     env,
+		config:  config,
+		pack:    strategy == scenario.Binpack,
+		cluster: c,
+		idle:    config.Workers,
+		order:   env.Draws.Name("provisioner").Stream(),
+		space:   progress.NewMonitor(env.Engine),
 	}
 	p.made = engine.NewAction(env.Engine, p.finish, engine.Driving)
 	p.retried = engine.NewAction(env.Engine, func(t task) {
@@ -52,13 +59,14 @@ func Start(env apiserver.Env, config scenario.Storage, strategy scenario.Strateg
 	})
 	p.failed = engine.NewAction(env.Engine, p.fail)
 	p.startReporter()
-	env.API.WatchClaims("provisioner", apiserver.ClaimCreated|apiserver.ClaimSelected|apiserver.ClaimDeleted, p.claimChanged)
+	const claimChanges = apiserver.ClaimCreated | apiserver.ClaimSelected | apiserver.ClaimDeleted
+	env.API.WatchClaims("provisioner", claimChanges, p.claimChanged)
 	return p
 }
 
-// Rouse tries the shelved claims again, after a change to the nodes or their disks.
+// Rouse tries the stalled claims again, after a change to the nodes or their disks.
 func (p *Provisioner) Rouse() {
-	p.unshelve()
+	p.space.Changed()
 	p.dispatch()
 }
 
@@ -67,7 +75,7 @@ func (p *Provisioner) claimChanged(ev apiserver.ClaimEvent) {
 	case ev.Change == apiserver.ClaimDeleted:
 		if ev.Node != cluster.NoNode {
 			p.DisksChanged(ev.Node)
-			p.unshelve()
+			p.space.Changed()
 		}
 	case claim != nil && (ev.Change == apiserver.ClaimSelected || claim.Immediate):
 		p.pending = append(p.pending, ev.Claim)
@@ -75,42 +83,42 @@ func (p *Provisioner) claimChanged(ev apiserver.ClaimEvent) {
 	p.dispatch()
 }
 
-func (p *Provisioner) unshelve() {
-	p.freed++
-	p.pending, p.shelved = append(p.pending, p.shelved...), nil
-}
-
 // dispatch gives each idle worker a pending claim, at random.
 func (p *Provisioner) dispatch() {
 	for p.idle > 0 && len(p.pending) > 0 {
-		i, last := p.order.IntN(len(p.pending)), len(p.pending)-1
+		i := p.order.IntN(len(p.pending))
+		last := len(p.pending) - 1
 		ref := p.pending[i]
-		p.pending[i], p.pending = p.pending[last], p.pending[:last]
+		p.pending[i] = p.pending[last]
+		p.pending = p.pending[:last]
 		p.idle--
 		p.try(task{claim: ref})
 	}
 }
 
+// try begins to make a claim's volume, or books its failure.
 func (p *Provisioner) try(t task) {
 	claim := p.cluster.Claims.Get(t.claim)
 	if claim == nil {
 		p.idle++
 		return
 	}
+	p.space.Tried(&t.streak)
 	node := p.nodeWithRoom(claim)
 	takes := p.config.ProvisionTime.Quantile(claim.Draws.Index(claim.Failures).Uniform())
-	if node != cluster.NoNode && p.cluster.BeginVolume(claim, node) {
+	begun := node != cluster.NoNode && p.cluster.BeginVolume(claim, node)
+	if begun {
 		p.Waits.AwaitVolume(claim.Pod, record.CauseProvisioner, false)
 		p.made.After(takes, t)
 		return
 	}
 	p.Waits.AwaitVolume(claim.Pod, record.CauseDiskCapacity, true)
-	t.tries, t.freed = t.tries+1, p.freed
+	t.failures++
 	switch p.config.Plugin {
 	case scenario.Carina2021:
 		p.failed.After(time.Minute, t)
 	case scenario.Carina2025:
-		if t.tries < 3 {
+		if t.failures < 3 {
 			p.retried.After(time.Second, t)
 		} else {
 			p.failed.After(0, t)
@@ -121,7 +129,7 @@ func (p *Provisioner) try(t task) {
 	}
 }
 
-// couldBeMade reports whether a claim has room. While one that has is waiting, failing claims keep competing for the workers.
+// couldBeMade reports whether a claim has room.
 func (p *Provisioner) couldBeMade(ref state.ClaimRef) bool {
 	claim := p.cluster.Claims.Get(ref)
 	return claim != nil && p.nodeWithRoom(claim) != cluster.NoNode
@@ -132,7 +140,8 @@ func (p *Provisioner) nodeWithRoom(claim *state.Claim) cluster.NodeID {
 	if claim.Immediate {
 		return p.pickNode(claim.VolumeRequest)
 	}
-	if _, fits := p.cluster.PlaceVolume(claim.Node, claim.VolumeRequest); fits && p.cluster.Status(claim.Node)&cluster.Down == 0 {
+	_, fits := p.cluster.PlaceVolume(claim.Node, claim.VolumeRequest)
+	if fits && p.cluster.Status(claim.Node)&cluster.Down == 0 {
 		return claim.Node
 	}
 	return cluster.NoNode
@@ -162,20 +171,20 @@ func (p *Provisioner) finish(t task) {
 		}
 		p.API.Direct().BindClaim(t.claim)
 		p.volumeMade(claim.Node, t.claim)
-		p.chargeSiblings(claim.Pod)
+		p.chargeOtherClaims(claim.Pod)
 	}
 	p.idle++
 	p.dispatch()
 }
 
-// chargeSiblings blames a pod's wait on its claims that are not being made.
-func (p *Provisioner) chargeSiblings(ref state.PodRef) {
+// chargeOtherClaims blames a pod's wait on its claims that are not being made.
+func (p *Provisioner) chargeOtherClaims(ref state.PodRef) {
 	pod := p.cluster.Pods.Get(ref)
 	if pod == nil {
 		return
 	}
-	for _, sibling := range pod.Claims {
-		switch claim := p.cluster.Claims.Get(sibling); {
+	for _, other := range pod.Claims {
+		switch claim := p.cluster.Claims.Get(other); {
 		case claim == nil || claim.Volume.Data.Bytes > 0:
 		case claim.Failures > 0:
 			p.Waits.AwaitVolume(ref, record.CauseDiskCapacity, true)
@@ -192,9 +201,10 @@ func (p *Provisioner) fail(t task) {
 		p.API.Direct().FailClaim(t.claim, reschedule)
 		p.Waits.AwaitVolume(claim.Pod, record.CauseDiskCapacity, true)
 		switch {
-		case reschedule:
-		case t.freed == p.freed && !p.Engine.Driven() && !slices.ContainsFunc(p.pending, p.couldBeMade):
-			p.shelved = append(p.shelved, t.claim)
+		case reschedule: // the scheduler picks a node again
+		// While a claim that has room is waiting, those that fail keep competing with it for the workers.
+		case p.space.Stalled(t.streak, 1) && !slices.ContainsFunc(p.pending, p.couldBeMade):
+			p.space.Suspend(func() { p.pending = append(p.pending, t.claim) })
 		default:
 			p.pending = append(p.pending, t.claim)
 		}

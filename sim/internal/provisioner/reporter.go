@@ -16,14 +16,16 @@ type reporter struct {
 	nodes  []unreported
 }
 
+// unreported is what has happened on a node since its last report.
 type unreported struct {
-	due     bool
+	due     bool // a report is booked
 	made    []state.ClaimRef
-	reports int
+	reports int // how many came before, which keys the draw of the delay
 }
 
 func (p *Provisioner) startReporter() {
-	p.nodes, p.delays = make([]unreported, len(p.cluster.Nodes())), p.Draws.Name("disk reports")
+	p.nodes = make([]unreported, len(p.cluster.Nodes()))
+	p.delays = p.Draws.Name("disk reports")
 	if len(p.cluster.Groups) > 0 {
 		p.API.OnNodePrefetch(func(node cluster.NodeID) { prefetch.Value(&p.nodes[node]) })
 	}
@@ -43,6 +45,7 @@ func (p *Provisioner) volumeMade(node cluster.NodeID, claim state.ClaimRef) {
 func (p *Provisioner) DisksChanged(node cluster.NodeID) {
 	if n := &p.nodes[node]; !n.due {
 		n.due = true
-		p.report.After(p.config.ReportDelay.Quantile(p.delays.Index(int(node)).Index(n.reports).Uniform()), node)
+		draw := p.delays.Index(int(node)).Index(n.reports).Uniform()
+		p.report.After(p.config.ReportDelay.Quantile(draw), node)
 	}
 }
