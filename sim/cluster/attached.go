@@ -19,5 +19,8 @@ type AttachedVolume struct {
 
 // ZoneLabels lists the labels that say where a node or volume is. Each old one comes just before its successor.
 func ZoneLabels() []string {
-	return []string{corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyRegion}
+	return []string{
+		corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyZone,
+		corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyRegion,
+	}
 }

@@ -74,8 +74,10 @@ func (v *View) PlaceVolume(node NodeID, request VolumeRequest) (Volume, bool) {
 	return volume, fits && cacheFits
 }
 
+// placeExtent is PlaceVolume for the data or the cache alone.
 func (v *View) placeExtent(node NodeID, class *StorageClass, group Group, bytes int64) (best Extent, fits bool) {
-	size, free := CeilGiB(bytes)*GiB, v.FreeDisk(node)
+	size := CeilGiB(bytes) * GiB
+	free := v.FreeDisk(node)
 	for i, disk := range v.Disks(node) {
 		if group != NoGroup && disk.Group != group {
 			continue
@@ -85,8 +87,12 @@ func (v *View) placeExtent(node NodeID, class *StorageClass, group Group, bytes 
 		if class.Raw && room {
 			better = free[i] < free[best.Disk]
 		}
-		if best.Bytes == 0 || room && !fits || room == fits && better {
-			best, fits = Extent{i, size}, room
+		if room != fits {
+			better = room // a disk with room beats any without
+		}
+		if best.Bytes == 0 || better {
+			best = Extent{i, size}
+			fits = room
 			if class.Exclusive {
 				best.Bytes = disk.Capacity
 			}

@@ -31,12 +31,15 @@ func (v *View) FreeGPUs(node NodeID) []int16 {
 // least free, and otherwise the first wholly free ones.
 func (v *View) PickGPUs(node NodeID, request GPURequest) (Devices, bool) {
 	var picked Devices
-	missing, least := request.Count, int16(WholeGPU+1)
+	missing := request.Count
+	least := int16(WholeGPU + 1)
 	for i, free := range v.FreeGPUs(node) {
 		switch {
 		case int(free) < request.Milli:
 		case request.Count == 1 && free < least:
-			picked, missing, least = 1<<i, 0, free
+			picked = 1 << i
+			missing = 0
+			least = free
 		case missing > 0:
 			picked |= 1 << i
 			missing--

@@ -34,7 +34,7 @@ func (n *Node) GPUs() int { return int(n.Allocatable[GPU] / WholeGPU) }
 type NodeStatus uint8
 
 const (
-	// Absent marks a node that has not joined the cluster yet.
+	// Absent marks a node that has not joined the cluster yet, or has left it.
 	Absent NodeStatus = 1 << iota
 	// Cordoned marks a node as unschedulable.
 	Cordoned

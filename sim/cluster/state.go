@@ -5,18 +5,20 @@ package cluster
 // View is a read-only account of what each node holds: the true one, or the
 // scheduler's belief. It is flat arrays of integers, for the scheduler's sake.
 type View struct {
-	resources              Resources
-	nodes                  []Node
-	status                 []NodeStatus
-	impaired               int // nodes that are cordoned or unreachable
-	present, statusVersion int
-	cells                  []Cell // a row a node, a column a resource
-	scored                 []Compute
-	gpuFree                []int16
-	gpuStart               []int32
-	disks                  []Disk
-	diskFree               []int64
-	diskStart              []int32
+	resources     Resources
+	nodes         []Node
+	status        []NodeStatus
+	statusVersion int
+	impaired      int    // nodes that are cordoned or unreachable
+	present       int    // nodes that are not Absent
+	cells         []Cell // a row a node, a column a resource
+	scored        []Compute
+	// The devices and disks of all nodes lie end to end. Those of a node begin at its start, and end at the next one's.
+	gpuFree   []int16
+	gpuStart  []int32
+	disks     []Disk
+	diskFree  []int64
+	diskStart []int32
 }
 
 // Cell is one resource of one node.
@@ -37,7 +39,7 @@ func (v *View) Status(node NodeID) NodeStatus { return v.status[node] }
 // AnyImpaired reports whether some node is cordoned or unreachable.
 func (v *View) AnyImpaired() bool { return v.impaired > 0 }
 
-// Present counts the nodes that have joined.
+// Present counts the nodes that have joined, and not left.
 func (v *View) Present() int { return v.present }
 
 // StatusVersion rises whenever a node's status changes.
@@ -112,7 +114,12 @@ func (s *State) SetStatus(node NodeID, status NodeStatus) {
 	if status&^Absent != 0 {
 		s.impaired++
 	}
-	s.present += int(s.status[node]&Absent) - int(status&Absent)
+	if s.status[node]&Absent == 0 {
+		s.present--
+	}
+	if status&Absent == 0 {
+		s.present++
+	}
 	s.status[node] = status
 	s.statusVersion++
 }

@@ -26,15 +26,16 @@ const lateBit = 1 << 63
 // a value. Scheduling an event allocates nothing.
 type Action[T any] struct {
 	lane
-	engine        *Engine
-	handle        func(T)
-	events        pqueue.Queue[due[T]]
-	priority      uint64
-	weight, drive int // what each event adds to Engine.foreground and Engine.driving
-	pending       roll
-	cancelled     int // those of events that are no longer pending
+	engine              *Engine
+	handle              func(T)
+	events              pqueue.Queue[due[T]]
+	priority            uint64 // lateBit or 0
+	foreground, driving int    // what each event adds to the Engine's counts of those names: 0 or 1
+	pending             pendingSet
+	cancelled           int // how many of events are no longer pending. They are dropped as they come to the front.
 }
 
+// due is an event in its action's queue.
 type due[T any] struct {
 	number uint64
 	value  T
@@ -51,17 +52,17 @@ func (ev Event) Time() Time { return ev.at }
 
 // NewAction returns an action that calls handle for each of its events.
 func NewAction[T any](e *Engine, handle func(T), options ...Option) *Action[T] {
-	a := &Action[T]{engine: e, handle: handle, weight: 1}
+	a := &Action[T]{engine: e, handle: handle, foreground: 1}
 	a.lane = lane{index: -1, fire: a.fireNext}
 	for _, option := range options {
 		if option&Late != 0 {
 			a.priority = lateBit
 		}
 		if option&Background != 0 {
-			a.weight = 0
+			a.foreground = 0
 		}
 		if option&Driving != 0 {
-			a.drive = 1
+			a.driving = 1
 		}
 	}
 	return a
@@ -113,8 +114,8 @@ func (a *Action[T]) Cancel(ev *Event) {
 }
 
 func (a *Action[T]) count(events int) {
-	a.engine.foreground += events * a.weight
-	a.engine.driving += events * a.drive
+	a.engine.foreground += events * a.foreground
+	a.engine.driving += events * a.driving
 }
 
 func (a *Action[T]) fireNext() {
@@ -127,13 +128,14 @@ func (a *Action[T]) fireNext() {
 
 // reposition shows the engine the next live event, so a cancelled one never moves the clock.
 func (a *Action[T]) reposition() {
-	for ; a.events.Len() > 0; a.cancelled-- {
+	for a.events.Len() > 0 {
 		if key, first := a.events.First(); a.cancelled == 0 || a.pending.has(first.number) {
 			a.next = key
 			a.engine.place(&a.lane)
 			return
 		}
 		a.events.Pop()
+		a.cancelled--
 	}
 	a.engine.remove(&a.lane)
 }

@@ -18,7 +18,8 @@ func NewBucket(qps float64, burst int) Bucket { return Bucket{qps: qps, burst: f
 // Reserve takes the next token, and returns when the caller may use it.
 func (b *Bucket) Reserve(now Time) Time {
 	if b.gained(now) >= b.owed {
-		b.anchor, b.owed = now, 0
+		b.anchor = now
+		b.owed = 0
 	}
 	b.owed++
 	if b.owed <= b.burst {

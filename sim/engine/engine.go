@@ -21,15 +21,15 @@ type Engine struct {
 	sequence   uint64
 	lanes      []*lane // a binary heap
 	foreground int     // pending events that keep the run going
-	driving    int
+	driving    int     // pending events that are Driving
 	until      Time
 	keepAlive  []func() bool
 	observers  []observer
-	observeAt  Time
+	observeAt  Time // the earliest time that an observer has asked for
 	err        error
 }
 
-// lane is the part of an Action that the engine sees.
+// lane is the part of an Action that the engine sees: the key of its next event, and how to fire that.
 type lane struct {
 	next  pqueue.Key
 	index int // in Engine.lanes, or -1 while the action has no events
@@ -151,7 +151,8 @@ func (e *Engine) place(l *lane) {
 		}
 		move(child)
 	}
-	lanes[i], l.index = l, i
+	lanes[i] = l
+	l.index = i
 }
 
 func (e *Engine) remove(l *lane) {

@@ -15,6 +15,8 @@ type RetryPolicy struct {
 
 // WorkQueue hands keys to a fixed number of workers. It holds a key once, and
 // never gives one key to two workers.
+//
+// Follows util/workqueue of k8s.io/client-go, v0.37.
 type WorkQueue[K comparable] struct {
 	engine      *Engine
 	work        func(K)
@@ -27,9 +29,10 @@ type WorkQueue[K comparable] struct {
 }
 
 type keyState struct {
-	wanted, working bool
-	failures        int32
-	timer           Event
+	// As in client-go, a key is dirty from its Add until a worker takes it, and then processing until Done or Retry.
+	dirty, processing bool
+	failures          int32
+	timer             Event
 }
 
 // NewWorkQueue returns a queue whose workers call work. A worker is busy, in
@@ -46,12 +49,12 @@ func (q *WorkQueue[K]) Len() int { return q.ready.Len() }
 // Add queues a key. One that is being worked on is queued again when that ends.
 func (q *WorkQueue[K]) Add(key K) {
 	state := q.keys[key]
-	if state.wanted {
+	if state.dirty {
 		return
 	}
-	state.wanted = true
+	state.dirty = true
 	q.keys[key] = state
-	if !state.working {
+	if !state.processing {
 		q.ready.Push(key)
 		q.dispatch()
 	}
@@ -63,7 +66,8 @@ func (q *WorkQueue[K]) AddAfter(key K, delay time.Duration) {
 		q.Add(key)
 		return
 	}
-	state, at := q.keys[key], q.engine.now.Add(delay)
+	state := q.keys[key]
+	at := q.engine.now.Add(delay)
 	if q.timer.Pending(state.timer) && state.timer.Time() <= at {
 		return
 	}
@@ -99,9 +103,9 @@ func (q *WorkQueue[K]) Retry(key K) {
 }
 
 func (q *WorkQueue[K]) release(key K, state keyState) {
-	state.working = false
+	state.processing = false
 	q.store(key, state)
-	if state.wanted {
+	if state.dirty {
 		q.ready.Push(key)
 	}
 	q.idle++
@@ -110,7 +114,7 @@ func (q *WorkQueue[K]) release(key K, state keyState) {
 
 // store forgets a key that has nothing to remember, so memory follows the live keys.
 func (q *WorkQueue[K]) store(key K, state keyState) {
-	if state.wanted || state.working || q.timer.Pending(state.timer) {
+	if state.dirty || state.processing || q.timer.Pending(state.timer) {
 		q.keys[key] = state
 	} else {
 		delete(q.keys, key)
@@ -126,7 +130,8 @@ func (q *WorkQueue[K]) dispatch() {
 	for q.idle > 0 && q.ready.Len() > 0 {
 		key := q.ready.Pop()
 		state := q.keys[key]
-		state.wanted, state.working = false, true
+		state.dirty = false
+		state.processing = true
 		q.keys[key] = state
 		q.idle--
 		q.work(key)
