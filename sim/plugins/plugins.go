@@ -70,7 +70,7 @@ type Scorer interface {
 // DevicePicker is optional for a Scorer. The heaviest scorer that has it chooses the
 // device of a pod that shares a GPU, which is otherwise the fullest one that fits.
 type DevicePicker interface {
-	// PickDevice returns an index into View.FreeGPUs(node). At least one device fits, and it must return such a one.
+	// PickDevice returns the index in View.FreeGPUs(node) of a device that fits. There is at least one.
 	PickDevice(pod *Pod, node cluster.NodeID) int
 }
 
@@ -109,7 +109,7 @@ const (
 	DiskCapacity
 )
 
-// Events is a set of the changes that send a parked pod back to the queue.
+// Events is a set of the changes that send an unschedulable pod back to the queue.
 type Events uint8
 
 // The events. A node that joins wakes every pod.

@@ -19,7 +19,8 @@ type Env struct {
 	Strategy scenario.Strategy
 	// Templates lists every template that the run's pods can have.
 	Templates []*cluster.Template
-	// Shapes lists the sizes that the scenario's workloads and traces ask for, the most frequent first. Do not change it.
+	// Shapes lists the sizes that the scenario's workloads and traces ask for, the most frequent first.
+	// Do not change it.
 	Shapes   func() []Shape
 	Scenario *scenario.Scenario
 	// Args is the plugin's [plugins.NAME] table, over its pluginConfig in scheduler.config. Nil is an empty table.

@@ -1,3 +1,5 @@
+// Follows the binding cycle of pkg/scheduler/schedule_one.go, v1.37.
+
 package scheduler
 
 import (
@@ -8,7 +10,7 @@ import (
 
 // binding is a request to bind a pod. Any number run beside the loop.
 type binding struct {
-	ticket
+	podHandle
 	node    cluster.NodeID
 	devices cluster.Devices
 }
@@ -24,37 +26,76 @@ func (s *Scheduler) startBinding() {
 			}
 		},
 		Serve: func(store *apiserver.Store, b binding) error { return store.BindPod(b.pod, b.node, b.devices) },
-		Done:  s.bound,
+		Done:  s.finishBinding,
 	})
 }
 
 // beginBinding takes an assumed pod on to its node, by way of its volumes.
-func (s *Scheduler) beginBinding(e *entry) {
-	t := s.move(e, inBinding)
-	if ready, _ := s.volumesReady(e); ready {
-		s.sendBinding(e, t)
-		return
+func (s *Scheduler) beginBinding(p *podState) {
+	s.move(p, inBinding)
+	if ready, _ := s.volumesReady(p); ready {
+		s.sendBinding(p)
+	} else {
+		s.bindVolumes(p)
 	}
-	e.selected = 0
-	s.Waits.Wait(e.Ref, record.StageThrottle, record.CauseSchedulerQPS)
-	s.nominate.Send(s.client, t)
 }
 
-func (s *Scheduler) sendBinding(e *entry, t ticket) {
-	s.Waits.Wait(e.Ref, record.StageThrottle, record.CauseSchedulerQPS)
-	s.bind.Send(s.client, binding{t, e.Node, e.Devices})
+func (s *Scheduler) sendBinding(p *podState) {
+	s.Waits.Wait(p.Ref, record.StageThrottle, record.CauseSchedulerQPS)
+	s.bind.Send(s.client, binding{p.handle(), p.Node, p.Devices})
 }
 
-func (s *Scheduler) bound(b binding, err error) {
+func (s *Scheduler) finishBinding(b binding, err error) {
 	if s.legacy != nil {
-		s.boundLegacy(b, err)
+		s.finishLegacyBinding(b, err)
 		return
 	}
-	switch e := s.redeem(b.ticket); {
-	case e == nil:
+	switch p := s.lookUp(b.podHandle); {
+	case p == nil:
 	case err != nil:
-		s.retryAfterError(e, callFailed)
+		s.handleBindingError(p, callFailed)
 	default:
-		s.move(e, elsewhere)
+		s.move(p, notQueued)
 	}
+}
+
+// message says why a pod waits, where no diagnosis does.
+type message string
+
+func (m message) String() string { return string(m) }
+
+// The ways in which a pod can lose the node that it was assumed on.
+const (
+	callFailed            message = "an API call failed"
+	preemptedWhileWaiting message = "preempted before it was bound"
+	volumesTimedOut       message = "binding volumes: timed out"
+	provisioningFailed    message = "binding volumes: provisioning failed"
+)
+
+// handleBindingError forgets an assumed pod. It then backs off in full, even if the loop is idle.
+func (s *Scheduler) handleBindingError(p *podState, why message) {
+	h := s.move(p, inBackoff)
+	s.forget(p)
+	s.queue.sendToBack(p)
+	p.consecutiveErrors++
+	p.patched = nil
+	s.asyncPatch.Send(s.client, struct{}{})
+
+	cause := record.CauseAPILatency
+	switch why {
+	case preemptedWhileWaiting:
+		cause = record.CauseNodeCapacity
+	case provisioningFailed:
+		cause = record.CauseDiskCapacity
+	case volumesTimedOut:
+		cause = s.Waits.Account(p.Ref).LastCause()
+	}
+	s.Waits.Explain(p.Ref, why)
+	s.Waits.Wait(p.Ref, record.StageUnschedulable, cause)
+
+	stalled := false
+	if why != callFailed { // a call can succeed next time with no change in the cluster
+		stalled = s.retries.count(&p.retryStreak, maxRepeats)
+	}
+	s.retryAt(s.backoffEnd(s.Engine.Now(), p.consecutiveErrors), h, stalled)
 }

@@ -7,8 +7,8 @@ import (
 
 // explainer tells a sink of every attempt on one pod.
 type explainer struct {
-	explainPod  string
-	explainSink func(*record.Explanation)
+	pod  string
+	sink func(*record.Explanation)
 }
 
 // Explain makes the scheduler explain each attempt on the pods named NAMESPACE/NAME.
@@ -16,18 +16,19 @@ func (s *Scheduler) Explain(pod string, sink func(*record.Explanation)) {
 	s.explainer = explainer{pod, sink}
 }
 
-func (s *Scheduler) explainDecision(e *entry) {
-	if s.explainSink == nil || e.Namespace+"/"+s.API.PodSpec(e.Ref).Name.String() != s.explainPod {
+// explainDecision must come straight after schedulePod, which has pinned the pod's class.
+func (s *Scheduler) explainDecision(p *podState) {
+	if s.explainer.sink == nil || p.Namespace+"/"+s.API.PodSpec(p.Ref).Name.String() != s.explainer.pod {
 		return
 	}
-	x := &record.Explanation{Pod: s.explainPod, Seconds: s.Engine.Now().Seconds(), Nodes: []record.NodeVerdict{}}
-	if node := s.decision.Node; node != cluster.NoNode {
-		x.Node = &s.cache.Nodes()[node].Name
+	x := &record.Explanation{Pod: s.explainer.pod, Seconds: s.Engine.Now().Seconds(), Nodes: []record.NodeVerdict{}}
+	if decision := s.cycle.decision; decision.Node != cluster.NoNode {
+		x.Node = &s.cache.Nodes()[decision.Node].Name
 	} else {
-		x.Message = s.decision.Diagnosis.String()
+		x.Message = decision.Diagnosis.String()
 	}
-	if e.Blocked == "" && s.classify(e) {
-		x.Nodes = e.decider.Explain(&e.Pod)
+	if p.Blocked == "" && !s.awaitsImmediateClaim(p) {
+		x.Nodes = p.decider.Explain(&p.Pod)
 	}
-	s.explainSink(x)
+	s.explainer.sink(x)
 }

@@ -10,24 +10,23 @@ import (
 )
 
 // legacy is where the 2015 scheduler differs: a limiter at the head of the loop,
-// a binding that the loop waits for, and only then an assumed pod.
+// a binding that the loop waits for, and only then an assumed pod. See docs/legacy.md.
 type legacy struct {
 	limiter *apiserver.Client // nil if there is none
-	granted *engine.Action[ticket]
+	granted *engine.Action[podHandle]
 	expire  *engine.Action[state.PodRef]
 	events  *apiserver.EventSender
 }
+
+// legacyMaxRepeats is how often a pod may fit nowhere before it counts as stalled.
+// This scheduler has no unschedulable pods that wait for an event: it retries them all on a timer.
+const legacyMaxRepeats = 2
 
 func (s *Scheduler) startLegacy() {
 	s.legacy = &legacy{
 		granted: engine.NewAction(s.Engine, s.beginDecision),
 		// An expiry matters only if it beats the watch, which then keeps the run going.
-		expire: engine.NewAction(s.Engine, func(ref state.PodRef) {
-			if e := s.pods.Get(ref); e != nil && !e.confirmed {
-				s.forget(e)
-				s.progressed()
-			}
-		}, engine.Background),
+		expire: engine.NewAction(s.Engine, s.expireAssumed, engine.Background),
 		events: apiserver.NewEventSender(s.API, "scheduler", s.client),
 	}
 	if c := s.config; c.BindQPS > 0 {
@@ -35,51 +34,60 @@ func (s *Scheduler) startLegacy() {
 	}
 }
 
+func (s *Scheduler) expireAssumed(ref state.PodRef) {
+	if p := s.pods.Get(ref); p != nil && !p.confirmed {
+		s.forget(p)
+		s.retries.noteChange()
+	}
+}
+
 // awaitLimiter spends a token before anything is known of the pod, so a failure spends one too.
-func (s *Scheduler) awaitLimiter(t ticket) {
+func (s *Scheduler) awaitLimiter(p *podState) {
 	s.Waits.LoopWaitsFor(record.CauseBindLimiter)
-	if s.redeem(t).failures == 0 { // else it is still charged to why it did not fit
-		s.Waits.Wait(t.pod, record.StageThrottle, record.CauseBindLimiter)
+	if p.failures == 0 { // else it is still charged to why it did not fit
+		s.Waits.Wait(p.Ref, record.StageThrottle, record.CauseBindLimiter)
 	}
-	s.legacy.granted.At(s.legacy.limiter.Take(s.Engine.Now()), t)
+	s.legacy.granted.At(s.legacy.limiter.Take(s.Engine.Now()), p.handle())
 }
 
-// concludeLegacy reports whether the loop now waits for a binding.
-func (s *Scheduler) concludeLegacy(e *entry) bool {
-	if diagnosis := s.decision.Diagnosis; diagnosis != nil {
-		s.Waits.Explain(e.Ref, diagnosis)
-		s.backOffLegacy(e, diagnosis.Cause, s.isHopeless(&e.strikes, 2))
-		return false
-	}
-	s.Waits.Explain(e.Ref, nil)
-	s.Waits.LoopWaitsFor(record.CauseSchedulerQPS)
-	s.Waits.Wait(e.Ref, record.StageThrottle, record.CauseSchedulerQPS)
-	s.bind.Send(s.client, binding{s.move(e, inBinding), s.decision.Node, s.devices})
-	return true
-}
-
-func (s *Scheduler) backOffLegacy(e *entry, cause record.Cause, hopeless bool) {
-	s.legacy.events.Record()
-	s.Waits.Wait(e.Ref, record.StageUnschedulable, cause)
-	if e.failures++; e.Fills && cause != record.CauseAPILatency {
+func (s *Scheduler) finishLegacyDecision(p *podState) {
+	decision := s.cycle.decision
+	if decision.Diagnosis != nil {
+		s.Waits.Explain(p.Ref, decision.Diagnosis)
+		stalled := s.retries.count(&p.retryStreak, legacyMaxRepeats)
+		s.backOffLegacy(p, decision.Diagnosis.Cause, stalled)
+		s.scheduleOne()
 		return
 	}
-	delay := engine.Backoff{First: time.Second, Max: time.Minute}.After(e.failures)
-	s.retryAt(s.Engine.Now().Add(delay), s.move(e, backingOff), hopeless)
+	s.Waits.Explain(p.Ref, nil)
+	s.Waits.LoopWaitsFor(record.CauseSchedulerQPS)
+	s.Waits.Wait(p.Ref, record.StageThrottle, record.CauseSchedulerQPS)
+	s.bind.Send(s.client, binding{s.move(p, inBinding), decision.Node, s.cycle.devices})
 }
 
-func (s *Scheduler) boundLegacy(b binding, err error) {
-	switch e := s.redeem(b.ticket); {
-	case e == nil:
+func (s *Scheduler) backOffLegacy(p *podState, cause record.Cause, stalled bool) {
+	s.legacy.events.Record()
+	s.Waits.Wait(p.Ref, record.StageUnschedulable, cause)
+	p.failures++
+	if p.Fills && cause != record.CauseAPILatency {
+		return
+	}
+	delay := engine.Backoff{First: time.Second, Max: time.Minute}.After(p.failures)
+	s.retryAt(s.Engine.Now().Add(delay), s.move(p, inBackoff), stalled)
+}
+
+func (s *Scheduler) finishLegacyBinding(b binding, err error) {
+	switch p := s.lookUp(b.podHandle); {
+	case p == nil:
 	case err != nil:
-		s.backOffLegacy(e, record.CauseAPILatency, false)
+		s.backOffLegacy(p, record.CauseAPILatency, false)
 	default:
-		s.move(e, elsewhere)
+		s.move(p, notQueued)
 		s.legacy.events.Record()
 		if s.config.Assume {
-			s.assume(e, b.node, b.devices)
-			s.legacy.expire.After(s.config.AssumeTTL, e.Ref)
+			s.assume(p, b.node, b.devices)
+			s.legacy.expire.After(s.config.AssumeTTL, p.Ref)
 		}
 	}
-	s.next()
+	s.scheduleOne()
 }

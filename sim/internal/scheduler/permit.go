@@ -1,144 +1,170 @@
+// Follows the Permit point of pkg/scheduler/framework/runtime, v1.37, with its waiting pods.
+
 package scheduler
 
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/progress"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/record"
 )
 
-// permits holds assumed pods back from binding until a Permit plugin lets their group go.
+// permits holds assumed pods back from binding until a Permit plugin allows their group.
 type permits struct {
-	permitters []plugins.Permit
-	groups     map[groupKey]*group
-	timedOut   *engine.Action[*group]
+	plugins []plugins.Permit
+	groups  map[groupKey]*permitGroup
+	timeout *engine.Action[*permitGroup]
 }
 
 type groupKey struct {
-	permitter int
-	id        plugins.GroupID
+	plugin int // an index into permits.plugins
+	id     plugins.GroupID
 }
 
-// group is the members that have not been let go, with or without a node.
-type group struct {
-	key      groupKey
-	members  []*entry
-	timer    engine.Event
-	timeouts int
-	strikes
+// permitGroup is the members of a group that have not been allowed yet, with or without a node.
+type permitGroup struct {
+	key         groupKey
+	members     []*podState
+	timer       engine.Event
+	timeouts    int
+	retryStreak progress.Streak
 }
 
-func (s *Scheduler) startPermits(permitters []plugins.Permit) {
-	s.permits = permits{permitters: permitters, groups: map[groupKey]*group{}, timedOut: engine.NewAction(s.Engine, s.letGo)}
+func (s *Scheduler) startPermits(list []plugins.Permit) {
+	s.permits = permits{
+		plugins: list,
+		groups:  map[groupKey]*permitGroup{},
+		timeout: engine.NewAction(s.Engine, s.rejectGroup),
+	}
 }
 
 // joinGroup takes in a pod that is new.
-func (s *Scheduler) joinGroup(e *entry) {
-	if s.findGroup(e); e.group != nil {
-		s.regrouped(e.group)
-	}
-}
-
-// regrouped gives a group new hope, since its time-outs were those of other members.
-func (s *Scheduler) regrouped(g *group) {
-	if g.timeouts > 0 {
-		s.opened()
-	}
-}
-
-// findGroup puts a pod in the group of the first plugin that has one for it.
-func (s *Scheduler) findGroup(e *entry) {
-	for i := 0; i < len(s.permitters) && e.group == nil; i++ {
-		key := groupKey{i, s.permitters[i].Group(&e.Pod)}
-		if key.id == 0 {
-			continue
-		}
-		if s.groups[key] == nil {
-			s.groups[key] = &group{key: key}
-		}
-		e.group = s.groups[key]
-		e.group.members = append(e.group.members, e)
+func (s *Scheduler) joinGroup(p *podState) {
+	s.permits.assignGroup(p)
+	if p.group != nil {
+		s.membersChanged(p.group)
 	}
 }
 
 // leaveGroup takes out a pod that has gone. Those that wait may have waited only for it.
-func (s *Scheduler) leaveGroup(e *entry) {
-	if g := e.group; g != nil {
-		g.members = slices.DeleteFunc(g.members, func(m *entry) bool { return m == e })
-		s.regrouped(g)
-		if i := slices.IndexFunc(g.members, isHeld); i < 0 {
-			s.settle(g)
-		} else if s.permitters[g.key.permitter].Permit(&g.members[i].Pod) <= 0 {
-			s.admit(g)
-		}
-	}
-}
-
-func isHeld(e *entry) bool { return e.place == onHold }
-
-// seekPermit takes an assumed pod on to its binding, now or with the rest of its group.
-func (s *Scheduler) seekPermit(e *entry) {
-	s.findGroup(e)
-	g := e.group
+func (s *Scheduler) leaveGroup(p *podState) {
+	g := p.group
 	if g == nil {
-		s.beginBinding(e)
 		return
 	}
-	s.move(e, onHold)
-	wait := s.permitters[g.key.permitter].Permit(&e.Pod)
+	g.members = slices.DeleteFunc(g.members, func(member *podState) bool { return member == p })
+	s.membersChanged(g)
+	i := slices.IndexFunc(g.members, isWaiting)
+	if i < 0 {
+		s.permits.endWait(g)
+		return
+	}
+	if wait := s.permits.ask(g.members[i]); wait <= 0 {
+		s.allowGroup(g)
+	}
+}
+
+// membersChanged counts as a change to the cluster if the group has timed out, since with other members it might not.
+func (s *Scheduler) membersChanged(g *permitGroup) {
+	if g.timeouts > 0 {
+		s.retries.noteLastingChange()
+	}
+}
+
+// assignGroup puts a pod that is in no group in that of the first plugin that has one for it.
+func (ps *permits) assignGroup(p *podState) {
+	if p.group != nil {
+		return
+	}
+	for i, plugin := range ps.plugins {
+		key := groupKey{i, plugin.Group(&p.Pod)}
+		if key.id == 0 {
+			continue
+		}
+		if ps.groups[key] == nil {
+			ps.groups[key] = &permitGroup{key: key}
+		}
+		p.group = ps.groups[key]
+		p.group.members = append(p.group.members, p)
+		return
+	}
+}
+
+// ask returns how long a pod's group may wait, or 0 if it is allowed.
+func (ps *permits) ask(p *podState) time.Duration {
+	return ps.plugins[p.group.key.plugin].Permit(&p.Pod)
+}
+
+// endWait tidies up after a group of which no member waits any more.
+func (ps *permits) endWait(g *permitGroup) {
+	ps.timeout.Cancel(&g.timer)
+	if len(g.members) == 0 {
+		delete(ps.groups, g.key)
+	}
+}
+
+func isWaiting(p *podState) bool { return p.location == waitingOnPermit }
+
+// runPermit takes an assumed pod on to its binding, now or with the rest of its group.
+func (s *Scheduler) runPermit(p *podState) {
+	s.permits.assignGroup(p) // it has left its group if it was allowed before, and its binding failed
+	g := p.group
+	if g == nil {
+		s.beginBinding(p)
+		return
+	}
+	s.move(p, waitingOnPermit)
+	wait := s.permits.ask(p)
 	if wait <= 0 {
-		s.admit(g)
+		s.allowGroup(g)
 		return
 	}
-	s.asidePatch.Send(s.client, struct{}{}) // a pod that has to wait is nominated to its node
-	s.Waits.Wait(e.Ref, record.StageBind, record.CauseWorkloadPolicy)
-	s.Waits.Explain(e.Ref, setback("waiting for the rest of its gang"))
-	if !s.timedOut.Pending(g.timer) {
-		g.timer = s.timedOut.After(wait, g)
+	s.asyncPatch.Send(s.client, struct{}{}) // a pod that has to wait is nominated to its node
+	s.Waits.Wait(p.Ref, record.StageBind, record.CauseWorkloadPolicy)
+	s.Waits.Explain(p.Ref, message("waiting for the rest of its gang"))
+	if !s.permits.timeout.Pending(g.timer) {
+		g.timer = s.permits.timeout.After(wait, g)
 	}
 }
 
-func (s *Scheduler) admit(g *group) {
-	for _, e := range g.members {
-		if isHeld(e) {
-			e.group = nil
-			s.Waits.Explain(e.Ref, nil)
-			s.beginBinding(e)
+// allowGroup binds the members that wait.
+func (s *Scheduler) allowGroup(g *permitGroup) {
+	for _, p := range g.members {
+		if isWaiting(p) {
+			p.group = nil
+			s.Waits.Explain(p.Ref, nil)
+			s.beginBinding(p)
 		}
 	}
-	g.members = slices.DeleteFunc(g.members, func(e *entry) bool { return e.group == nil })
-	s.settle(g)
+	g.members = slices.DeleteFunc(g.members, func(p *podState) bool { return p.group == nil })
+	s.permits.endWait(g)
 }
 
-// settle tidies a group of which no member is held.
-func (s *Scheduler) settle(g *group) {
-	if s.timedOut.Cancel(&g.timer); len(g.members) == 0 {
-		delete(s.groups, g.key)
-	}
-}
-
-// letGo backs the whole group off, those without a node too. Otherwise they would
-// take the freed nodes at once, and two groups could trade halves for ever.
-func (s *Scheduler) letGo(g *group) {
+// rejectGroup backs off a whole group that has timed out, the members without a node too.
+// Otherwise they would take the freed nodes at once, and two groups could trade halves for ever.
+func (s *Scheduler) rejectGroup(g *permitGroup) {
 	g.timeouts++
-	held := slices.DeleteFunc(slices.Clone(g.members), func(e *entry) bool { return !isHeld(e) })
-	why := setback(fmt.Sprintf("its gang timed out, with nodes for %d of its %d waiting pods", len(held), len(g.members)))
-	due, hopeless := s.backoffEnd(s.Engine.Now(), g.timeouts), s.isHopeless(&g.strikes, strikeLimit)
-	for _, e := range g.members {
-		s.queue.takeTurn(e)
-		s.retryAt(due, s.move(e, backingOff), hopeless)
-		if e.diagnosis == nil {
-			s.Waits.Wait(e.Ref, record.StageUnschedulable, record.CauseWorkloadPolicy)
-			s.Waits.Explain(e.Ref, why)
+	waiting := slices.DeleteFunc(slices.Clone(g.members), func(p *podState) bool { return !isWaiting(p) })
+	why := message(fmt.Sprintf("its gang timed out, with nodes for %d of its %d waiting pods", len(waiting), len(g.members)))
+	due := s.backoffEnd(s.Engine.Now(), g.timeouts)
+	stalled := s.retries.count(&g.retryStreak, maxRepeats)
+	for _, p := range g.members {
+		s.queue.sendToBack(p)
+		s.retryAt(due, s.move(p, inBackoff), stalled)
+		if p.diagnosis == nil {
+			s.Waits.Wait(p.Ref, record.StageUnschedulable, record.CauseWorkloadPolicy)
+			s.Waits.Explain(p.Ref, why)
 		}
 	}
-	for _, e := range held {
-		s.forget(e)
-		e.patched = nil
-		s.asidePatch.Send(s.client, struct{}{})
-		s.Waits.Wait(e.Ref, record.StageUnschedulable, record.CauseWorkloadPolicy)
-		s.Waits.Explain(e.Ref, why)
+	for _, p := range waiting {
+		s.forget(p)
+		p.patched = nil
+		s.asyncPatch.Send(s.client, struct{}{})
+		s.Waits.Wait(p.Ref, record.StageUnschedulable, record.CauseWorkloadPolicy)
+		s.Waits.Explain(p.Ref, why)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 )
 
-// pinned is the classes of pods whose claims have nodes. Such a pod may retry for days,
+// pinnedClasses is the classes of pods whose claims have nodes. Such a pod may retry for days,
 // and with a new class each time, every plugin would be asked about every node again.
-type pinned struct {
+type pinnedClasses struct {
 	classes map[pinnedKey]*cluster.Class
 	// Buffers.
 	pins    []cluster.NodeID
@@ -16,47 +16,56 @@ type pinned struct {
 }
 
 type pinnedKey struct {
-	template *cluster.Class
-	first    cluster.NodeID
+	unpinned *cluster.Class
+	firstPin cluster.NodeID
 	volumes  int
 }
 
-// classify sets the class that the plugins see: a pod whose claims have nodes is
-// pinned there, and asks only for the space that is not counted yet. It returns
-// false while the pod waits for an Immediate claim.
-func (s *Scheduler) classify(e *entry) bool {
-	p := &s.pinned
-	e.Class, p.pins, p.volumes = e.template, p.pins[:0], p.volumes[:0]
-	for i, claim := range e.claims {
-		v := s.claims.view(claim)
-		if !v.bound && e.template.Volumes[i].Immediate {
-			return false
-		}
-		if v.placed && !slices.Contains(p.pins, v.node) {
-			p.pins = append(p.pins, v.node)
-		}
-		if !v.reserved && !v.bound {
-			p.volumes = append(p.volumes, e.template.Volumes[i])
+// awaitsImmediateClaim reports whether a pod has a claim that must be bound before the pod is scheduled, and is not.
+func (s *Scheduler) awaitsImmediateClaim(p *podState) bool {
+	for i, claim := range p.claims {
+		if p.unpinned.Volumes[i].Immediate && !s.claims.get(claim).bound {
+			return true
 		}
 	}
-	if len(p.pins) > 0 {
-		e.Class = p.class(e.template)
-	}
-	return true
+	return false
 }
 
-// class returns a template with the pins and volumes in the buffers.
-func (p *pinned) class(template *cluster.Class) *cluster.Class {
-	const mostClasses = 1 << 14
-	key := pinnedKey{template, p.pins[0], len(p.volumes)}
-	if known := p.classes[key]; known != nil && slices.Equal(known.Pins, p.pins) && slices.Equal(known.Volumes, p.volumes) {
+// pinToClaims sets the class that the plugins see: a pod whose claims have nodes is
+// pinned there, and asks only for the space that is not counted yet.
+func (s *Scheduler) pinToClaims(p *podState) {
+	c := &s.pinned
+	c.pins = c.pins[:0]
+	c.volumes = c.volumes[:0]
+	for i, claim := range p.claims {
+		info := s.claims.get(claim)
+		if info.hasNode && !slices.Contains(c.pins, info.node) {
+			c.pins = append(c.pins, info.node)
+		}
+		if !info.reserved && !info.bound {
+			c.volumes = append(c.volumes, p.unpinned.Volumes[i])
+		}
+	}
+	p.Class = p.unpinned
+	if len(c.pins) > 0 {
+		p.Class = c.pin(p.unpinned)
+	}
+}
+
+// pin returns a class with the pins and volumes that are in the buffers.
+func (c *pinnedClasses) pin(unpinned *cluster.Class) *cluster.Class {
+	const maxClasses = 1 << 14
+	key := pinnedKey{unpinned, c.pins[0], len(c.volumes)}
+	known := c.classes[key]
+	if known != nil && slices.Equal(known.Pins, c.pins) && slices.Equal(known.Volumes, c.volumes) {
 		return known
 	}
-	if p.classes == nil || len(p.classes) == mostClasses {
-		p.classes = map[pinnedKey]*cluster.Class{}
+	if c.classes == nil || len(c.classes) == maxClasses {
+		c.classes = map[pinnedKey]*cluster.Class{}
 	}
-	class := new(*template)
-	class.Pins, class.Volumes = slices.Clone(p.pins), slices.Clone(p.volumes)
-	p.classes[key] = class
+	class := new(*unpinned)
+	class.Pins = slices.Clone(c.pins)
+	class.Volumes = slices.Clone(c.volumes)
+	c.classes[key] = class
 	return class
 }

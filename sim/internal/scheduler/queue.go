@@ -1,3 +1,5 @@
+// Follows pkg/scheduler/backend/queue, v1.37.
+
 package scheduler
 
 import (
@@ -11,74 +13,125 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-// place is where in the scheduler a pod is.
-type place uint8
+// location is where in the scheduler a pod is.
+type location uint8
 
 const (
-	elsewhere place = iota // with the loop, or bound
-	active
-	backingOff
-	parked
-	onHold
+	notQueued location = iota // gated, in a scheduling cycle, or bound
+	inActiveQ
+	inBackoff // in backoffQ, or waiting for a retry after an error
+	inUnschedulablePods
+	waitingOnPermit
 	inBinding
-	numPlaces
+	numLocations
 )
 
-type depths [numPlaces]timeline.Gauge
-
-func (d *depths) register(sampler *timeline.Sampler) {
-	sampler.Level(record.QueueActive, &d[active])
-	sampler.Level(record.QueueBackoff, &d[backingOff])
-	sampler.Level(record.QueueUnschedulable, &d[parked])
-	sampler.Level(record.QueuePermit, &d[onHold])
-	sampler.Level(record.QueueBinding, &d[inBinding])
+// podHandle refers to a pod until that next moves. Queues, timers and API calls hold
+// handles, so that a pod that moves or goes need not be taken out of them.
+type podHandle struct {
+	pod        state.PodRef
+	generation uint32
 }
 
-// ticket is a claim on a pod that holds until the pod next moves.
-type ticket struct {
-	pod    state.PodRef
-	number uint32
-}
+func (p *podState) handle() podHandle { return podHandle{p.Ref, p.generation} }
 
-func (s *Scheduler) move(e *entry, to place) ticket {
-	now := s.Engine.Now()
-	if e.place == parked {
-		s.parking.remove(e)
-	}
-	s.poll.Cancel(&e.timer)
-	if e.place != elsewhere {
-		s.depths[e.place].Add(now, -1)
-	}
-	if to != elsewhere {
-		s.depths[to].Add(now, 1)
-	}
-	e.place = to
-	e.ticket++
-	return ticket{e.Ref, e.ticket}
-}
-
-// redeem returns a ticket's pod, or nil if that has moved or gone.
-func (s *Scheduler) redeem(t ticket) *entry {
-	if e := s.pods.Get(t.pod); e != nil && e.ticket == t.number {
-		return e
+// lookUp returns a handle's pod, or nil if that has moved or gone.
+func (s *Scheduler) lookUp(h podHandle) *podState {
+	if p := s.pods.Get(h.pod); p != nil && p.generation == h.generation {
+		return p
 	}
 	return nil
 }
 
+// move takes a pod out of its location, and returns its handle in the new one.
+func (s *Scheduler) move(p *podState, to location) podHandle {
+	now := s.Engine.Now()
+	if p.location == inUnschedulablePods {
+		s.unschedulable.remove(p)
+	}
+	s.volumes.poll.Cancel(&p.volumePoll)
+	if p.location != notQueued {
+		s.queue.depths[p.location].Add(now, -1)
+	}
+	if to != notQueued {
+		s.queue.depths[to].Add(now, 1)
+	}
+	p.location = to
+	p.generation++
+	return p.handle()
+}
+
 // queue holds the pods that are due for a decision.
 type queue struct {
-	active, backoff pqueue.Queue[ticket]
-	arrivals        uint64
+	activeQ, backoffQ pqueue.Queue[podHandle]
+	arrivals          uint64
+	depths            [numLocations]timeline.Gauge
+	ungate            *engine.Action[podHandle]
 }
 
-// takeTurn puts a pod behind the others of its priority.
-func (q *queue) takeTurn(e *entry) {
+func (s *Scheduler) startQueue() {
+	q := &s.queue
+	s.Timeline.Level(record.QueueActive, &q.depths[inActiveQ])
+	s.Timeline.Level(record.QueueBackoff, &q.depths[inBackoff])
+	s.Timeline.Level(record.QueueUnschedulable, &q.depths[inUnschedulablePods])
+	s.Timeline.Level(record.QueuePermit, &q.depths[waitingOnPermit])
+	s.Timeline.Level(record.QueueBinding, &q.depths[inBinding])
+	// This is not Driving: the gates of its victims' replacements would keep a stalled preemptor going for ever.
+	q.ungate = engine.NewAction(s.Engine, func(h podHandle) {
+		if p := s.lookUp(h); p != nil {
+			s.Waits.Explain(p.Ref, nil)
+			s.enqueue(p)
+		}
+	})
+}
+
+// holdGated keeps a pod out of the queue until its scheduling gates are removed, if they ever are.
+func (s *Scheduler) holdGated(p *podState, created engine.Time) {
+	s.Waits.Wait(p.Ref, record.StageQueue, record.CauseWorkloadPolicy)
+	s.Waits.Explain(p.Ref, message("SchedulingGated"))
+	if p.GatedFor >= 0 {
+		s.queue.ungate.At(max(s.Engine.Now(), created.Add(p.GatedFor)), s.move(p, notQueued))
+	}
+}
+
+// sendToBack puts a pod behind the others of its priority, when it is next queued.
+func (q *queue) sendToBack(p *podState) {
 	q.arrivals++
-	e.arrival = q.arrivals
+	p.arrival = q.arrivals
 }
 
-// urgency is least for the highest priority, and fits in 32 bits.
-func (e *entry) urgency() uint64 { return uint64(math.MaxInt32 - int64(e.Priority)) }
+// priorityKey is least for the highest priority, and fits in 32 bits.
+func (p *podState) priorityKey() uint64 { return uint64(math.MaxInt32 - int64(p.Priority)) }
+
+// enqueue takes in a new pod.
+func (s *Scheduler) enqueue(p *podState) {
+	s.joinGroup(p)
+	s.Waits.Queue(p.Ref)
+	s.queue.sendToBack(p)
+	s.activate(p)
+}
+
+// activate moves a pod to activeQ.
+func (s *Scheduler) activate(p *podState) {
+	priority := p.priorityKey()
+	if s.legacy != nil { // it has no priorities, and a pod that comes back goes last
+		priority = 0
+		s.queue.sendToBack(p)
+	}
+	s.queue.activeQ.Push(pqueue.Key{Major: priority, Minor: p.arrival}, s.move(p, inActiveQ))
+	s.wakeLoop()
+}
+
+// requeue gives a pod that did not fit another try, after what is left of its backoff.
+func (s *Scheduler) requeue(p *podState) {
+	end := s.backoffEnd(p.failedAt, p.failures)
+	if end <= s.Engine.Now() {
+		s.activate(p)
+		return
+	}
+	s.queue.backoffQ.Push(backoffKey(end, p), s.move(p, inBackoff))
+	s.wakeLoop()
+}
 
 // backoffEnd returns when a pod may be tried again. The real queue works in whole
 // seconds, and lets a pod go in the second after the one in which its delay ends.
@@ -87,54 +140,32 @@ func (s *Scheduler) backoffEnd(failedAt engine.Time, failures int) engine.Time {
 	return failedAt.Add(delay).Truncate(time.Second).Add(time.Second)
 }
 
-func (s *Scheduler) enqueue(e *entry) {
-	s.joinGroup(e)
-	s.Waits.Queue(e.Ref)
-	s.queue.takeTurn(e)
-	s.activate(e)
-}
-
-func (s *Scheduler) activate(e *entry) {
-	urgency := e.urgency()
-	if s.legacy != nil { // it has no priorities, and a pod that comes back goes last
-		urgency = 0
-		s.queue.takeTurn(e)
+// backoffKey orders by the second in which backoff ends, and then as activeQ does.
+// Its 128 bits hold 34 of seconds, 32 of priority and 62 of arrival.
+func backoffKey(end engine.Time, p *podState) pqueue.Key {
+	return pqueue.Key{
+		Major: wholeSeconds(end)<<backoffSecondShift | p.priorityKey()>>2,
+		Minor: p.priorityKey()<<62 | p.arrival,
 	}
-	s.queue.active.Push(pqueue.Key{Major: urgency, Minor: e.arrival}, s.move(e, active))
-	s.rouseLoop()
 }
 
-// requeue gives a pod that did not fit another try, after what is left of its backoff.
-func (s *Scheduler) requeue(e *entry) {
-	end := s.backoffEnd(e.failedAt, e.failures)
-	if end <= s.Engine.Now() {
-		s.activate(e)
-		return
-	}
-	s.queue.backoff.Push(backoffKey(end, e), s.move(e, backingOff))
-	s.rouseLoop()
-}
+const backoffSecondShift = 30
 
-// backoffKey orders by the second in which backoff ends, and then as the active queue does.
-// Its 128 bits hold 34 of seconds, 32 of urgency and 62 of arrival.
-func backoffKey(end engine.Time, e *entry) pqueue.Key {
-	second := uint64(end / engine.Time(time.Second))
-	return pqueue.Key{Major: second<<30 | e.urgency()>>2, Minor: e.urgency()<<62 | e.arrival}
-}
+func wholeSeconds(t engine.Time) uint64 { return uint64(t / engine.Time(time.Second)) }
 
-// pop takes the next pod. A loop that would be idle takes one out of backoff early.
-func (s *Scheduler) pop() *entry {
+// pop takes the next pod, if there is one. A loop that would be idle takes one out of backoffQ early.
+func (s *Scheduler) pop() *podState {
 	q := &s.queue
-	second := uint64(s.Engine.Now() / engine.Time(time.Second))
-	for q.backoff.Len() > 0 && q.backoff.Min().Major>>30 <= second {
-		if e := s.redeem(q.backoff.Pop()); e != nil {
-			s.activate(e)
+	now := wholeSeconds(s.Engine.Now())
+	for q.backoffQ.Len() > 0 && q.backoffQ.Min().Major>>backoffSecondShift <= now {
+		if p := s.lookUp(q.backoffQ.Pop()); p != nil {
+			s.activate(p)
 		}
 	}
-	for _, from := range []*pqueue.Queue[ticket]{&q.active, &q.backoff} {
+	for _, from := range []*pqueue.Queue[podHandle]{&q.activeQ, &q.backoffQ} {
 		for from.Len() > 0 {
-			if e := s.redeem(from.Pop()); e != nil {
-				return e
+			if p := s.lookUp(from.Pop()); p != nil {
+				return p
 			}
 		}
 	}

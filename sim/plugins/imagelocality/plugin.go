@@ -1,5 +1,7 @@
 // Package imagelocality prefers the nodes that already have a pod's images. Only
 // imported nodes list any, since a simulated pull has no size.
+//
+// Follows pkg/scheduler/framework/plugins/imagelocality, v1.37.
 package imagelocality
 
 import (
@@ -17,20 +19,21 @@ const Name = "ImageLocality"
 // A node scores 0 up to floorBytes of images, and full marks at ceilingBytes for each.
 const floorBytes, ceilingBytes = 23 << 20, 1000 << 20
 
-type image struct{ bytes, nodes int64 }
+// imageState is an image's size, and how many nodes have it.
+type imageState struct{ bytes, nodes int64 }
 
 type scorer struct {
 	view   *cluster.View
-	images map[string]image
+	images map[string]imageState
 	names  static.PerTemplate[[]string]
 }
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	s := &scorer{view: env.View, images: map[string]image{}}
+	s := &scorer{view: env.View, images: map[string]imageState{}}
 	for _, node := range slices.Backward(env.View.Nodes()) { // the first node to list an image gives its size
 		for name, bytes := range node.Images {
-			s.images[name] = image{bytes, s.images[name].nodes + 1}
+			s.images[name] = imageState{bytes, s.images[name].nodes + 1}
 		}
 	}
 	s.names.Compile = imageNames
@@ -55,9 +58,13 @@ func imageNames(t *cluster.Template) *[]string {
 	return &names
 }
 
-// ScoreInputs can promise OneNode, since every answer is forgotten when a node joins.
+// UsesNodeCount tells the scheduler to drop the cached scores whenever a node joins or leaves.
+// That is what lets ScoreInputs promise OneNode.
+func (*scorer) UsesNodeCount() {}
+
 func (s *scorer) ScoreInputs(pod *plugins.Pod) plugins.Inputs {
-	if slices.ContainsFunc(*s.names.For(pod.Template), func(name string) bool { return s.images[name].nodes > 0 }) {
+	onSomeNode := func(name string) bool { return s.images[name].nodes > 0 }
+	if slices.ContainsFunc(*s.names.For(pod.Template), onSomeNode) {
 		return plugins.OneNode
 	}
 	return plugins.Nothing
@@ -69,9 +76,11 @@ func (s *scorer) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64)
 	for i, node := range nodes {
 		bytes := int64(0)
 		for _, name := range names {
-			// An image on few nodes counts for less, so that its pods do not all crowd there.
 			if _, has := s.view.Nodes()[node].Images[name]; has {
-				bytes += int64(float64(s.images[name].bytes) * (float64(s.images[name].nodes) / float64(s.view.Present())))
+				// An image on few nodes counts for less, so that its pods do not all crowd there.
+				image := s.images[name]
+				spread := float64(image.nodes) / float64(s.view.Present())
+				bytes += int64(float64(image.bytes) * spread)
 			}
 		}
 		scores[i] = plugins.MaxScore * (min(max(bytes, floorBytes), ceiling) - floorBytes) / (ceiling - floorBytes)

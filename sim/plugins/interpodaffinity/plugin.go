@@ -1,5 +1,7 @@
-// Package interpodaffinity places pods near to, or away from, other pods. It works
-// both ways: a placed pod's terms also bind, or sway, the pods that they match.
+// Package interpodaffinity places pods near to, or away from, other pods. It works both
+// ways: a placed pod's terms also filter and score the nodes for the pods that they match.
+//
+// Follows pkg/scheduler/framework/plugins/interpodaffinity, v1.37.
 package interpodaffinity
 
 import (
@@ -14,9 +16,9 @@ import (
 const Name = "InterPodAffinity"
 
 const (
-	noneNear = iota
-	tooNear
-	unwelcome
+	reasonAffinity = iota
+	reasonAntiAffinity
+	reasonExistingAntiAffinity
 )
 
 // count is some pods, by the domain that they are in.
@@ -29,30 +31,29 @@ func (c *count) isEmpty() bool { return c.byDomain.Occupied() == 0 }
 
 // rules is what concerns the pods of one template.
 type rules struct {
-	// feeds is the counts that its pods are part of.
-	feeds []*count
-	// A node must have pods of each of near, and of none of away or repelledBy.
-	near, away, repelledBy []*count
-	// selfNear is set if the pod meets its own terms, and so may be the first.
-	selfNear bool
-	weights  map[*count]int64
+	// countedIn is the counts that its pods are part of.
+	countedIn []*count
+	// A node's domain must have pods of each count in affinity, and of none in the other two.
+	// existingAntiAffinity counts the pods whose own anti-affinity matches this template.
+	affinity, antiAffinity, existingAntiAffinity []*count
+	// matchesOwnAffinity is set if the pod meets its own terms, and so may be the first.
+	matchesOwnAffinity bool
+	// weights gives what each pod of a count adds to the score of the nodes in its domain.
+	weights map[*count]int64
 }
 
 type plugin struct {
 	byTemplate map[*cluster.Template]*rules
-	zeros      []int32 // for Counts.Spread
+	zeros      []int32 // for Counts.Dense
 }
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	var args struct {
-		HardWeight   int64 `key:"hardPodAffinityWeight" default:"1" min:"0" max:"100"`
-		OwnTermsOnly bool  `key:"ignorePreferredTermsOfExistingPods"`
-	}
+	var args arguments
 	if err := env.Decode(&args); err != nil {
 		return plugins.Plugin{}, err
 	}
-	p := compile(env, settings{hardWeight: args.HardWeight, ownTermsOnly: args.OwnTermsOnly})
+	p := compile(env, args)
 	if len(p.byTemplate) == 0 {
 		return plugins.Plugin{Filter: p, Scorer: p}, nil
 	}
@@ -67,7 +68,7 @@ func (p plugin) of(pod *plugins.Pod) rules {
 }
 
 func (p plugin) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
-	for _, c := range p.of(pod).feeds {
+	for _, c := range p.of(pod).countedIn {
 		if domain := c.Of[node]; domain != c.Missing {
 			c.byDomain.Add(domain, int32(delta))
 		}
@@ -76,20 +77,23 @@ func (p plugin) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
 
 func (plugin) Reasons() []plugins.Reason {
 	return []plugins.Reason{
-		noneNear:  {Text: "node(s) didn't match pod affinity rules", Wakes: plugins.PodPlaced},
-		tooNear:   {Text: "node(s) didn't match pod anti-affinity rules", Wakes: plugins.PodRemoved},
-		unwelcome: {Text: "node(s) didn't satisfy existing pods anti-affinity rules", Wakes: plugins.PodRemoved},
+		reasonAffinity:     {Text: "node(s) didn't match pod affinity rules", Wakes: plugins.PodPlaced},
+		reasonAntiAffinity: {Text: "node(s) didn't match pod anti-affinity rules", Wakes: plugins.PodRemoved},
+		reasonExistingAntiAffinity: {
+			Text:  "node(s) didn't satisfy existing pods anti-affinity rules",
+			Wakes: plugins.PodRemoved,
+		},
 	}
 }
 
 func (p plugin) FilterInputs(pod *plugins.Pod) plugins.Inputs {
-	if r := p.of(pod); len(r.near)+len(r.away)+len(r.repelledBy) == 0 {
+	if r := p.of(pod); len(r.affinity)+len(r.antiAffinity)+len(r.existingAntiAffinity) == 0 {
 		return plugins.Nothing
 	}
 	return plugins.Anything
 }
 
-// Filter goes from the last reason to the first, which so has the last word.
+// Filter goes from the last reason to the first, so that a node is left with the first that applies.
 func (p plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 	r := p.of(pod)
 	rejectOccupied := func(counts []*count, reason int) {
@@ -97,26 +101,27 @@ func (p plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plug
 			if c.isEmpty() {
 				continue
 			}
-			pods, domains := c.byDomain.Spread(p.zeros), c.Of
+			pods := c.byDomain.Dense(p.zeros)
+			domains := c.Of
 			for i, node := range nodes {
 				if pods[domains[node]] > 0 {
 					verdicts[i] = plugins.Because(reason)
 				}
 			}
-			c.byDomain.Unspread(p.zeros)
+			c.byDomain.Release(p.zeros)
 		}
 	}
-	rejectOccupied(r.repelledBy, unwelcome)
-	rejectOccupied(r.away, tooNear)
-	first := r.selfNear && !slices.ContainsFunc(r.near, func(c *count) bool { return !c.isEmpty() })
-	for _, c := range r.near {
-		pods := c.byDomain.Spread(p.zeros)
+	rejectOccupied(r.existingAntiAffinity, reasonExistingAntiAffinity)
+	rejectOccupied(r.antiAffinity, reasonAntiAffinity)
+	isFirst := r.matchesOwnAffinity && !slices.ContainsFunc(r.affinity, func(c *count) bool { return !c.isEmpty() })
+	for _, c := range r.affinity {
+		pods := c.byDomain.Dense(p.zeros)
 		for i, node := range nodes {
-			if domain := c.Of[node]; domain == c.Missing || !first && pods[domain] == 0 {
-				verdicts[i] = plugins.Because(noneNear)
+			if domain := c.Of[node]; domain == c.Missing || !isFirst && pods[domain] == 0 {
+				verdicts[i] = plugins.Because(reasonAffinity)
 			}
 		}
-		c.byDomain.Unspread(p.zeros)
+		c.byDomain.Release(p.zeros)
 	}
 }
 
@@ -132,11 +137,12 @@ func (p plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) 
 		if c.isEmpty() {
 			continue
 		}
-		pods, domains := c.byDomain.Spread(p.zeros), c.Of
+		pods := c.byDomain.Dense(p.zeros)
+		domains := c.Of
 		for i, node := range nodes {
 			scores[i] += weight * int64(pods[domains[node]])
 		}
-		c.byDomain.Unspread(p.zeros)
+		c.byDomain.Release(p.zeros)
 	}
 	low, high := slices.Min(scores), slices.Max(scores)
 	for i, score := range scores {

@@ -1,4 +1,6 @@
 // Package nodeunschedulable keeps pods off cordoned nodes.
+//
+// Follows pkg/scheduler/framework/plugins/nodeunschedulable, v1.37.
 package nodeunschedulable
 
 import (

@@ -9,7 +9,7 @@ import (
 	"github.com/ksim/ksim/sim/plugins"
 )
 
-// defaultConstraints reads the plugin's arguments. Nil stands for the built-in constraints.
+// defaultConstraints reads the plugin's arguments. Nil stands for the system's constraints.
 func defaultConstraints(env plugins.Env) ([]corev1.TopologySpreadConstraint, error) {
 	args := struct {
 		Type string                            `key:"defaultingType" default:"System" enum:"System,List"`
@@ -27,7 +27,8 @@ func defaultConstraints(env plugins.Env) ([]corev1.TopologySpreadConstraint, err
 	for i, c := range args.List {
 		key := fmt.Sprint("defaultConstraints.", i)
 		if c.LabelSelector != nil {
-			return nil, env.Args.Errorf(key+".labelSelector", "must be absent, since each pod's Services and controller give the selector")
+			return nil, env.Args.Errorf(key+".labelSelector",
+				"must be absent, since each pod's Services and controller give the selector")
 		}
 		if len(c.MatchLabelKeys) > 0 {
 			env.Args.Warnf(key+".matchLabelKeys", "has no effect in a default constraint")

@@ -1,7 +1,6 @@
 package podtopologyspread
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -17,49 +16,71 @@ import (
 // compiler shares scopes and counts between the constraints that have equal ones.
 type compiler struct {
 	*plugin
+	view   *cluster.View
 	index  *topology.Index
 	scopes map[string]*scope
 	counts map[countKey]*count
 }
 
 type countKey struct {
-	scope                    *scope
-	key, namespace, selector string
+	scope                            *scope
+	topologyKey, namespace, selector string
 }
 
 // compile prepares every template. Pods with no constraints of their own get the
-// defaults if something selects them; nil stands for the built-in ones.
+// defaults if something selects them; nil stands for the system's.
 func compile(env plugins.Env, defaults []corev1.TopologySpreadConstraint) *plugin {
-	p := &plugin{
-		view: env.View, rules: map[*cluster.Template]*rules{}, feeds: map[*cluster.Template][]*count{},
-		zeros: make([]int32, len(env.View.Nodes())+1),
+	c := compiler{
+		plugin: &plugin{
+			rules:     map[*cluster.Template]*rules{},
+			countedIn: map[*cluster.Template][]*count{},
+			watch:     newStatusWatch(env.View),
+			zeros:     make([]int32, len(env.View.Nodes())+1),
+		},
+		view:   env.View,
+		index:  topology.NewIndex(env.View.Nodes(), env.Templates),
+		scopes: map[string]*scope{},
+		counts: map[countKey]*count{},
 	}
-	c := compiler{p, topology.NewIndex(env.View.Nodes(), env.Templates), map[string]*scope{}, map[countKey]*count{}}
-	builtIn := defaults == nil
-	if builtIn {
+	system := defaults == nil
+	if system {
 		defaults = []corev1.TopologySpreadConstraint{
 			{TopologyKey: corev1.LabelHostname, MaxSkew: 3, WhenUnsatisfiable: corev1.ScheduleAnyway},
 			{TopologyKey: corev1.LabelTopologyZone, MaxSkew: 5, WhenUnsatisfiable: corev1.ScheduleAnyway},
 		}
 	}
 	for _, t := range env.Templates {
-		specs, r := t.Spec.TopologySpreadConstraints, &rules{}
+		specs := t.Spec.TopologySpreadConstraints
+		systemDefaulted := false
 		if len(specs) == 0 && t.Peers != nil && !t.Peers.Empty() {
-			specs, r.lenient = defaults, builtIn
+			specs = defaults
+			systemDefaulted = system
 		}
 		if len(specs) > 0 {
-			r.hard, r.soft = c.constraints(t, specs, corev1.DoNotSchedule, false), c.constraints(t, specs, corev1.ScheduleAnyway, r.lenient)
-			p.rules[t] = r
+			c.rules[t] = &rules{
+				hard:            c.constraints(t, withAction(specs, corev1.DoNotSchedule), true),
+				soft:            c.constraints(t, withAction(specs, corev1.ScheduleAnyway), !systemDefaulted),
+				systemDefaulted: systemDefaulted,
+			}
 		}
 	}
-	return p
+	return c.plugin
 }
 
-func (c *compiler) constraints(t *cluster.Template, specs []corev1.TopologySpreadConstraint, when corev1.UnsatisfiableConstraintAction, lenient bool) []constraint {
-	specs = slices.DeleteFunc(slices.Clone(specs), func(s corev1.TopologySpreadConstraint) bool { return s.WhenUnsatisfiable != when })
-	var required []string // a node counts only if it has the label of every constraint
-	for _, s := range specs {
-		if !lenient {
+func withAction(
+	specs []corev1.TopologySpreadConstraint, action corev1.UnsatisfiableConstraintAction,
+) []corev1.TopologySpreadConstraint {
+	return slices.DeleteFunc(slices.Clone(specs), func(s corev1.TopologySpreadConstraint) bool {
+		return s.WhenUnsatisfiable != action
+	})
+}
+
+// constraints compiles a template's constraints of one kind. With requireAll, a
+// node counts only if it has the topology label of every one of them.
+func (c *compiler) constraints(t *cluster.Template, specs []corev1.TopologySpreadConstraint, requireAll bool) []constraint {
+	var required []string
+	if requireAll {
+		for _, s := range specs {
 			required = append(required, s.TopologyKey)
 		}
 	}
@@ -70,49 +91,71 @@ func (c *compiler) constraints(t *cluster.Template, specs []corev1.TopologySprea
 			selector = topology.Selector(s.LabelSelector, t.Labels, s.MatchLabelKeys, nil)
 		}
 		one := constraint{
-			count:   c.count(c.scope(t.Spec, &s, required), s.TopologyKey, t.Namespace, selector),
-			maxSkew: s.MaxSkew, minDomains: max(1, *cmp.Or(s.MinDomains, new(int32(1)))), byHost: s.TopologyKey == corev1.LabelHostname,
+			count:      c.count(c.scope(t.Spec, &s, required), s.TopologyKey, t.Namespace, selector),
+			maxSkew:    s.MaxSkew,
+			minDomains: 1,
+			byHost:     s.TopologyKey == corev1.LabelHostname,
+		}
+		if s.MinDomains != nil {
+			one.minDomains = max(1, *s.MinDomains)
 		}
 		if selector.Matches(labels.Set(t.Labels)) {
-			one.self = 1
+			one.selfMatch = 1
 		}
 		compiled = append(compiled, one)
 	}
 	return compiled
 }
 
-func (c *compiler) scope(pod *corev1.PodSpec, s *corev1.TopologySpreadConstraint, required []string) *scope {
+func (c *compiler) scope(pod *corev1.PodSpec, s *corev1.TopologySpreadConstraint, requiredLabels []string) *scope {
+	// honoured is the part of the pod's spec that the constraint's policies honour.
 	var honoured corev1.PodSpec
-	if *cmp.Or(s.NodeAffinityPolicy, new(corev1.NodeInclusionPolicyHonor)) == corev1.NodeInclusionPolicyHonor {
-		if honoured.NodeSelector = pod.NodeSelector; pod.Affinity != nil {
+	if s.NodeAffinityPolicy == nil || *s.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor {
+		honoured.NodeSelector = pod.NodeSelector
+		if pod.Affinity != nil {
 			honoured.Affinity = &corev1.Affinity{NodeAffinity: pod.Affinity.NodeAffinity}
 		}
 	}
-	honourTaints, barred := s.NodeTaintsPolicy != nil && *s.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor, cluster.Absent
+	barred := cluster.Absent
+	honourTaints := s.NodeTaintsPolicy != nil && *s.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
 	if honourTaints {
-		honoured.Tolerations, barred = pod.Tolerations, barred|nodematch.BarredStatuses(pod)
+		honoured.Tolerations = pod.Tolerations
+		barred |= nodematch.BarredStatuses(pod)
 	}
-	key := fmt.Sprint(required, honourTaints, honoured.String())
-	if c.scopes[key] == nil {
-		made, selects := &scope{barred: barred, view: c.view}, nodematch.Selects(&honoured)
-		for _, node := range c.view.Nodes() {
-			lacksLabel := slices.ContainsFunc(required, func(label string) bool { _, has := node.Labels[label]; return !has })
-			made.eligible = append(made.eligible, !lacksLabel && selects(&node) && (!honourTaints || !nodematch.Repels(node.Taints, &honoured)))
+	key := fmt.Sprint(requiredLabels, honourTaints, honoured.String())
+	if known := c.scopes[key]; known != nil {
+		return known
+	}
+	made := &scope{barred: barred, view: c.view}
+	selects := nodematch.Selects(&honoured)
+	for _, node := range c.view.Nodes() {
+		repelled := honourTaints && nodematch.Repels(node.Taints, &honoured)
+		made.eligible = append(made.eligible, hasLabels(&node, requiredLabels) && selects(&node) && !repelled)
+	}
+	c.scopes[key] = made
+	return made
+}
+
+func hasLabels(node *cluster.Node, keys []string) bool {
+	for _, key := range keys {
+		if _, has := node.Labels[key]; !has {
+			return false
 		}
-		c.scopes[key] = made
 	}
-	return c.scopes[key]
+	return true
 }
 
 func (c *compiler) count(s *scope, topologyKey, namespace string, selector labels.Selector) *count {
 	key := countKey{s, topologyKey, namespace, topology.Describe(selector)}
-	if c.counts[key] == nil {
-		c.counts[key] = &count{Domains: c.index.Domains(topologyKey), scope: s, byNode: topology.NewCounts(len(s.eligible)), version: -1}
-		for _, t := range c.index.Matching(selector) {
-			if t.Namespace == namespace && !selector.Empty() { // kube-scheduler counts nothing for an empty selector
-				c.feeds[t] = append(c.feeds[t], c.counts[key])
-			}
+	if known := c.counts[key]; known != nil {
+		return known
+	}
+	made := &count{Domains: c.index.Domains(topologyKey), scope: s, byNode: topology.NewCounts(len(s.eligible)), version: -1}
+	for _, t := range c.index.Matching(selector) {
+		if t.Namespace == namespace && !selector.Empty() { // kube-scheduler counts nothing for an empty selector
+			c.countedIn[t] = append(c.countedIn[t], made)
 		}
 	}
-	return c.counts[key]
+	c.counts[key] = made
+	return made
 }

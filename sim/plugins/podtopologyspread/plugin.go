@@ -1,5 +1,7 @@
 // Package podtopologyspread keeps the matching pods even over the domains of a
 // label: as a rule for hard constraints, and as a preference for soft ones.
+//
+// Follows pkg/scheduler/framework/plugins/podtopologyspread, v1.37.
 package podtopologyspread
 
 import (
@@ -13,32 +15,33 @@ import (
 const Name = "PodTopologySpread"
 
 const (
-	skewed = iota
-	unlabelled
+	reasonSkew = iota
+	reasonMissingLabel
 )
 
 type plugin struct {
-	view  *cluster.View
 	rules map[*cluster.Template]*rules
-	// feeds lists, for each template, the counts that its pods are part of.
-	feeds map[*cluster.Template][]*count
+	// countedIn lists, for each template, the counts that its pods are part of.
+	countedIn map[*cluster.Template][]*count
+	watch     statusWatch
 
+	// Buffers.
 	raw      []float64
 	labelled []cluster.NodeID
-	zeros    []int32 // by node or domain, to borrow
+	zeros    []int32 // for Counts.Dense and countDomains, which leave it all zeros
 }
 
 // rules is the constraints of one template.
 type rules struct {
 	hard, soft []constraint
-	// lenient is set for the built-in defaults, which also score nodes that lack a label.
-	lenient bool
+	// systemDefaulted is set for the system's default constraints, which also score nodes that lack a label.
+	systemDefaulted bool
 }
 
 type constraint struct {
 	*count
 	maxSkew, minDomains int32
-	self                int32 // 1 if the pod matches its own selector
+	selfMatch           int32 // 1 if the pod matches its own selector
 	byHost              bool
 }
 
@@ -56,18 +59,22 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 }
 
 func (p *plugin) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
-	if !pod.Terminating {
-		for _, c := range p.feeds[pod.Template] {
-			c.add(node, int32(delta))
-		}
+	counts := p.countedIn[pod.Template]
+	if len(counts) == 0 || pod.Terminating {
+		return
+	}
+	p.watch.catchUp()
+	p.watch.pods[node] += int32(delta)
+	for _, c := range counts {
+		c.add(&p.watch, node, int32(delta))
 	}
 }
 
 func (*plugin) Reasons() []plugins.Reason {
 	const text = "node(s) didn't match pod topology spread constraints"
 	return []plugins.Reason{
-		skewed:     {Text: text, Wakes: plugins.PodPlaced | plugins.PodRemoved | plugins.NodeChanged},
-		unlabelled: {Text: text + " (missing required label)", Wakes: plugins.NodeJoined},
+		reasonSkew:         {Text: text, Wakes: plugins.PodPlaced | plugins.PodRemoved | plugins.NodeChanged},
+		reasonMissingLabel: {Text: text + " (missing required label)", Wakes: plugins.NodeJoined},
 	}
 }
 
@@ -90,20 +97,23 @@ func (p *plugin) ScoreInputs(pod *plugins.Pod) plugins.Inputs  { return inputs(p
 
 func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 	verdicts = verdicts[:len(nodes)]
-	for _, c := range slices.Backward(p.of(pod).hard) { // so that the first to fail has the last word
-		c.refresh()
-		most := c.maxSkew - c.self + c.fewest(c.minDomains)
-		pods, domains, missing := c.byDomain.Spread(p.zeros), c.Of, c.Missing
+	// Going backwards leaves each node with the reason of the first constraint that it fails.
+	for _, c := range slices.Backward(p.of(pod).hard) {
+		c.refresh(&p.watch)
+		most := c.minMatchNum(c.minDomains) + c.maxSkew - c.selfMatch
+		pods := c.byDomain.Dense(p.zeros)
+		domains, missing := c.Of, c.Missing
 		for i, node := range nodes {
-			verdict, domain := verdicts[i], domains[node]
+			verdict := verdicts[i]
+			domain := domains[node]
 			if pods[domain] > most {
-				verdict = plugins.Because(skewed)
+				verdict = plugins.Because(reasonSkew)
 			}
 			if domain == missing {
-				verdict = plugins.Because(unlabelled)
+				verdict = plugins.Because(reasonMissingLabel)
 			}
 			verdicts[i] = verdict
 		}
-		c.byDomain.Unspread(p.zeros)
+		c.byDomain.Release(p.zeros)
 	}
 }

@@ -14,7 +14,7 @@ func (p *plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64)
 	if len(r.soft) == 0 {
 		return
 	}
-	if r.lenient || !slices.ContainsFunc(r.soft, func(c constraint) bool { return !c.Complete }) {
+	if r.systemDefaulted || !slices.ContainsFunc(r.soft, func(c constraint) bool { return !c.Complete }) {
 		p.rank(r.soft, nodes, scores)
 		return
 	}
@@ -24,6 +24,7 @@ func (p *plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64)
 	p.labelled = slices.DeleteFunc(append(p.labelled[:0], nodes...), lacksLabel)
 	ranked := len(p.labelled)
 	p.rank(r.soft, p.labelled, scores[:ranked])
+	// Move each score out to its node's index, from the back so that none is overwritten before it is read.
 	for i, node := range slices.Backward(nodes) {
 		score := int64(0)
 		if !lacksLabel(node) {
@@ -34,16 +35,18 @@ func (p *plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64)
 	}
 }
 
+// rank scores the nodes, the highest where the fewest matching pods are.
 func (p *plugin) rank(constraints []constraint, nodes []cluster.NodeID, scores []int64) {
 	p.raw = slices.Grow(p.raw[:0], len(nodes))[:len(nodes)]
 	clear(p.raw)
 	for _, c := range constraints {
-		p.addCrowding(c, nodes)
+		p.addRawScores(c, nodes)
 	}
 	low, high := int64(math.MaxInt64), int64(0)
 	for i, raw := range p.raw {
 		score := int64(raw + 0.5) // the same as math.Round for these, and much faster
-		scores[i], low, high = score, min(low, score), max(high, score)
+		scores[i] = score
+		low, high = min(low, score), max(high, score)
 	}
 	scale := func(score int64) int64 {
 		if high == 0 {
@@ -67,15 +70,19 @@ func (p *plugin) rank(constraints []constraint, nodes []cluster.NodeID, scores [
 	}
 }
 
-// addCrowding adds each node's matching pods, weighted by the logarithm of the number of domains in the running.
-func (p *plugin) addCrowding(c constraint, nodes []cluster.NodeID) {
+// addRawScores adds each node's matching pods, weighted by the logarithm of the number of domains among the nodes.
+func (p *plugin) addRawScores(c constraint, nodes []cluster.NodeID) {
 	counts, domains := &c.byNode, len(nodes)
 	if !c.byHost {
-		c.refresh()
+		c.refresh(&p.watch)
 		counts, domains = &c.byDomain, p.countDomains(c, nodes)
 	}
-	pods, raw, weight, skew := counts.Spread(p.zeros), p.raw[:len(nodes)], math.Log(float64(domains+2)), float64(c.maxSkew-1)
-	defer counts.Unspread(p.zeros)
+	pods := counts.Dense(p.zeros)
+	defer counts.Release(p.zeros)
+	raw := p.raw[:len(nodes)]
+	weight := math.Log(float64(domains + 2))
+	skew := float64(c.maxSkew - 1)
+	// The outer conversions below forbid a fused multiply-add, which would round differently on some processors.
 	if c.byHost && c.Complete {
 		for i, node := range nodes {
 			raw[i] += float64(float64(pods[node])*weight) + skew
@@ -93,15 +100,18 @@ func (p *plugin) addCrowding(c constraint, nodes []cluster.NodeID) {
 	}
 }
 
-// countDomains stops once it has met them all, which with a few zones is at once.
+// countDomains counts the domains among some nodes. It stops once it has met them all, which with a few zones is at once.
 func (p *plugin) countDomains(c constraint, nodes []cluster.NodeID) (domains int) {
-	all, seen, looked := int(c.Missing), p.zeros, 0
+	all := int(c.Missing)
 	if !c.Complete {
 		all++
 	}
+	seen := p.zeros
+	looked := 0
 	for ; looked < len(nodes) && domains < all; looked++ {
 		domain := c.Of[nodes[looked]]
-		domains, seen[domain] = domains+1-int(seen[domain]), 1
+		domains += 1 - int(seen[domain])
+		seen[domain] = 1
 	}
 	for _, node := range nodes[:looked] {
 		seen[c.Of[node]] = 0

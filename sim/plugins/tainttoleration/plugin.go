@@ -1,5 +1,7 @@
 // Package tainttoleration keeps pods off nodes with taints that they do not
 // tolerate, and prefers the nodes with fewest untolerated PreferNoSchedule taints.
+//
+// Follows pkg/scheduler/framework/plugins/tainttoleration, v1.37.
 package tainttoleration
 
 import (
@@ -19,10 +21,11 @@ type plugin struct {
 	templates static.PerTemplate[compiled]
 }
 
+// compiled is how one template stands to the nodes' taints.
 type compiled struct {
-	repelled static.NodeSet
-	barred   cluster.NodeStatus
-	dislikes static.Weights
+	untolerated      static.NodeSet     // the nodes with a taint that keeps the pods off
+	barred           cluster.NodeStatus // the statuses that bring such a taint
+	preferNoSchedule static.Weights     // by node: how many of those taints the pods do not tolerate
 }
 
 // New makes the plugin.
@@ -35,10 +38,10 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 func (p *plugin) compile(template *cluster.Template) *compiled {
 	return &compiled{
 		barred: nodematch.BarredStatuses(template.Spec),
-		repelled: static.Select(p.view.Nodes(), func(node *cluster.Node) bool {
+		untolerated: static.Select(p.view.Nodes(), func(node *cluster.Node) bool {
 			return nodematch.Repels(node.Taints, template.Spec)
 		}),
-		dislikes: static.Weigh(p.view.Nodes(), func(node *cluster.Node) (count int64) {
+		preferNoSchedule: static.Weigh(p.view.Nodes(), func(node *cluster.Node) (count int64) {
 			for _, taint := range node.Taints {
 				if taint.Effect == corev1.TaintEffectPreferNoSchedule && !nodematch.Tolerates(template.Spec, &taint) {
 					count++
@@ -57,16 +60,16 @@ func (*plugin) FilterInputs(*plugins.Pod) plugins.Inputs { return plugins.OneNod
 
 func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 	c := p.templates.For(pod.Template)
-	c.repelled.Reject(nodes, verdicts, plugins.Because(0))
+	c.untolerated.Reject(nodes, verdicts, plugins.Because(0))
 	static.RejectStatus(p.view, c.barred, nodes, verdicts)
 }
 
 func (p *plugin) ScoreInputs(pod *plugins.Pod) plugins.Inputs {
-	return p.templates.For(pod.Template).dislikes.Inputs()
+	return p.templates.For(pod.Template).preferNoSchedule.Inputs()
 }
 
 func (p *plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
-	p.templates.For(pod.Template).dislikes.Scale(nodes, scores)
+	p.templates.For(pod.Template).preferNoSchedule.Scale(nodes, scores)
 	for i := range scores {
 		scores[i] = plugins.MaxScore - scores[i]
 	}

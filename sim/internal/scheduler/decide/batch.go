@@ -8,12 +8,6 @@ import (
 	"github.com/ksim/ksim/sim/plugins"
 )
 
-// span is some of the nodes of one block.
-type span struct {
-	block int
-	nodes uint64
-}
-
 // batch is a list of nodes to put to plugins in one call each, with room for the answers.
 // The nodes are in the order of their spans' bits, so walking those again finds each answer.
 type batch struct {
@@ -36,15 +30,17 @@ func newBatch(size int) batch {
 
 // gather makes the spans' nodes the batch.
 func (d *Decider) gather(spans []span) *batch {
-	nodes, n := d.batch.nodes[:cap(d.batch.nodes)], 0
+	nodes := d.batch.nodes[:cap(d.batch.nodes)]
+	n := 0
 	for _, s := range spans {
-		order, first, count := d.order[s.block*blockSize:], bits.TrailingZeros64(s.nodes), bits.OnesCount64(s.nodes)
+		block := d.blocks[s.block]
+		first, count := bits.TrailingZeros64(s.nodes), bits.OnesCount64(s.nodes)
 		if count > 1 && s.nodes>>first == lowBits(count) { // an unbroken run
-			n += copy(nodes[n:], order[first:first+count])
+			n += copy(nodes[n:], block[first:first+count])
 			continue
 		}
 		for rest := s.nodes; rest != 0; rest &= rest - 1 {
-			nodes[n] = order[bits.TrailingZeros64(rest)]
+			nodes[n] = firstOf(block, rest)
 			n++
 		}
 	}
@@ -52,9 +48,9 @@ func (d *Decider) gather(spans []span) *batch {
 	return &d.batch
 }
 
-// judge runs every filter on every node, even one that has already failed: the cause of a
+// runFilters runs every filter on every node, even one that has already failed: the cause of a
 // wait depends on everything that stands in the pod's way. It returns nil if all nodes pass.
-func (b *batch) judge(pod *plugins.Pod, filters []*filter) (rejections []rejection) {
+func (b *batch) runFilters(pod *plugins.Pod, filters []*filter) (rejections []rejection) {
 	verdicts := b.verdicts[:len(b.nodes)]
 	for _, f := range filters {
 		f.Filter.Filter(pod, b.nodes, verdicts)
@@ -65,7 +61,8 @@ func (b *batch) judge(pod *plugins.Pod, filters []*filter) (rejections []rejecti
 			if rejections == nil {
 				rejections = b.noRejections()
 			}
-			rejections[i], verdicts[i] = rejections[i].then(f.rejection(verdict)), plugins.Fits
+			rejections[i] = rejections[i].then(f.rejection(verdict))
+			verdicts[i] = plugins.Fits
 		}
 	}
 	return rejections
@@ -77,14 +74,15 @@ func (b *batch) noRejections() []rejection {
 	return rejections
 }
 
-// sift takes out of the spans, which the batch holds, the nodes that a filter rejects.
-func (b *batch) sift(pod *plugins.Pod, f *filter, spans []span) {
-	verdicts, n := b.verdicts[:len(b.nodes)], 0
+// dropRejected takes the nodes that a filter rejects out of the spans, from which the batch was gathered.
+func (b *batch) dropRejected(pod *plugins.Pod, f *filter, spans []span) {
+	verdicts := b.verdicts[:len(b.nodes)]
 	f.Filter.Filter(pod, b.nodes, verdicts)
+	n := 0
 	for i := range spans {
 		kept := uint64(0)
 		for rest := spans[i].nodes; rest != 0; rest &= rest - 1 {
-			kept |= rest & -rest & allIf(verdicts[n] == plugins.Fits)
+			kept |= lowestBit(rest) & allIf(verdicts[n] == plugins.Fits)
 			n++
 		}
 		spans[i].nodes = kept
@@ -92,11 +90,14 @@ func (b *batch) sift(pod *plugins.Pod, f *filter, spans []span) {
 	clear(verdicts)
 }
 
-// score returns each node's weighted sum.
-func (b *batch) score(pod *plugins.Pod, scorers []profile.Scorer) []int64 {
+// runScorers returns each node's weighted sum.
+func (b *batch) runScorers(pod *plugins.Pod, scorers []profile.Scorer) []int64 {
+	if len(b.nodes) == 0 {
+		return nil // scorers are promised at least one node
+	}
 	totals, scores := b.totals[:len(b.nodes)], b.scores[:len(b.nodes)]
 	clear(totals)
-	for i := 0; i < len(scorers) && len(scores) > 0; i++ {
+	for i := range scorers {
 		weight := scorers[i].Weight
 		scorers[i].Score(pod, b.nodes, scores)
 		for j, score := range scores {
@@ -105,14 +106,4 @@ func (b *batch) score(pod *plugins.Pod, scorers []profile.Scorer) []int64 {
 		clear(scores)
 	}
 	return totals
-}
-
-// allIf returns a mask of all ones or all zeros. It compiles to no branch, which
-// matters where the processor could not guess the outcome, as from node to node.
-func allIf(holds bool) uint64 {
-	one := uint64(0)
-	if holds {
-		one = 1
-	}
-	return -one
 }

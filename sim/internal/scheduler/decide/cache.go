@@ -1,3 +1,5 @@
+// Follows pkg/scheduler/backend/cache, v1.37.
+
 package decide
 
 import (
@@ -15,24 +17,28 @@ import (
 // Cache is the scheduler's belief about where pods are, with a Decider for each of its profiles.
 type Cache struct {
 	*cluster.State
-	deciders  []*Decider
-	names     []string
-	trackers  []plugins.Tracker
-	start     int // where the next search begins, whatever the profile
-	placed    int
-	nominees  [][]*Resident // by node
-	nominated int
+	deciders     []*Decider
+	profileNames []string
+	trackers     []plugins.Tracker
+	start        int // the position at which the next search begins, whatever the profile
+	podCount     int
+
+	nominated      [][]*PodInfo // by node
+	nominatedCount int
+
+	// trials[:openTrials] are open, the outermost first. The rest are kept for reuse.
+	trials     []*Trial
+	openTrials int
 
 	// The rest is kept only if some pod can preempt another.
-	byNode     [][]*Resident
-	versions   []int         // by node: how often it has changed
-	priorities map[int32]int // placed pods by priority
-	offsets    engine.Stream
-	lesser     []*Resident // a buffer
+	podsOn         [][]*PodInfo // by node
+	podsByPriority map[int32]int
+	offsets        engine.Stream // where each search for victims begins
+	removed        []removedPod  // a buffer
 }
 
-// Resident is a pod that the cache knows.
-type Resident struct {
+// PodInfo is a pod that the cache knows.
+type PodInfo struct {
 	plugins.Pod
 	Ref state.PodRef
 	// Node is where the pod is counted, and Nominated where room is being made for it. Either may be cluster.NoNode.
@@ -42,24 +48,33 @@ type Resident struct {
 	Started engine.Time
 	// Preempted is set once the pod is chosen as a victim.
 	Preempted bool
+	// movedBy is the depth of the innermost open Trial that has moved the pod, or 0.
+	movedBy int32
 }
 
 // NewCache returns a cache over a state that holds no pods. Config.Profile is not used.
-func NewCache(state *cluster.State, profiles []profile.Profile, config Config, preemption bool) *Cache {
-	c := &Cache{State: state, nominees: make([][]*Resident, len(state.Nodes())), offsets: config.Draws.Name("preemption").Stream()}
-	for _, config.Profile = range profiles {
+// Preempt finds victims only if preemption is set.
+func NewCache(nodes *cluster.State, profiles []profile.Profile, config Config, preemption bool) *Cache {
+	c := &Cache{
+		State:     nodes,
+		nominated: make([][]*PodInfo, len(nodes.Nodes())),
+		offsets:   config.Draws.Name("preemption").Stream(),
+	}
+	for _, p := range profiles {
 		own := config
-		if config.Profile.Percentage != nil {
-			own.Percentage = *config.Profile.Percentage
+		own.Profile = p
+		if p.Percentage != nil {
+			own.Percentage = *p.Percentage
 		}
-		d := New(&state.View, own)
+		d := New(&nodes.View, own)
 		d.cache = c
-		c.deciders, c.names = append(c.deciders, d), append(c.names, config.Profile.Name)
-		c.trackers = append(c.trackers, config.Profile.Trackers...)
+		c.deciders = append(c.deciders, d)
+		c.profileNames = append(c.profileNames, p.Name)
+		c.trackers = append(c.trackers, p.Trackers...)
 	}
 	if preemption {
-		c.versions = make([]int, len(state.Nodes()))
-		c.byNode, c.priorities = make([][]*Resident, len(state.Nodes())), map[int32]int{}
+		c.podsOn = make([][]*PodInfo, len(nodes.Nodes()))
+		c.podsByPriority = map[int32]int{}
 	}
 	return c
 }
@@ -70,98 +85,103 @@ func (c *Cache) DeciderFor(pod *plugins.Pod) *Decider {
 	if name := pod.Spec.SchedulerName; name == "" || name == corev1.DefaultSchedulerName {
 		return c.deciders[0]
 	}
-	if i := slices.Index(c.names, pod.Spec.SchedulerName); i >= 0 {
+	if i := slices.Index(c.profileNames, pod.Spec.SchedulerName); i >= 0 {
 		return c.deciders[i]
 	}
 	return nil
 }
 
-// Placed counts the pods that are on nodes.
-func (c *Cache) Placed() int { return c.placed }
+// PodCount counts the pods that are on nodes.
+func (c *Cache) PodCount() int { return c.podCount }
 
-// Place counts a pod on a node.
-func (c *Cache) Place(r *Resident, node cluster.NodeID, devices cluster.Devices, now engine.Time) {
-	c.Nominate(r, cluster.NoNode)
-	r.Node, r.Devices, r.Started = node, devices, now
-	c.count(r, node, 1)
-	if c.placed++; c.byNode != nil {
-		c.byNode[node] = append(c.byNode[node], r)
-		c.priorities[r.Priority]++
+// AddPod counts a pod on a node, and ends its nomination.
+func (c *Cache) AddPod(p *PodInfo, node cluster.NodeID, devices cluster.Devices, now engine.Time) {
+	c.Nominate(p, cluster.NoNode)
+	p.Node = node
+	p.Devices = devices
+	p.Started = now
+	c.count(p, 1)
+	c.podCount++
+	if c.podsOn != nil {
+		c.podsOn[node] = append(c.podsOn[node], p)
+		c.podsByPriority[p.Priority]++
 	}
 	c.NodeChanged(node)
 }
 
-// Unplace undoes Place.
-func (c *Cache) Unplace(r *Resident) {
-	c.count(r, r.Node, -1)
-	if c.placed--; c.byNode != nil {
-		c.byNode[r.Node] = without(c.byNode[r.Node], r)
-		if c.priorities[r.Priority]--; c.priorities[r.Priority] == 0 {
-			delete(c.priorities, r.Priority)
+// RemovePod undoes AddPod.
+func (c *Cache) RemovePod(p *PodInfo) {
+	c.count(p, -1)
+	c.podCount--
+	if c.podsOn != nil {
+		c.podsOn[p.Node] = without(c.podsOn[p.Node], p)
+		c.podsByPriority[p.Priority]--
+		if c.podsByPriority[p.Priority] == 0 {
+			delete(c.podsByPriority, p.Priority)
 		}
 	}
-	c.NodeChanged(r.Node)
-	r.Node, r.Devices, r.Preempted = cluster.NoNode, 0, false
+	c.NodeChanged(p.Node)
+	p.Node = cluster.NoNode
+	p.Devices = 0
+	p.Preempted = false
 }
 
-func without(residents []*Resident, r *Resident) []*Resident {
-	i := slices.Index(residents, r)
-	return slices.Delete(residents, i, i+1)
+func without(pods []*PodInfo, p *PodInfo) []*PodInfo {
+	i := slices.Index(pods, p)
+	return slices.Delete(pods, i, i+1)
 }
 
 // SetTerminating notes that a placed pod is on its way out. It holds its room until it has gone.
-func (c *Cache) SetTerminating(r *Resident) {
-	c.count(r, r.Node, -1)
-	r.Terminating = true
-	c.count(r, r.Node, 1)
-	c.NodeChanged(r.Node)
+func (c *Cache) SetTerminating(p *PodInfo) {
+	c.count(p, -1)
+	p.Terminating = true
+	c.count(p, 1)
+	c.NodeChanged(p.Node)
 }
 
-// count changes the totals alone. A trial that undoes it again need tell nobody.
-func (c *Cache) count(r *Resident, node cluster.NodeID, delta int) {
+// count adds a pod to the totals of its node and of the plugins, or with a delta of -1 takes it out of them.
+// It does not tell the memos.
+func (c *Cache) count(p *PodInfo, delta int) {
 	if delta > 0 {
-		c.Add(node, r.Class, r.Devices)
+		c.Add(p.Node, p.Class, p.Devices)
 	} else {
-		c.Remove(node, r.Class, r.Devices)
+		c.Remove(p.Node, p.Class, p.Devices)
 	}
 	for _, tracker := range c.trackers {
-		tracker.Track(&r.Pod, node, delta)
+		tracker.Track(&p.Pod, p.Node, delta)
 	}
 }
 
 // NodeChanged must follow any other change to a node's State.
 func (c *Cache) NodeChanged(node cluster.NodeID) {
-	if c.byNode != nil {
-		c.versions[node]++
-	}
 	for _, d := range c.deciders {
 		d.NodeChanged(node)
 	}
 }
 
-// NodesJoined must follow each change to the set of nodes that are present.
-func (c *Cache) NodesJoined() {
+// NodeSetChanged must also follow when nodes have joined or left. One call serves for any number of them.
+func (c *Cache) NodeSetChanged() {
 	for _, d := range c.deciders {
-		d.NodesJoined()
+		d.NodeSetChanged()
 	}
 }
 
 // Decide picks a node for a pod, trying first the one that it is nominated to.
-func (c *Cache) Decide(d *Decider, r *Resident) Decision {
-	if r.Nominated != cluster.NoNode && d.position[r.Nominated] >= 0 && d.judgeOne(&r.Pod, r.Nominated) == accepted {
-		return Decision{Node: r.Nominated, Examined: 1}
+func (c *Cache) Decide(d *Decider, p *PodInfo) Decision {
+	if node := p.Nominated; node != cluster.NoNode && d.position[node] >= 0 && d.filterNode(&p.Pod, node) == accepted {
+		return Decision{Node: node, Examined: 1}
 	}
-	c.ownRoom(r)
-	defer c.ownRoom(r)
+	c.invalidateNominatedNode(p)
+	defer c.invalidateNominatedNode(p)
 	d.start = c.start % max(1, len(d.order))
-	decision := d.Decide(&r.Pod)
+	decision := d.Decide(&p.Pod)
 	c.start = d.start
 	return decision
 }
 
 // Probe is Decider.Probe for a pod that may be nominated.
-func (c *Cache) Probe(d *Decider, r *Resident) *Diagnosis {
-	c.ownRoom(r)
-	defer c.ownRoom(r)
-	return d.Probe(&r.Pod)
+func (c *Cache) Probe(d *Decider, p *PodInfo) *Diagnosis {
+	c.invalidateNominatedNode(p)
+	defer c.invalidateNominatedNode(p)
+	return d.Probe(&p.Pod)
 }

@@ -3,8 +3,10 @@
 //
 // It gives the answers of a scheduler that asks every plugin about every node, but
 // remembers them for each class of pod, and asks again only about nodes that have
-// changed. Nodes are held in search order, in blocks of 64, so that a decision
-// mostly counts bits.
+// changed. The search order is cut into blocks of 64 nodes, so that a decision
+// mostly counts bits. memo.go tells how.
+//
+// Follows pkg/scheduler/schedule_one.go, v1.37.
 package decide
 
 import (
@@ -37,78 +39,78 @@ type Decision struct {
 	Examined int
 }
 
-// Decider decides over a view, whose owner must report each change to it.
+// Decider runs one profile's plugins over a view, whose owner must report each change to it.
 type Decider struct {
 	// Gates is set if scheduling gates hold back the pods of its profile.
 	Gates bool
 
-	view       *cluster.View
-	filters    []filter
-	scorers    []profile.Scorer
-	picker     profile.Scorer
-	preemption *profile.Preemption
-	cache      *Cache // nil for a Decider that stands alone
-	heapTies   bool
-	percentage int
-	ties       engine.Stream
-	rank       []int // by node, for fixed ties; else nil
+	view         *cluster.View
+	cache        *Cache // nil for a Decider that stands alone
+	filters      []filter
+	scorers      []profile.Scorer
+	devicePicker profile.Scorer
+	preemption   *profile.Preemption
+	percentage   int
 
-	order    []cluster.NodeID // the nodes that are present, in search order
-	position []int32          // by node, or -1
-	start    int              // where the next search begins
-	enough   int              // feasible nodes that end a search
+	heapTies bool
+	ties     engine.Stream
+	rank     []int // by node, for fixed ties; else nil
 
-	memos   memos
-	names   names
-	concern concern
-	trials  map[*cluster.Class][]trial
+	nodeTree
+	start       int // the position at which the next search begins
+	nodesToFind int // the number of feasible nodes that ends a search
+
+	memos      memos
+	preFilter  preFilter
+	relevant   relevantFilters
+	candidates map[*cluster.Class][]cachedCandidate
 
 	// Buffers that keep a decision from allocating.
 	spans, stale, best []span
-	freeable           []cluster.NodeID
+	potential          []cluster.NodeID
 	batch, single      batch
 	diagnosis          Diagnosis
 }
 
 // New returns a Decider.
 func New(view *cluster.View, config Config) *Decider {
-	d := &Decider{Gates: config.Profile.Gates, view: view, scorers: config.Profile.Scorers, percentage: config.Percentage, ties: config.Draws.Stream()}
-	d.picker = devicePicker(d.scorers)
+	slots := len(view.Nodes())
 	filters, reasons := newFilters(config.Profile.Filters)
-	d.filters, d.diagnosis = filters, Diagnosis{filters: filters, counts: make([]int32, reasons)}
-	d.preemption, d.single, d.heapTies = config.Profile.Preemption, newBatch(1), config.Ties == scenario.TiesHeap
-	if config.Ties == scenario.TiesFixed {
-		d.rank = rand.New(&d.ties).Perm(len(view.Nodes()))
+	d := &Decider{
+		Gates:        config.Profile.Gates,
+		view:         view,
+		filters:      filters,
+		scorers:      config.Profile.Scorers,
+		devicePicker: heaviestDevicePicker(config.Profile.Scorers),
+		preemption:   config.Profile.Preemption,
+		percentage:   config.Percentage,
+		heapTies:     config.Ties == scenario.TiesHeap,
+		ties:         config.Draws.Stream(),
+		nodeTree:     newNodeTree(view.Nodes()),
+		batch:        newBatch(slots),
+		single:       newBatch(1),
+		diagnosis:    Diagnosis{filters: filters, counts: make([]int32, reasons)},
 	}
-	d.names.honoured = slices.ContainsFunc(filters, func(f filter) bool { return f.name == nodeAffinity })
-	d.NodesJoined()
+	d.memos = newMemos(slots, d.blocks)
+	d.preFilter.enabled = slices.ContainsFunc(filters, func(f filter) bool { return f.name == nodeAffinity })
+	if config.Ties == scenario.TiesFixed {
+		d.rank = rand.New(&d.ties).Perm(slots)
+	}
+	d.NodeSetChanged()
 	return d
 }
 
-// NodeChanged must follow each change to a node in the view.
-func (d *Decider) NodeChanged(node cluster.NodeID) {
-	if position := d.position[node]; position >= 0 {
-		d.memos.logChange(position)
-	}
-}
+// NodeChanged must follow each change to a node in the view, whether or not the node is present.
+func (d *Decider) NodeChanged(node cluster.NodeID) { d.memos.nodeChanged(node, d.position[node]) }
 
-// NodesJoined must follow each change to the set of nodes that are present.
-func (d *Decider) NodesJoined() {
-	d.order = searchOrder(d.view)
+// NodeSetChanged must also follow when nodes have joined or left. It keeps what is known of the other nodes.
+func (d *Decider) NodeSetChanged() {
+	d.memos.nodeSetChanged(d.reorder(d.view))
 	d.start %= max(1, len(d.order))
-	d.position = make([]int32, len(d.view.Nodes()))
-	for i := range d.position {
-		d.position[i] = -1
-	}
-	for position, node := range d.order {
-		d.position[node] = int32(position)
-	}
-	d.enough = enoughNodes(len(d.order), d.percentage)
+	d.nodesToFind = numFeasibleNodesToFind(len(d.order), d.percentage)
 	if len(d.scorers) == 0 {
-		d.enough = 1
+		d.nodesToFind = 1
 	}
-	d.memos = newMemos(len(d.order))
-	d.batch = newBatch(len(d.order))
 }
 
 // Decide picks a node, and moves the start of the next search on.
@@ -117,18 +119,19 @@ func (d *Decider) Decide(pod *plugins.Pod) Decision {
 		return d.decideAmong(pod, named)
 	}
 	m := d.memoFor(pod)
-	found, examined := d.search(pod, m, d.enough)
+	found, examined := d.search(pod, m, d.nodesToFind)
 	if found == 0 {
 		return Decision{Node: cluster.NoNode, Diagnosis: d.diagnose(pod, m), Examined: examined}
 	}
 	d.start = (d.start + examined) % len(d.order)
-	return Decision{Node: d.pick(pod, m, found), Examined: examined}
+	return Decision{Node: d.selectHost(pod, m, found), Examined: examined}
 }
 
 // Refuse returns the decision on a pod that is turned away before any node is tried.
-// No event in the cluster wakes it.
+// Of the events in the cluster, only a new node requeues it.
 func (d *Decider) Refuse(why string, cause record.Cause) Decision {
-	return Decision{Node: cluster.NoNode, Diagnosis: &Diagnosis{Cause: cause, Wakes: plugins.NodeJoined, nodes: len(d.order), refusal: why}}
+	diagnosis := &Diagnosis{Cause: cause, Wakes: plugins.NodeJoined, nodes: len(d.order), preFilterMessage: why}
+	return Decision{Node: cluster.NoNode, Diagnosis: diagnosis}
 }
 
 // Probe says why a pod fits nowhere, or returns nil. It changes no later decision.

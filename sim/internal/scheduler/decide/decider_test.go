@@ -16,8 +16,7 @@ func TestTheFastDeciderMatchesTheNaiveOne(t *testing.T) {
 	sizes := rapid.OneOf(rapid.IntRange(0, 12), rapid.IntRange(60, 150), rapid.IntRange(150, 450))
 	rapid.Check(t, func(t *rapid.T) {
 		w := newPair(t, sizes.Draw(t, "nodes"), rapid.IntRange(1, 12).Draw(t, "classes"))
-		memos := rapid.SampledFrom([]int{1, 3, 100, 100}).Draw(t, "memos")
-		w.fast.KeepMemos(memos)
+		w.fast.KeepMemos(rapid.SampledFrom([]int{1, 3, 100, 100}).Draw(t, "memos"))
 		var running []placement
 		for range 300 {
 			switch roll := w.random.IntN(100); {
@@ -25,11 +24,11 @@ func TestTheFastDeciderMatchesTheNaiveOne(t *testing.T) {
 				i := w.random.IntN(len(running))
 				w.remove(running[i])
 				running = slices.Delete(running, i, i+1)
-			case roll < 30 && len(w.nodes) > 0:
-				if joined := w.joinOrCordon(oneOf(w.random, w.nodes...)); joined {
-					w.fast.KeepMemos(memos)
-				}
-			case roll < 35:
+			case roll < 27 && len(w.nodes) > 0:
+				w.toggleCordon(oneOf(w.random, w.nodes...))
+			case roll < 35 && len(w.nodes) > 0:
+				w.joinOrLeave()
+			case roll < 40:
 				w.probe(t, oneOf(w.random, w.classes...))
 			default:
 				if p, ok := w.schedule(t, oneOf(w.random, w.classes...)); ok {
@@ -86,16 +85,24 @@ func (w *pair) remove(p placement) {
 	w.fast.NodeChanged(cluster.NodeID(p.node.id))
 }
 
-func (w *pair) joinOrCordon(n *node) (joined bool) {
-	id := cluster.NodeID(n.id)
-	if n.absent {
-		n.absent = false
-		w.state.SetStatus(id, 0)
-		w.fast.NodesJoined()
-		return true
-	}
+func (w *pair) toggleCordon(n *node) {
 	n.cordoned = !n.cordoned
-	w.state.SetStatus(id, w.state.Status(id)^cluster.Cordoned)
+	w.toggleStatus(n, cluster.Cordoned)
+}
+
+// joinOrLeave has a few nodes leave, with whatever pods they hold, or come back.
+func (w *pair) joinOrLeave() {
+	for range oneOf(w.random, 1, 1, 2, 70) {
+		n := oneOf(w.random, w.nodes...)
+		n.absent = !n.absent
+		w.toggleStatus(n, cluster.Absent)
+	}
+	w.fast.NodeSetChanged()
+	w.start %= max(1, len(w.order()))
+}
+
+func (w *pair) toggleStatus(n *node, status cluster.NodeStatus) {
+	id := cluster.NodeID(n.id)
+	w.state.SetStatus(id, w.state.Status(id)^status)
 	w.fast.NodeChanged(id)
-	return false
 }

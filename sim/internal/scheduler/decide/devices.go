@@ -8,8 +8,8 @@ import (
 	"github.com/ksim/ksim/sim/plugins"
 )
 
-// devicePicker returns the heaviest scorer that picks devices, or one with no weight.
-func devicePicker(scorers []profile.Scorer) (picker profile.Scorer) {
+// heaviestDevicePicker returns the heaviest scorer that picks devices, or one with no weight.
+func heaviestDevicePicker(scorers []profile.Scorer) (picker profile.Scorer) {
 	for _, s := range scorers {
 		if _, picks := s.Scorer.(plugins.DevicePicker); picks && s.Weight > picker.Weight {
 			picker = s
@@ -25,13 +25,14 @@ func (d *Decider) PickDevices(pod *plugins.Pod, node cluster.NodeID) (cluster.De
 	}
 	request := pod.GPURequest()
 	devices, fits := d.view.PickGPUs(node, request)
-	picker, picks := d.picker.Scorer.(plugins.DevicePicker)
+	picker, picks := d.devicePicker.Scorer.(plugins.DevicePicker)
 	if !picks || !fits || !request.Shares() {
 		return devices, nil
 	}
-	i, free := picker.PickDevice(pod, node), d.view.FreeGPUs(node)
-	if i < 0 || i >= len(free) || int(free[i]) < request.Milli {
-		return 0, fmt.Errorf("plugin %s picked device %d for a share of %d, where the devices have %v free", d.picker.Name, i, request.Milli, free)
+	i := picker.PickDevice(pod, node)
+	if free := d.view.FreeGPUs(node); i < 0 || i >= len(free) || int(free[i]) < request.Milli {
+		return 0, fmt.Errorf("plugin %s picked device %d for a share of %d, where the devices have %v free",
+			d.devicePicker.Name, i, request.Milli, free)
 	}
 	return 1 << i, nil
 }

@@ -1,12 +1,12 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
 
-	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -18,15 +18,21 @@ type Diagnosis struct {
 	// Wakes lists the events that could help the pod.
 	Wakes plugins.Events
 
-	nodes   int
-	refusal string // about the nodes that were never tried, if there are any
-	filters []filter
-	counts  []int32 // nodes by reason, over all filters in order
+	nodes            int
+	preFilterMessage string // about the nodes that were never tried, if there are any
+	filters          []filter
+	counts           []int32 // nodes by reason, over all filters in order
 }
 
 // SameMessage reports whether two diagnoses read the same, without spelling them out.
 func (g *Diagnosis) SameMessage(other *Diagnosis) bool {
-	return g == other || other != nil && g.nodes == other.nodes && g.refusal == other.refusal && slices.Equal(g.counts, other.counts)
+	if g == other {
+		return true
+	}
+	return other != nil &&
+		g.nodes == other.nodes &&
+		g.preFilterMessage == other.preFilterMessage &&
+		slices.Equal(g.counts, other.counts)
 }
 
 // String returns the scheduler's message.
@@ -43,8 +49,8 @@ func (g *Diagnosis) String() string {
 		}
 	}
 	var parts []string
-	if g.refusal != "" {
-		parts = append(parts, g.refusal)
+	if g.preFilterMessage != "" {
+		parts = append(parts, g.preFilterMessage)
 	}
 	for text, count := range byText {
 		parts = append(parts, fmt.Sprintf("%d %s", count, text))
@@ -53,77 +59,30 @@ func (g *Diagnosis) String() string {
 	return fmt.Sprintf("0/%d nodes are available: %s", g.nodes, strings.Join(parts, ", "))
 }
 
-// filter is a plugin with its reasons indexed.
-type filter struct {
-	plugins.Filter
-	name        string
-	index       uint8
-	reasons     []plugins.Reason
-	firstReason int
-	// The reasons of each kind.
-	capacity, disk plugins.Verdict
+// add counts some rejected nodes. The cause is the disks if some node lacks nothing else,
+// or else the nodes' capacity if some node meets every constraint.
+func (g *Diagnosis) add(t rejectedNodes) {
+	f := &g.filters[t.filter]
+	for rest := t.verdict; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros32(uint32(rest))
+		g.counts[f.firstReason+i] += t.nodes
+		g.Wakes |= cmp.Or(f.reasons[i].Wakes, AnyEvent)
+	}
+	switch {
+	case t.obstacles == onDisk:
+		g.Cause = record.CauseDiskCapacity
+	case t.obstacles&onConstraint == 0 && g.Cause != record.CauseDiskCapacity:
+		g.Cause = record.CauseNodeCapacity
+	}
 }
 
-func newFilters(list []profile.Filter) (filters []filter, reasons int) {
-	for index, plugin := range list {
-		f := filter{Filter: plugin.Filter, name: plugin.Name, index: uint8(index), reasons: plugin.Reasons(), firstReason: reasons}
-		for i, reason := range f.reasons {
-			switch reason.Kind {
-			case plugins.NodeCapacity:
-				f.capacity |= plugins.Because(i)
-			case plugins.DiskCapacity:
-				f.disk |= plugins.Because(i)
-			}
-		}
-		filters, reasons = append(filters, f), reasons+len(f.reasons)
-	}
-	return filters, reasons
-}
-
-// rejection is the first verdict against a node, and every kind of obstacle on it.
-type rejection struct {
-	verdict   plugins.Verdict
-	filter    uint8
-	obstacles obstacles
-}
-
-var accepted rejection
-
-type obstacles uint8
-
-const (
-	onCapacity obstacles = 1 << iota
-	onDisk
-	onConstraint
-)
-
-func (f *filter) rejection(verdict plugins.Verdict) rejection {
-	r := rejection{verdict: verdict, filter: f.index}
-	if verdict&f.capacity != 0 {
-		r.obstacles |= onCapacity
-	}
-	if verdict&f.disk != 0 {
-		r.obstacles |= onDisk
-	}
-	if verdict&^(f.capacity|f.disk) != 0 {
-		r.obstacles |= onConstraint
-	}
-	return r
-}
-
-// then adds the finding of a later filter.
-func (r rejection) then(later rejection) rejection {
-	if r == accepted {
-		return later
-	}
-	r.obstacles |= later.obstacles
-	return r
-}
+// AnyEvent is the set of all events.
+const AnyEvent = ^plugins.Events(0)
 
 // tally counts nodes by rejection. There are only ever a few distinct ones.
-type tally []tallied
+type tally []rejectedNodes
 
-type tallied struct {
+type rejectedNodes struct {
 	rejection
 	nodes int32
 }
@@ -138,43 +97,57 @@ func (t *tally) add(r rejection, nodes int32) {
 			return
 		}
 	}
-	*t = append(*t, tallied{r, nodes})
+	*t = append(*t, rejectedNodes{r, nodes})
 }
 
-// judgeAll returns the rejection at each position, after a search that found nothing. Do not change it.
-func (d *Decider) judgeAll(pod *plugins.Pod, m *memo) []rejection {
-	if len(m.liveFilters) == 0 {
-		return m.rejections
-	}
+// allRejections returns the rejection of each node of d.order, in the batch's memory.
+// It must follow a search that found nothing, which leaves no answer stale.
+func (d *Decider) allRejections(pod *plugins.Pod, m *memo) []rejection {
 	b := &d.batch
 	b.nodes = append(b.nodes[:0], d.order...)
-	rejections := b.judge(pod, m.liveFilters)
+	rejections := b.runFilters(pod, m.liveFilters)
 	if rejections == nil {
 		rejections = b.noRejections()
 	}
-	for position, live := range rejections {
-		rejections[position] = m.rejections[position].then(live)
+	for i, node := range b.nodes {
+		rejections[i] = m.rejections[node].then(rejections[i])
 	}
-	return d.addNominees(pod, b, rejections)
+	if len(m.liveFilters) == 0 {
+		return rejections // the memo covers the nominated pods
+	}
+	return d.addNominatedRejections(pod, b, rejections)
 }
 
-// diagnose explains a search that found nothing, and so left no node stale.
-func (d *Decider) diagnose(pod *plugins.Pod, m *memo) *Diagnosis {
-	counted := m.tally
+// tallyRejections counts allRejections. Where it can, it uses the count that the memo keeps.
+func (d *Decider) tallyRejections(pod *plugins.Pod, m *memo) tally {
 	if len(m.liveFilters) > 0 {
-		counted = nil
-		for _, r := range d.judgeAll(pod, m) {
+		var counted tally
+		for _, r := range d.allRejections(pod, m) {
 			counted.add(r, 1)
 		}
+		return counted
 	}
+	if m.talliedAt != d.memos.nodeSetChangedAt {
+		m.talliedAt = d.memos.nodeSetChangedAt
+		m.tally = m.tally[:0]
+		for _, node := range d.order {
+			m.tally.add(m.rejections[node], 1)
+		}
+	}
+	return m.tally
+}
 
+// diagnose explains a search that found nothing.
+func (d *Decider) diagnose(pod *plugins.Pod, m *memo) *Diagnosis {
 	g := &d.diagnosis
-	g.nodes, g.Cause, g.Wakes = len(d.order), record.CauseConstraints, plugins.NodeJoined
+	g.nodes = len(d.order)
+	g.Wakes = plugins.NodeJoined
+	g.Cause = record.CauseConstraints
 	if g.nodes == 0 {
 		g.Cause = record.CauseNodeCapacity
 	}
 	clear(g.counts)
-	for _, t := range counted {
+	for _, t := range d.tallyRejections(pod, m) {
 		if t.nodes > 0 {
 			g.add(t)
 		}
@@ -184,22 +157,4 @@ func (d *Decider) diagnose(pod *plugins.Pod, m *memo) *Diagnosis {
 		m.diagnosis.counts = slices.Clone(g.counts)
 	}
 	return m.diagnosis
-}
-
-func (g *Diagnosis) add(t tallied) {
-	f := &g.filters[t.filter]
-	for rest := t.verdict; rest != 0; rest &= rest - 1 {
-		i := bits.TrailingZeros32(uint32(rest))
-		g.counts[f.firstReason+i] += t.nodes
-		g.Wakes |= f.reasons[i].Wakes
-		if f.reasons[i].Wakes == 0 {
-			g.Wakes = ^plugins.Events(0)
-		}
-	}
-	switch {
-	case t.obstacles == onDisk:
-		g.Cause = record.CauseDiskCapacity
-	case t.obstacles&onConstraint == 0 && g.Cause != record.CauseDiskCapacity:
-		g.Cause = record.CauseNodeCapacity
-	}
 }

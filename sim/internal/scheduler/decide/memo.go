@@ -2,126 +2,75 @@ package decide
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/plugins"
 )
 
-const blockSize = 64
-
-// block sums up 64 neighbouring nodes for one class, a bit a node.
-type block struct {
-	seen     int    // the changes that the plugins have been asked about, or unseen
-	feasible uint64 // passes the cached filters
-	top      uint64 // the feasible nodes that score best, which may be none
-	best     int64  // no feasible node scores more
-}
-
-// memo is what the cacheable plugins have said about one class, by search position.
+// memo is what the cacheable plugins have said about one class of pods.
+//
+// The answers are kept by node, so they hold however other nodes join and leave. A search reads only
+// their summaries, one for each block of the search order. Before it does, refresh brings the
+// summary up to date: the block's change log names the nodes to ask about again. If the log does
+// not reach back far enough, or the block holds other nodes now, the summary is rebuilt from the
+// answers, and the time of each answer shows whether it still holds.
 type memo struct {
 	class *cluster.Class
 	// The filters before the first that cannot be cached are cached, and the rest are
 	// asked live, so that a node is always blamed on its first failing filter. With none
-	// live, the memo also covers the room that is kept for nominees.
+	// live, the memo also covers the room that is kept for nominated pods.
 	cachedFilters, liveFilters []*filter
 	cachedScorers, liveScorers []profile.Scorer
+	// usesNodeCount is set if one of cachedScorers is a nodeCountScorer.
+	usesNodeCount bool
 
-	blocks     []block
-	scores     [][blockSize]int64
+	// The answers, by node. A score means nothing unless the node is accepted.
 	rejections []rejection
-	tally      tally
-	diagnosis  *Diagnosis // the last one, to share while it holds
+	scores     []int64
+	askedAt    []generation
+	// resetAt is when the memo was last emptied. Older answers may be about another class.
+	resetAt generation
+
+	blocks    []*blockNodes // the search order
+	summaries []summary     // by block
+
+	// tally counts the rejections of the nodes that were present at talliedAt.
+	tally     tally
+	talliedAt generation
+	diagnosis *Diagnosis // the last one, to share while it holds
 }
 
-// memos is a bounded cache of memos, and the logs of changes that keep them true.
-// A change costs one entry in a log, however many classes there are.
-type memos struct {
-	nodes    int
-	byClass  map[*cluster.Class]*memo
-	all      []*memo
-	capacity int
-	evict    int
-
-	logs []changeLog // by block
+// summary sums up a memo's answers on one block, a bit a node.
+type summary struct {
+	seen     int    // how many entries of the block's change log it covers, or neverSeen
+	feasible uint64 // the nodes that pass the cached filters
+	top      uint64 // the feasible nodes whose score is best, which may be none
+	best     int64  // no feasible node scores more
 }
 
-// changeLog is a ring of the nodes of one block that changed last. A decision reads only those of the blocks that it searches.
-type changeLog struct {
-	changes int
-	nodes   [logLength]uint8
-}
+const neverSeen = -1
 
-const (
-	logLength = 2 * blockSize
-	// unseen is too long ago for any log.
-	unseen = -logLength - 1
-)
-
-func newMemos(nodes int) memos {
-	const budgetBytes, bytesPerNode, fewest, most = 64 << 20, 16, 4, 1024
-	return memos{
-		nodes:    nodes,
-		byClass:  map[*cluster.Class]*memo{},
-		capacity: min(most, max(fewest, budgetBytes/(bytesPerNode*max(1, nodes)))),
-		logs:     make([]changeLog, (nodes+blockSize-1)/blockSize),
-	}
-}
-
-func (ms *memos) logChange(position int32) {
-	log := &ms.logs[uint32(position)/blockSize]
-	log.nodes[uint(log.changes)%logLength] = uint8(uint32(position) % blockSize)
-	log.changes++
-}
-
-// catchUp returns the nodes of a block that have changed since a memo last saw it.
-func (ms *memos) catchUp(m *memo, block int) (stale uint64) {
-	log, seen := &ms.logs[block], m.blocks[block].seen
-	if m.blocks[block].seen = log.changes; log.changes-seen > logLength {
-		return lowBits(ms.nodes - block*blockSize)
-	}
-	for i := seen; i < log.changes; i++ {
-		stale |= 1 << (log.nodes[uint(i)%logLength] % blockSize)
-	}
-	return stale
-}
-
-// claim returns a memo for a new class, taking the oldest if the cache is full.
-// What it says of the earlier class is stale, and is replaced before it is read.
-func (ms *memos) claim(class *cluster.Class) *memo {
-	if len(ms.all) < ms.capacity {
-		ms.evict = len(ms.all)
-		ms.all = append(ms.all, &memo{
-			blocks:     make([]block, len(ms.logs)),
-			scores:     make([][blockSize]int64, len(ms.logs)),
-			rejections: make([]rejection, ms.nodes),
-		})
-	}
-	m := ms.all[ms.evict]
-	ms.evict = (ms.evict + 1) % ms.capacity
-	delete(ms.byClass, m.class)
-	m.class, ms.byClass[class] = class, m
-	for i := range m.blocks {
-		m.blocks[i].seen = unseen
-	}
-	return m
-}
+// nodeCountScorer is optional for a scorer that declares plugins.OneNode. It marks one whose
+// scores also depend on how many nodes are present, so that they are dropped when that changes.
+type nodeCountScorer interface{ UsesNodeCount() }
 
 func (d *Decider) memoFor(pod *plugins.Pod) *memo {
 	if m := d.memos.byClass[pod.Class]; m != nil {
 		return m
 	}
-	m := d.memos.claim(pod.Class)
-	d.plan(pod, m)
+	m := d.memos.add(pod.Class)
+	m.sortFilters(pod, d.filters)
+	m.sortScorers(pod, d.scorers)
 	return m
 }
 
-// plan sorts the plugins by what they declare about a class.
-func (d *Decider) plan(pod *plugins.Pod, m *memo) {
-	m.cachedFilters, m.liveFilters = m.cachedFilters[:0], m.liveFilters[:0]
-	for i := range d.filters {
-		f := &d.filters[i]
+// sortFilters divides the filters into cached and live ones, by what they declare about the class.
+func (m *memo) sortFilters(pod *plugins.Pod, filters []filter) {
+	m.cachedFilters = m.cachedFilters[:0]
+	m.liveFilters = m.liveFilters[:0]
+	for i := range filters {
+		f := &filters[i]
 		switch inputs := f.inputs(pod); {
 		case inputs == plugins.Nothing:
 		case inputs == plugins.OneNode && len(m.liveFilters) == 0:
@@ -130,23 +79,25 @@ func (d *Decider) plan(pod *plugins.Pod, m *memo) {
 			m.liveFilters = append(m.liveFilters, f)
 		}
 	}
-	m.cachedScorers, m.liveScorers = m.cachedScorers[:0], m.liveScorers[:0]
-	for _, s := range d.scorers {
+}
+
+// sortScorers does the same for the scorers.
+func (m *memo) sortScorers(pod *plugins.Pod, scorers []profile.Scorer) {
+	m.cachedScorers = m.cachedScorers[:0]
+	m.liveScorers = m.liveScorers[:0]
+	m.usesNodeCount = false
+	for _, s := range scorers {
 		switch scoreInputs(s, pod) {
 		case plugins.Nothing:
 		case plugins.OneNode:
 			m.cachedScorers = append(m.cachedScorers, s)
+			if _, uses := s.Scorer.(nodeCountScorer); uses {
+				m.usesNodeCount = true
+			}
 		default:
 			m.liveScorers = append(m.liveScorers, s)
 		}
 	}
-}
-
-func (f *filter) inputs(pod *plugins.Pod) plugins.Inputs {
-	if declares, ok := f.Filter.(plugins.FilterInputs); ok {
-		return declares.FilterInputs(pod)
-	}
-	return plugins.Anything
 }
 
 func scoreInputs(s profile.Scorer, pod *plugins.Pod) plugins.Inputs {
@@ -160,68 +111,84 @@ func scoreInputs(s profile.Scorer, pod *plugins.Pod) plugins.Inputs {
 func (d *Decider) refresh(pod *plugins.Pod, m *memo, spans []span) {
 	stale := d.stale[:0]
 	for _, s := range spans {
-		if m.blocks[s.block].seen != d.memos.logs[s.block].changes {
-			stale = append(stale, span{s.block, d.memos.catchUp(m, s.block)})
+		if m.summaries[s.block].seen == d.memos.logs[s.block].changes {
+			continue
+		}
+		if nodes := d.memos.catchUp(m, s.block, len(d.order)); nodes != 0 {
+			stale = append(stale, span{s.block, nodes})
 		}
 	}
-	if d.stale = stale; len(stale) == 0 {
+	d.stale = stale
+	if len(stale) == 0 {
 		return
 	}
+
 	b := d.gather(stale)
-	rejections := b.judge(pod, m.cachedFilters)
+	askedAt, now := m.askedAt, d.memos.now
+	for _, node := range b.nodes {
+		askedAt[node] = now
+	}
+	rejections := b.runFilters(pod, m.cachedFilters)
 	if len(m.liveFilters) == 0 {
-		rejections = d.addNominees(pod, b, rejections)
+		rejections = d.addNominatedRejections(pod, b, rejections)
 	}
-	if m.noteVerdicts(stale, rejections); rejections != nil {
-		b = d.gather(stale)
+	m.storeRejections(stale, rejections)
+	if rejections != nil {
+		b = d.gather(stale) // only feasible nodes are scored
 	}
-	m.noteScores(stale, b.score(pod, m.cachedScorers))
+	m.storeScores(stale, b.runScorers(pod, m.cachedScorers))
 }
 
-// noteVerdicts leaves the feasible nodes in the spans.
-func (m *memo) noteVerdicts(spans []span, rejections []rejection) {
+// storeRejections takes the filters' answers on the spans' nodes, which are nil if all passed.
+// It leaves only the feasible nodes in the spans.
+func (m *memo) storeRejections(spans []span, rejections []rejection) {
 	n := 0
 	for i, s := range spans {
-		at, rest := &m.blocks[s.block], s.nodes
-		if rejections == nil { // those that passed before too have nothing to note
-			rest &^= at.feasible
+		sum, block := &m.summaries[s.block], m.blocks[s.block]
+		rest := s.nodes
+		if rejections == nil {
+			rest &^= sum.feasible // nothing is new about those that passed before too
 		}
 		for ; rest != 0; rest &= rest - 1 {
-			was, now := &m.rejections[s.block*blockSize+bits.TrailingZeros64(rest)], accepted
+			now := accepted
 			if rejections != nil {
-				now, n = rejections[n], n+1
+				now = rejections[n]
+				n++
 			}
 			if now != accepted {
-				spans[i].nodes &^= rest & -rest
-			} else if at.feasible&rest&-rest != 0 {
+				spans[i].nodes &^= lowestBit(rest)
+			} else if sum.feasible&lowestBit(rest) != 0 {
 				continue
 			}
-			if *was != now {
+			if was := &m.rejections[firstOf(block, rest)]; *was != now {
 				m.tally.add(*was, -1)
 				m.tally.add(now, 1)
 				*was = now
 			}
 		}
-		at.feasible, at.top = at.feasible&^s.nodes|spans[i].nodes, at.top&^s.nodes
+		sum.feasible = sum.feasible&^s.nodes | spans[i].nodes
+		sum.top &^= s.nodes
 	}
 }
 
-func (m *memo) noteScores(spans []span, totals []int64) {
+// storeScores takes the scorers' answers on the spans' nodes.
+func (m *memo) storeScores(spans []span, totals []int64) {
+	scores := m.scores
 	n := 0
 	for _, s := range spans {
-		at, scores, best := &m.blocks[s.block], &m.scores[s.block], int64(math.MinInt64)
+		sum, block := &m.summaries[s.block], m.blocks[s.block]
+		best := int64(math.MinInt64)
 		for rest := s.nodes; rest != 0; rest &= rest - 1 {
-			scores[bits.TrailingZeros64(rest)%blockSize], best = totals[n], max(best, totals[n])
+			scores[firstOf(block, rest)] = totals[n]
+			best = max(best, totals[n])
 			n++
 		}
-		if best > at.best {
-			at.top, at.best = 0, best
+		if best > sum.best {
+			sum.best = best
+			sum.top = 0
 		}
-		if best == at.best {
-			at.top |= m.scoring(s, best)
+		if best == sum.best {
+			sum.top |= m.nodesWithScore(s, best)
 		}
 	}
 }
-
-// lowBits returns a word with its n lowest bits set.
-func lowBits(n int) uint64 { return 1<<min(n, blockSize) - 1 }

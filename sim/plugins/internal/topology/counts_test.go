@@ -25,10 +25,11 @@ func TestCountsAgreeWithAnArrayAsAListAndAfter(t *testing.T) {
 					occupied[int32(i)] = pods
 				}
 			}
-			if !slices.Equal(counts.Spread(zeros), want) || !maps.Equal(maps.Collect(counts.All()), occupied) || int(counts.Occupied()) != len(occupied) {
+			if !slices.Equal(counts.Dense(zeros), want) || !maps.Equal(maps.Collect(counts.All()), occupied) || int(counts.Occupied()) != len(occupied) {
 				t.Fatalf("got %+v, want %v", counts, occupied)
 			}
-			if counts.Unspread(zeros); slices.Max(zeros) != 0 {
+			counts.Release(zeros)
+			if slices.Max(zeros) != 0 {
 				t.Fatalf("the zeros came back as %v", zeros)
 			}
 		}

@@ -26,15 +26,22 @@ type Index struct {
 	nodes     []cluster.Node
 	templates []*cluster.Template
 	domains   map[string]*Domains
-	byLabel   map[[2]string][]*cluster.Template
+	byLabel   map[label][]*cluster.Template
 }
+
+type label struct{ key, value string }
 
 // NewIndex returns an index.
 func NewIndex(nodes []cluster.Node, templates []*cluster.Template) *Index {
-	x := &Index{nodes: nodes, templates: templates, domains: map[string]*Domains{}, byLabel: map[[2]string][]*cluster.Template{}}
+	x := &Index{
+		nodes:     nodes,
+		templates: templates,
+		domains:   map[string]*Domains{},
+		byLabel:   map[label][]*cluster.Template{},
+	}
 	for _, t := range templates {
 		for key, value := range t.Labels {
-			x.byLabel[[2]string{key, value}] = append(x.byLabel[[2]string{key, value}], t)
+			x.byLabel[label{key, value}] = append(x.byLabel[label{key, value}], t)
 		}
 	}
 	return x
@@ -45,7 +52,8 @@ func (x *Index) Domains(key string) *Domains {
 	if d := x.domains[key]; d != nil {
 		return d
 	}
-	d, ids := &Domains{Of: make([]int32, len(x.nodes))}, map[string]int32{}
+	d := &Domains{Of: make([]int32, len(x.nodes))}
+	ids := map[string]int32{}
 	for _, node := range x.nodes {
 		if value, has := node.Labels[key]; has {
 			if _, seen := ids[value]; !seen {
@@ -61,7 +69,8 @@ func (x *Index) Domains(key string) *Domains {
 			d.Of[i] = d.Missing
 		}
 	}
-	d.Complete, x.domains[key] = !slices.Contains(d.Of, d.Missing), d
+	d.Complete = !slices.Contains(d.Of, d.Missing)
+	x.domains[key] = d
 	return d
 }
 
@@ -75,8 +84,9 @@ func (x *Index) Matching(selector labels.Selector) []*cluster.Template {
 	}
 	for _, r := range requirements {
 		op, values := r.Operator(), r.ValuesUnsorted()
-		if exact := op == selection.Equals || op == selection.DoubleEquals || op == selection.In; exact && len(values) == 1 {
-			if holders := x.byLabel[[2]string{r.Key(), values[0]}]; len(holders) < len(candidates) {
+		exact := op == selection.Equals || op == selection.DoubleEquals || op == selection.In
+		if exact && len(values) == 1 {
+			if holders := x.byLabel[label{r.Key(), values[0]}]; len(holders) < len(candidates) {
 				candidates = holders
 			}
 		}

@@ -1,0 +1,179 @@
+// Follows the scheduling cycle of pkg/scheduler/schedule_one.go, v1.37.
+
+package scheduler
+
+import (
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/scheduler/decide"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/plugins"
+	"github.com/ksim/ksim/sim/record"
+)
+
+var patchPod = apiserver.Op{Verb: apiserver.Patch, Resource: apiserver.Pods}
+
+// schedulingCycle is the scheduler's loop, which decides on one pod at a time.
+type schedulingCycle struct {
+	busy    bool
+	wake    *engine.Action[struct{}]
+	decided *engine.Action[podHandle]
+	// patch is a status patch that the loop waits for.
+	patch *apiserver.Call[struct{}]
+
+	// The decision in hand. It is made as it begins, on that instant's cache, and
+	// takes effect when its time is up.
+	pod        *podState
+	decision   decide.Decision
+	devices    cluster.Devices
+	preemption decide.Preemption
+	victims    []state.PodRef // those of preemption, which may go before it takes effect
+	// inFlightEvents holds the events since it began, which it could not take into account.
+	inFlightEvents plugins.Events
+}
+
+func (s *Scheduler) startCycle() {
+	// Late, so that the loop chooses among all the pods that arrive in an instant.
+	s.cycle.wake = engine.NewAction(s.Engine, func(struct{}) { s.scheduleOne() }, engine.Late)
+	s.cycle.decided = engine.NewAction(s.Engine, s.finishDecision)
+	s.cycle.patch = apiserver.NewCall(s.API, apiserver.Route[struct{}]{
+		Name: "scheduler patch",
+		Op:   patchPod,
+		Sent: func(struct{}) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
+		Done: func(struct{}, error) { s.scheduleOne() },
+	})
+}
+
+func (s *Scheduler) wakeLoop() {
+	if !s.cycle.busy {
+		s.cycle.busy = true
+		s.cycle.wake.After(0, struct{}{})
+	}
+}
+
+// scheduleOne begins the next pod's cycle. Every way in which that can end calls it again.
+func (s *Scheduler) scheduleOne() {
+	p := s.pop()
+	if p == nil {
+		s.cycle.busy = false
+		return
+	}
+	h := s.move(p, notQueued)
+	if s.legacy != nil && s.legacy.limiter != nil {
+		s.awaitLimiter(p)
+	} else {
+		s.beginDecision(h)
+	}
+}
+
+func (s *Scheduler) beginDecision(h podHandle) {
+	p := s.lookUp(h)
+	if p == nil {
+		s.scheduleOne()
+		return
+	}
+	c := &s.cycle
+	s.Waits.LoopWaitsFor(record.CauseSchedulerCPU)
+	c.pod = p
+	c.inFlightEvents = 0
+	p.triedVersion = s.cacheVersion
+	c.decision = s.schedulePod(p)
+	s.Waits.Attempt(p.Ref)
+	s.explainDecision(p)
+
+	cost := s.config.DecisionTime
+	usual := cost.Base + time.Duration(c.decision.Examined)*cost.PerNode
+	done := s.Engine.Now().Add(usual).Add(time.Duration(c.preemption.Examined) * cost.PerNode)
+	if s.legacy != nil && !s.config.Cache {
+		done = done.Add(time.Duration(s.cache.PodCount()) * cost.PerPod)
+	}
+	if c.decision.Node == cluster.NoNode {
+		s.Waits.Wait(p.Ref, record.StageDecide, c.decision.Diagnosis.Cause)
+	} else {
+		devices, err := p.decider.PickDevices(&p.Pod, c.decision.Node)
+		if err != nil {
+			s.Engine.Fail(err)
+		}
+		c.devices = devices
+		s.Waits.WaitBeyond(p.Ref, record.StageDecide, record.CauseSchedulerCPU, usual)
+	}
+	c.decided.At(done, h)
+}
+
+// schedulePod looks for a node. If there is none, it looks for victims, and leaves those in s.cycle.
+func (s *Scheduler) schedulePod(p *podState) decide.Decision {
+	c := &s.cycle
+	c.preemption = decide.Preemption{Node: cluster.NoNode}
+	c.victims = c.victims[:0]
+	if p.Blocked != "" {
+		return p.decider.Refuse(p.Blocked, record.CauseConstraints)
+	}
+	if s.awaitsImmediateClaim(p) {
+		return p.decider.Refuse("pod has unbound immediate PersistentVolumeClaims", record.CauseProvisioner)
+	}
+	s.pinToClaims(p)
+	decision := s.cache.Decide(p.decider, &p.PodInfo)
+	if decision.Node == cluster.NoNode && !s.retries.lastingChange.Stalled(p.preemptionStreak, maxRepeats) {
+		c.preemption = s.cache.Preempt(p.decider, &p.PodInfo)
+		for _, victim := range c.preemption.Victims {
+			c.victims = append(c.victims, victim.Ref)
+		}
+	}
+	return decision
+}
+
+// finishDecision acts on the decision in hand, unless its pod has moved or gone meanwhile.
+func (s *Scheduler) finishDecision(h podHandle) {
+	c := &s.cycle
+	switch p := s.lookUp(h); {
+	case p == nil:
+		s.scheduleOne()
+	case s.legacy != nil:
+		s.finishLegacyDecision(p)
+	case c.decision.Node == cluster.NoNode:
+		s.handleFailure(p, c.decision.Diagnosis)
+	default:
+		s.Waits.Explain(p.Ref, nil)
+		s.assume(p, c.decision.Node, c.devices)
+		s.runPermit(p)
+		s.scheduleOne()
+	}
+}
+
+// handleFailure sets aside a pod that fits nowhere. If its status changes, the loop waits for the patch.
+//
+// Until a decision places it, all of its wait is charged to why it does not fit,
+// its turns in the queue included: a faster loop would only fail it sooner.
+func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
+	p.diagnosis = diagnosis
+	p.failedAt = s.Engine.Now()
+	p.failures++
+	p.consecutiveErrors = 0
+	s.queue.sendToBack(p)
+	s.Waits.Explain(p.Ref, diagnosis)
+	stage := record.StageUnschedulable
+	if diagnosis.Cause == record.CauseProvisioner {
+		stage = record.StageVolume
+	}
+	s.Waits.Wait(p.Ref, stage, diagnosis.Cause)
+	switch {
+	case p.Fills: // it gets one attempt
+	case s.cycle.inFlightEvents&diagnosis.Wakes != 0:
+		s.requeue(p)
+	default:
+		s.addUnschedulable(p)
+	}
+
+	statusChanged := !diagnosis.SameMessage(p.patched) || s.cycle.preemption.Node != p.Nominated
+	p.patched = diagnosis
+	s.preempt(p)
+	if statusChanged {
+		s.Waits.LoopWaitsFor(record.CauseSchedulerQPS)
+		s.cycle.patch.Send(s.client, struct{}{})
+	} else {
+		s.scheduleOne()
+	}
+}
