@@ -106,15 +106,21 @@ func (p *plugin) countDomains(c constraint, nodes []cluster.NodeID) (domains int
 	if !c.Complete {
 		all++
 	}
+	of := c.Of
 	seen := p.zeros
 	looked := 0
 	for ; looked < len(nodes) && domains < all; looked++ {
-		domain := c.Of[nodes[looked]]
-		domains += 1 - int(seen[domain])
-		seen[domain] = 1
+		if domain := of[nodes[looked]]; seen[domain] == 0 {
+			seen[domain] = 1
+			domains++
+		}
+	}
+	if all <= looked {
+		clear(seen[:all])
+		return domains
 	}
 	for _, node := range nodes[:looked] {
-		seen[c.Of[node]] = 0
+		seen[of[node]] = 0
 	}
 	return domains
 }

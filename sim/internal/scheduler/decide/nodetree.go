@@ -18,13 +18,13 @@ type blockNodes = [blockSize]cluster.NodeID
 
 // nodeTree holds the search order. That takes a node from each zone in turn, so that a sample covers every zone.
 type nodeTree struct {
-	order    []cluster.NodeID // the nodes that are present
-	position []int32          // by node: its index in order, or -1
-	blocks   []*blockNodes    // order's memory, with room for every node of the run
-	zoneOf   []int32          // by node
+	order    []cluster.NodeID   // the nodes that are present
+	position []int32            // by node: its index in order, or -1
+	blocks   []*blockNodes      // order's memory, with room for every node of the run
+	zones    [][]cluster.NodeID // every node of the run, by zone
 
 	// Buffers for reorder.
-	byZone [][]cluster.NodeID
+	byZone []cluster.NodeID
 	next   []cluster.NodeID
 	moved  []int
 }
@@ -47,27 +47,30 @@ func newNodeTree(nodes []cluster.Node) nodeTree {
 	t := nodeTree{
 		order:    padded[:0],
 		position: make([]int32, len(nodes)),
-		zoneOf:   make([]int32, len(nodes)),
+		byZone:   make([]cluster.NodeID, 0, len(nodes)),
 		next:     make([]cluster.NodeID, len(padded)),
 	}
 	for block := range slices.Chunk(padded, blockSize) {
 		t.blocks = append(t.blocks, (*blockNodes)(block))
 	}
-	zones := map[zoneKey]int32{}
+	index := map[zoneKey]int{}
 	for i := range nodes {
 		key := zoneKeyOf(&nodes[i])
-		if _, known := zones[key]; !known {
-			zones[key] = int32(len(zones))
+		zone, known := index[key]
+		if !known {
+			zone = len(t.zones)
+			index[key] = zone
+			t.zones = append(t.zones, nil)
 		}
-		t.zoneOf[i] = zones[key]
+		t.zones[zone] = append(t.zones[zone], cluster.NodeID(i))
 	}
-	t.byZone = make([][]cluster.NodeID, len(zones))
 	return t
 }
 
-// reorder lays out the nodes that are present now. It returns, until its next call, the blocks whose nodes that changed.
+// reorder lays out the nodes that are present now. It returns, until its next call, the blocks that now differ.
 func (t *nodeTree) reorder(view *cluster.View) (moved []int) {
-	next, present := t.next, 0
+	next, positions := t.next, t.position
+	present := 0
 	for zones := t.groupByZone(view); len(zones) > 0; {
 		// All the zones take turns until the smallest runs out.
 		rounds := len(slices.MinFunc(zones, func(a, b []cluster.NodeID) int { return len(a) - len(b) }))
@@ -75,7 +78,7 @@ func (t *nodeTree) reorder(view *cluster.View) (moved []int) {
 			position := present + i
 			for _, node := range zone[:rounds] {
 				next[position] = node
-				t.position[node] = int32(position)
+				positions[node] = int32(position)
 				position += len(zones)
 			}
 			zones[i] = zone[rounds:]
@@ -101,18 +104,21 @@ func (t *nodeTree) reorder(view *cluster.View) (moved []int) {
 // groupByZone returns the nodes that are present, with the zones in the order of their first such nodes.
 // It takes the others' positions away.
 func (t *nodeTree) groupByZone(view *cluster.View) [][]cluster.NodeID {
-	byZone := t.byZone
-	for i := range byZone {
-		byZone[i] = byZone[i][:0]
-	}
-	for i, zone := range t.zoneOf {
-		if node := cluster.NodeID(i); view.Status(node)&cluster.Absent == 0 {
-			byZone[zone] = append(byZone[zone], node)
-		} else {
-			t.position[node] = -1
+	var zones [][]cluster.NodeID
+	present := t.byZone
+	for _, zone := range t.zones {
+		first := len(present)
+		for _, node := range zone {
+			if view.Status(node)&cluster.Absent == 0 {
+				present = append(present, node)
+			} else {
+				t.position[node] = -1
+			}
+		}
+		if len(present) > first {
+			zones = append(zones, present[first:])
 		}
 	}
-	zones := slices.DeleteFunc(slices.Clone(byZone), func(zone []cluster.NodeID) bool { return len(zone) == 0 })
 	slices.SortFunc(zones, func(a, b []cluster.NodeID) int { return cmp.Compare(a[0], b[0]) })
 	return zones
 }
