@@ -20,7 +20,7 @@ func (s *Scheduler) nodesChanged(ev apiserver.NodeEvent) {
 	s.retries.noteLastingChange()
 	switch {
 	case ev.Status == cluster.Absent:
-		s.cache.NodeSetChanged()
+		s.cache.NodeSetChanged(ev.Nodes...)
 		s.requeueOn(plugins.NodeJoined)
 	case !ev.On:
 		s.requeueOn(plugins.NodeChanged)

@@ -159,10 +159,10 @@ func (c *Cache) NodeChanged(node cluster.NodeID) {
 	}
 }
 
-// NodeSetChanged must also follow when nodes have joined or left. One call serves for any number of them.
-func (c *Cache) NodeSetChanged() {
+// NodeSetChanged must also follow when the given nodes have joined or left.
+func (c *Cache) NodeSetChanged(nodes ...cluster.NodeID) {
 	for _, d := range c.deciders {
-		d.NodeSetChanged()
+		d.NodeSetChanged(nodes...)
 	}
 }
 

@@ -96,16 +96,23 @@ func New(view *cluster.View, config Config) *Decider {
 	if config.Ties == scenario.TiesFixed {
 		d.rank = rand.New(&d.ties).Perm(slots)
 	}
-	d.NodeSetChanged()
+	all := make([]cluster.NodeID, slots)
+	for i := range all {
+		all[i] = cluster.NodeID(i)
+	}
+	d.NodeSetChanged(all...)
 	return d
 }
 
 // NodeChanged must follow each change to a node in the view, whether or not the node is present.
 func (d *Decider) NodeChanged(node cluster.NodeID) { d.memos.nodeChanged(node, d.position[node]) }
 
-// NodeSetChanged must also follow when nodes have joined or left. It keeps what is known of the other nodes.
-func (d *Decider) NodeSetChanged() {
-	d.memos.nodeSetChanged(d.reorder(d.view))
+// NodeSetChanged must also follow when the given nodes have joined or left. What is known of the others is kept.
+func (d *Decider) NodeSetChanged(nodes ...cluster.NodeID) {
+	for _, node := range nodes {
+		d.update(node, d.view.Status(node)&cluster.Absent == 0)
+	}
+	d.memos.nodeSetChanged(d.reorder())
 	d.start %= max(1, len(d.order))
 	d.nodesToFind = numFeasibleNodesToFind(len(d.order), d.percentage)
 	if len(d.scorers) == 0 {

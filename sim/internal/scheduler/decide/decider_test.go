@@ -92,12 +92,14 @@ func (w *pair) toggleCordon(n *node) {
 
 // joinOrLeave has a few nodes leave, with whatever pods they hold, or come back.
 func (w *pair) joinOrLeave() {
+	var nodes []cluster.NodeID
 	for range oneOf(w.random, 1, 1, 2, 70) {
 		n := oneOf(w.random, w.nodes...)
+		nodes = append(nodes, cluster.NodeID(n.id))
 		n.absent = !n.absent
 		w.toggleStatus(n, cluster.Absent)
 	}
-	w.fast.NodeSetChanged()
+	w.fast.NodeSetChanged(nodes...)
 	w.start %= max(1, len(w.order()))
 }
 

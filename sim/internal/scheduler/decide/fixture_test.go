@@ -126,7 +126,7 @@ func (f *fixture) run(template *cluster.Template, cpus int64, node cluster.NodeI
 func (f *fixture) setStatus(node cluster.NodeID, status cluster.NodeStatus) {
 	f.SetStatus(node, status)
 	f.NodeChanged(node)
-	f.NodeSetChanged()
+	f.NodeSetChanged(node)
 }
 
 // wantFeasible checks both of a trial's ways to ask where a pod fits.

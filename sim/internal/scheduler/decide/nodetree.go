@@ -21,12 +21,12 @@ type nodeTree struct {
 	order    []cluster.NodeID   // the nodes that are present
 	position []int32            // by node: its index in order, or -1
 	blocks   []*blockNodes      // order's memory, with room for every node of the run
-	zones    [][]cluster.NodeID // every node of the run, by zone
+	zones    [][]cluster.NodeID // the nodes that are present in each zone, sorted
+	zoneOf   []int              // by node
 
 	// Buffers for reorder.
-	byZone []cluster.NodeID
-	next   []cluster.NodeID
-	moved  []int
+	next  []cluster.NodeID
+	moved []int
 }
 
 // zoneKey has the region too, since two regions may each have a zone of the same name.
@@ -46,8 +46,8 @@ func newNodeTree(nodes []cluster.Node) nodeTree {
 	padded := slices.Repeat([]cluster.NodeID{cluster.NoNode}, blocks*blockSize)
 	t := nodeTree{
 		order:    padded[:0],
-		position: make([]int32, len(nodes)),
-		byZone:   make([]cluster.NodeID, 0, len(nodes)),
+		position: slices.Repeat([]int32{-1}, len(nodes)),
+		zoneOf:   make([]int, len(nodes)),
 		next:     make([]cluster.NodeID, len(padded)),
 	}
 	for block := range slices.Chunk(padded, blockSize) {
@@ -62,16 +62,16 @@ func newNodeTree(nodes []cluster.Node) nodeTree {
 			index[key] = zone
 			t.zones = append(t.zones, nil)
 		}
-		t.zones[zone] = append(t.zones[zone], cluster.NodeID(i))
+		t.zoneOf[i] = zone
 	}
 	return t
 }
 
 // reorder lays out the nodes that are present now. It returns, until its next call, the blocks that now differ.
-func (t *nodeTree) reorder(view *cluster.View) (moved []int) {
+func (t *nodeTree) reorder() (moved []int) {
 	next, positions := t.next, t.position
 	present := 0
-	for zones := t.groupByZone(view); len(zones) > 0; {
+	for zones := t.occupiedZones(); len(zones) > 0; {
 		// All the zones take turns until the smallest runs out.
 		rounds := len(slices.MinFunc(zones, func(a, b []cluster.NodeID) int { return len(a) - len(b) }))
 		for i, zone := range zones {
@@ -101,24 +101,21 @@ func (t *nodeTree) reorder(view *cluster.View) (moved []int) {
 	return t.moved
 }
 
-// groupByZone returns the nodes that are present, with the zones in the order of their first such nodes.
-// It takes the others' positions away.
-func (t *nodeTree) groupByZone(view *cluster.View) [][]cluster.NodeID {
-	var zones [][]cluster.NodeID
-	present := t.byZone
-	for _, zone := range t.zones {
-		first := len(present)
-		for _, node := range zone {
-			if view.Status(node)&cluster.Absent == 0 {
-				present = append(present, node)
-			} else {
-				t.position[node] = -1
-			}
-		}
-		if len(present) > first {
-			zones = append(zones, present[first:])
-		}
+// update adds a node to its zone, or removes it. The order changes only with the next reorder.
+func (t *nodeTree) update(node cluster.NodeID, present bool) {
+	zone := &t.zones[t.zoneOf[node]]
+	switch i, listed := slices.BinarySearch(*zone, node); {
+	case present && !listed:
+		*zone = slices.Insert(*zone, i, node)
+	case !present && listed:
+		*zone = slices.Delete(*zone, i, i+1)
+		t.position[node] = -1
 	}
+}
+
+// occupiedZones returns the zones that have nodes, in the order of their first nodes.
+func (t *nodeTree) occupiedZones() [][]cluster.NodeID {
+	zones := slices.DeleteFunc(slices.Clone(t.zones), func(zone []cluster.NodeID) bool { return len(zone) == 0 })
 	slices.SortFunc(zones, func(a, b []cluster.NodeID) int { return cmp.Compare(a[0], b[0]) })
 	return zones
 }

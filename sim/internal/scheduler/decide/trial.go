@@ -58,7 +58,7 @@ func (t *Trial) AddNode(node cluster.NodeID) {
 		t.added = append(t.added, node)
 		c.SetStatus(node, status&^cluster.Absent)
 		c.NodeChanged(node)
-		c.NodeSetChanged()
+		c.NodeSetChanged(node)
 	}
 }
 
@@ -100,7 +100,7 @@ func (t *Trial) Undo() {
 		c.NodeChanged(node)
 	}
 	if len(t.added) > 0 {
-		c.NodeSetChanged()
+		c.NodeSetChanged(t.added...)
 	}
 	t.moved = t.moved[:0]
 	t.added = t.added[:0]
