@@ -22,11 +22,11 @@ func RunChecked(ctx context.Context, in Input, sink record.Sink) (result *Result
 	if err != nil {
 		return nil, 0, err
 	}
-	w.Engine.Observe(func(upTo engine.Time) engine.Time {
+	w.env.Engine.Observe(func(upTo engine.Time) engine.Time {
 		if events++; events > endlessEvents {
-			w.Engine.Fail(errors.New("the run does not end"))
+			w.env.Engine.Fail(errors.New("the run does not end"))
 		} else if events%eventsPerCheck == 0 {
-			w.Engine.Fail(w.check())
+			w.env.Engine.Fail(w.check())
 		}
 		return upTo
 	})

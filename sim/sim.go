@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/measure/metrics"
 	"github.com/ksim/ksim/sim/plugins"
@@ -31,6 +29,24 @@ type Input struct {
 	Plugins plugins.Registry
 }
 
+// checkFiles makes sure that the input holds just what its scenario names. Package load sees to that.
+func (in *Input) checkFiles() error {
+	sc := in.Scenario
+	hasFile := sc.Scheduler.Config != ""
+	legacy := sc.Scheduler.Model == scenario.ModelLegacy
+	switch {
+	case (in.Policy != nil) != (hasFile && legacy), (in.SchedulerConfig != nil) != (hasFile && !legacy):
+		return errors.New(
+			"the input must hold a SchedulerConfig, or for the legacy model a Policy, exactly when the scenario names one",
+		)
+	case len(in.Traces) != len(sc.Traces):
+		return fmt.Errorf("the scenario names %d traces, but the input holds %d", len(sc.Traces), len(in.Traces))
+	case (in.Cluster != nil) != (sc.Import != nil):
+		return errors.New("the input must hold a Cluster exactly when the scenario has an import")
+	}
+	return nil
+}
+
 // Result is a finished run.
 type Result struct {
 	record.Result
@@ -40,7 +56,7 @@ type Result struct {
 // MetricsUntil returns the metrics as if the run had stayed in its last state
 // until end. It lets runs of different lengths be measured over one interval.
 func (r *Result) MetricsUntil(end record.Time) record.Metrics {
-	return r.recorder.Metrics(engine.Time(max(end, r.End)))
+	return r.recorder.MetricsUntil(engine.Time(max(end, r.End)))
 }
 
 // Validate finds the mistakes that Run would, without running. It also returns
@@ -50,7 +66,7 @@ func Validate(in Input) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.warnings, nil
+	return w.Warnings, nil
 }
 
 // Run simulates the scenario, and streams rows to sink.
@@ -60,27 +76,4 @@ func Run(ctx context.Context, in Input, sink record.Sink) (*Result, error) {
 		return nil, err
 	}
 	return w.run(ctx)
-}
-
-func (w *world) run(ctx context.Context) (*Result, error) {
-	sc, until := w.Scenario, engine.Forever
-	if sc.Until != nil {
-		until = engine.Time(*sc.Until)
-	}
-	if err := w.Engine.Run(ctx, until); errors.Is(err, engine.ErrEndOfTime) {
-		return nil, input.Errorf("%v; shorten the longest durations, or set until", err)
-	} else if err != nil {
-		return nil, err
-	}
-	if err := w.check(); err != nil {
-		return nil, fmt.Errorf("the simulation broke one of its own rules, which is a fault in ksim: %w", err)
-	}
-	result := &Result{Result: w.recorder.Finish(sc.Until != nil), recorder: w.recorder}
-	result.Scenario, result.Seed, result.Limits = sc.Name, sc.Seed, w.API.Limits()
-	result.Warnings = slices.Concat(result.Warnings, provisioningWarnings(sc, result.Metrics), w.events.Warnings())
-	result.InputWarnings, result.Events, result.Traces = w.warnings, w.events.Played, w.traceRows(result.End)
-	if err := w.Engine.Err(); err != nil {
-		return nil, err
-	}
-	return result, nil
 }

@@ -1,133 +1,147 @@
 package sim
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
-	"sync"
+	"time"
 
+	"github.com/ksim/ksim/internal/catalog"
+	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
-	"github.com/ksim/ksim/sim/internal/compile/imported"
-	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
-	"github.com/ksim/ksim/sim/internal/driver/events"
-	"github.com/ksim/ksim/sim/internal/kubelet"
+	"github.com/ksim/ksim/sim/internal/compile"
 	"github.com/ksim/ksim/sim/internal/measure/metrics"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/measure/waits"
-	"github.com/ksim/ksim/sim/internal/provisioner"
-	"github.com/ksim/ksim/sim/internal/scheduler"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/builtin"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
-	"github.com/ksim/ksim/sim/source"
 )
 
 // timelineRows gives timeline.csv its 500 to 2,000 rows.
 const timelineRows = 500
 
-// world is one run's actors, wired together.
+// world is one run: its compiled input, its true state, and its actors.
 type world struct {
-	Input
-	apiserver.Env
-	cluster   *state.Cluster
-	scheduler *scheduler.Scheduler
-	recorder  *metrics.Recorder
-	events    events.Player
-	imports   *imported.Import // nil without an import
-	groups    []string         // names each cluster.Group
-	fills     [][]source.Pod   // by trace: the pods of its packing experiment, or nil
-	warnings  []string
+	*compile.Run
+	sink     record.Sink
+	env      apiserver.Env
+	cluster  *state.Cluster
+	recorder *metrics.Recorder
+	actors   actor.List
+
+	// The scheduler's plugins are made before it starts, since they can find fault with the input.
+	schedulerCache *cluster.State
+	profiles       []profile.Profile
+	pace           profile.Pace
 }
 
 // build wires up a run. Tests pass a transcript, to which the API server then writes; see Server.Transcribe.
 func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
-	w := &world{Input: in}
-	if err := errors.Join(w.checkFiles(), w.beginImport(), w.checkExpectations()); err != nil {
+	if err := in.checkFiles(); err != nil {
 		return nil, err
 	}
-	sc, resources := w.Scenario, w.resources()
-	w.groups = w.diskGroups()
-	nodes, joining, err := w.nodes(resources)
+	draws := engine.Seed(in.Scenario.Seed)
+	compiled, err := compile.Compile(compile.Input{Scenario: in.Scenario, Traces: in.Traces, Cluster: in.Cluster}, draws)
 	if err != nil {
 		return nil, err
 	}
-	w.warnings = w.unmodelled(resources, nodes)
-	if err := errors.Join(w.checkNodeNames(nodes), w.checkImport(nodes), w.checkTraces(resources)); err != nil {
+	w := &world{Run: compiled, sink: sink}
+	if err := w.compileProfiles(in); err != nil {
 		return nil, err
 	}
-	w.cluster = state.New(resources, nodes, w.groups...)
+	w.cluster = state.New(w.Resources, w.Nodes, w.Groups...)
+	w.env = w.newEnv(draws)
+	w.recorder = metrics.New(w.env, w.cluster, metrics.Config{
+		Workloads:          w.Work.Workloads,
+		Metrics:            append(catalog.Names(w.Work.Reported()), w.NamedMetrics...),
+		Actors:             &w.actors,
+		Latency:            boundedMean(&w.Scenario.API.Latency),
+		WatchDelay:         boundedMean(&w.Scenario.API.WatchDelay),
+		SmallestWithVolume: w.SmallestWithVolume,
+		Shapes:             w.Shapes,
+		Sink:               sink,
+	})
+	w.env.API = apiserver.New(w.env, w.Scenario.API, w.cluster, w.recorder)
+	w.env.API.Transcribe(transcript)
+	return w, w.startActors()
+}
 
+func (w *world) newEnv(draws engine.Key) apiserver.Env {
+	sc := w.Scenario
+	env := apiserver.Env{
+		Engine:   engine.New(),
+		Draws:    draws,
+		Columns:  w.cluster.Columns(),
+		Measured: timeline.Window{From: engine.Time(sc.Measure.From), To: engine.Forever},
+		CutOff:   sc.Until != nil,
+	}
+	if sc.Measure.To != nil {
+		env.Measured.To = engine.Time(*sc.Measure.To)
+	}
+	env.Timeline = timeline.New(env.Engine, timelineRows)
+	if sc.TimelineStep != nil {
+		env.Timeline.FixStep(*sc.TimelineStep)
+	}
+	env.Waits = waits.New(env.Engine, env.Timeline)
+	return env
+}
+
+// boundedMean keeps the mean of a heavy tail from overflowing the sums that it goes into.
+func boundedMean(d *scenario.Dist[time.Duration]) time.Duration {
+	return engine.Seconds(min(1e6, d.Mean()/1e9))
+}
+
+func (w *world) compileProfiles(in Input) (err error) {
 	registry := builtin.Registry()
 	maps.Copy(registry, in.Plugins)
-	cache := cluster.NewState(resources, nodes)
-	w.Engine, w.Draws = engine.New(), engine.Seed(sc.Seed)
-	if w.fills, err = w.drawFills(nodes); err != nil {
-		return nil, err
+	w.schedulerCache = cluster.NewState(w.Resources, w.Nodes)
+	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
+	env := plugins.Env{View: &w.schedulerCache.View, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
+	var warnings []string
+	if in.SchedulerConfig != nil {
+		w.profiles, warnings, err = profile.CompileConfig(env, in.SchedulerConfig, registry)
+	} else {
+		w.profiles, warnings, err = profile.Compile(env, in.Policy, registry)
 	}
-	work := w.compileWork()
-	shapes := sync.OnceValue(work.shapes)
-	profiles, warnings, err := w.compileProfiles(plugins.Env{View: &cache.View, Templates: work.templates, Shapes: shapes, Scenario: sc}, registry)
+	w.Warnings = append(w.Warnings, warnings...)
+	return err
+}
+
+func (w *world) run(ctx context.Context) (*Result, error) {
+	until := engine.Forever
+	if w.Scenario.Until != nil {
+		until = engine.Time(*w.Scenario.Until)
+	}
+	err := w.env.Engine.Run(ctx, until)
+	if errors.Is(err, engine.ErrEndOfTime) {
+		return nil, input.Errorf("%v; shorten the longest durations, or set until", err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	w.warnings = append(w.warnings, warnings...)
-
-	w.Timeline = timeline.New(w.Engine, timelineRows)
-	if sc.TimelineStep != nil {
-		w.Timeline.FixStep(*sc.TimelineStep)
+	if err := w.check(); err != nil {
+		return nil, fmt.Errorf("the simulation broke one of its own rules, which is a fault in ksim: %w", err)
 	}
-	w.Waits = waits.New(w.Engine, w.Timeline)
-	w.cluster.Pods.OnPrefetch(w.Waits.Prefetch)
-	w.recorder = metrics.New(w.Env, w.cluster, metrics.Config{
-		Window: w.window(), Workloads: w.workloadNames(), SmallestWithVolume: w.smallestWithVolume(), Sink: sink, Shapes: shapes,
-		Latency: engine.Seconds(min(1e6, sc.API.Latency.Mean()/1e9)), WatchDelay: engine.Seconds(min(1e6, sc.API.WatchDelay.Mean()/1e9)),
-	})
-	w.Env = apiserver.New(w.Env, sc.API, w.cluster, w.recorder)
-	w.API.Transcribe(transcript)
-
-	w.scheduler = scheduler.Start(w.Env, sc, profile.PaceOf(sc, in.SchedulerConfig), cache, profiles, work.templates)
-	w.scheduler.Explain(sink.ExplainPod, sink.Explain)
-	w.events = events.Player{
-		Env: w.Env, Cluster: w.cluster,
-		Provisioner: provisioner.Start(w.Env, sc.Storage, profile.StorageStrategy(sc), w.cluster),
-		Kubelets:    kubelet.Start(w.Env, sc.Kubelet, w.cluster),
+	result := &Result{Result: w.recorder.Finish(), recorder: w.recorder}
+	result.Scenario = w.Scenario.Name
+	result.Seed = w.Scenario.Seed
+	result.Limits = w.env.API.Limits()
+	result.Traces = w.TraceRows(result.End)
+	result.InputWarnings = w.Warnings
+	if err := w.env.Engine.Err(); err != nil { // The last rows could not be written.
+		return nil, err
 	}
-	w.events.Kubelets.SendProbes(sink.Probe)
-	if hasEvent(sc, scenario.FailNode, scenario.Drain) {
-		w.events.Nodes = nodelifecycle.Start(w.Env, sc, len(nodes))
-	}
-	work.start(w.Env, sc, nodes)
-	w.events.Topologies = w.startTopologies(work)
-	if work.imported != nil {
-		if err := work.imported.Restore(w.API.Direct(), w.groups); err != nil {
-			return nil, err
-		}
-	}
-	resolved, err := w.resolveEvents(work, joining)
-	w.events.Start(resolved)
-	return w, err
+	return result, nil
 }
 
-func (w *world) compileProfiles(env plugins.Env, registry plugins.Registry) (profiles []profile.Profile, warnings []string, err error) {
-	if w.SchedulerConfig != nil {
-		return profile.CompileConfig(env, w.SchedulerConfig, registry)
-	}
-	return profile.Compile(env, w.Policy, registry)
-}
-
-func (w *world) window() timeline.Window {
-	measure := w.Scenario.Measure
-	window := timeline.Window{From: engine.Time(measure.From), To: engine.Forever}
-	if measure.To != nil {
-		window.To = engine.Time(*measure.To)
-	}
-	return window
-}
-
-// check recounts the true state and the scheduler's cache.
-func (w *world) check() error { return errors.Join(w.cluster.Check(), w.scheduler.Check()) }
+// check recounts the true state, and that of each actor.
+func (w *world) check() error { return errors.Join(w.cluster.Check(), w.actors.Check()) }

@@ -2,6 +2,8 @@
 // The simulation computes them, and studies and output know them only through this list.
 package catalog
 
+import "strings"
+
 // Definition describes a metric.
 type Definition struct {
 	Name   string
@@ -41,14 +43,31 @@ func Names(workloads []string) []Named {
 	for i := range all {
 		names = append(names, Named{&all[i], all[i].Name, Overall})
 	}
-	for w, workload := range workloads {
-		for i := range all {
-			if all[i].PerWorkload {
-				names = append(names, Named{&all[i], "workloads." + workload + "." + all[i].Name, w})
-			}
+	for id, workload := range workloads {
+		names = append(names, ofWorkload(all, workload, id)...)
+	}
+	return names
+}
+
+// OfWorkload lists the metrics of one workload, which has the given index in its run.
+func OfWorkload(workload string, id int) []Named { return ofWorkload(Metrics(), workload, id) }
+
+func ofWorkload(all []Definition, workload string, id int) []Named {
+	var names []Named
+	for i := range all {
+		if all[i].PerWorkload {
+			names = append(names, Named{&all[i], "workloads." + workload + "." + all[i].Name, id})
 		}
 	}
 	return names
+}
+
+// ControllerOf returns the imported controller in a name such as workloads.shop/web.pods_started.
+// A dump has too many controllers to report on each, so a run has such a metric only if something names it.
+func ControllerOf(metric string) (controller string, ok bool) {
+	rest, ok := strings.CutPrefix(metric, "workloads.")
+	controller = rest[:max(0, strings.LastIndex(rest, "."))]
+	return controller, ok && strings.Contains(controller, "/")
 }
 
 // NoBottleneck is the value of a metric that names a cause, when nothing held the run back.

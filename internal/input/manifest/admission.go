@@ -10,6 +10,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/internal/input/bounds"
 )
 
@@ -59,18 +60,27 @@ func (a *admission) learn(o *object) {
 	case *storagev1.StorageClass:
 		isDefault := v.Annotations[defaultClass] == "true" || v.Annotations[betaDefaultClass] == "true"
 		// Of several defaults the newest counts, and then the first by name.
-		if other := a.defaultClass; isDefault && (other == nil || cmp.Or(other.CreationTimestamp.Compare(v.CreationTimestamp.Time), cmp.Compare(v.Name, other.Name)) < 0) {
+		if other := a.defaultClass; isDefault &&
+			(other == nil || cmp.Or(other.CreationTimestamp.Compare(v.CreationTimestamp.Time), cmp.Compare(v.Name, other.Name)) < 0) {
 			a.defaultClass = v
 		}
 	case *corev1.Pod:
 		// Most dumps lack the PriorityClasses, but their pods show the values.
 		if name := v.Spec.PriorityClassName; name != "" && v.Spec.Priority != nil && a.priorities[name] == nil {
-			a.priorities[name] = &schedulingv1.PriorityClass{Value: *v.Spec.Priority, PreemptionPolicy: v.Spec.PreemptionPolicy}
+			a.priorities[name] = &schedulingv1.PriorityClass{
+				Value:            *v.Spec.Priority,
+				PreemptionPolicy: v.Spec.PreemptionPolicy,
+			}
 		}
 	}
 }
 
-func (a *admission) admitClaim(o *object, annotations map[string]string, spec *corev1.PersistentVolumeClaimSpec, takesDefault bool) error {
+func (a *admission) admitClaim(
+	o *object,
+	annotations map[string]string,
+	spec *corev1.PersistentVolumeClaimSpec,
+	takesDefault bool,
+) error {
 	if spec.Resources.Requests.Storage().IsZero() {
 		return o.errorf("a claim needs a spec.resources.requests.storage above 0")
 	}
@@ -89,22 +99,26 @@ func (a *admission) admitPod(o *object, labels map[string]string, spec *corev1.P
 	if len(spec.Containers) == 0 {
 		return o.errorf("a pod needs at least one container; if this is a patch, import the output of kubectl kustomize")
 	}
-	completePod(spec)
+	admit.Default(spec)
 	isNew := !o.stored || o.kind.name != "Pod"
 	if isNew {
 		a.applyLimitRanges(o, spec)
 		mergeLabelKeys(labels, spec.Affinity)
 		if o.kind.name != "DaemonSet" { // Its controller adds tolerations that never run out.
-			tolerateOutages(spec)
+			admit.TolerateOutages(spec)
 		}
 		if err := a.applyRuntimeClass(o, spec); err != nil {
 			return err
 		}
 	}
 	if name := bounds.Oversized(spec); name != "" {
-		return o.errorf("its requests for %s add up to more than %d, counting CPU in thousandths", name, int64(bounds.Quantity))
+		return o.errorf(
+			"its requests for %s add up to more than %d, counting CPU in thousandths",
+			name,
+			int64(bounds.Quantity),
+		)
 	}
-	completePodResources(spec)
+	admit.DefaultPodResources(spec)
 	for _, volume := range spec.Volumes {
 		if volume.Ephemeral == nil {
 			continue
@@ -120,35 +134,27 @@ func (a *admission) admitPod(o *object, labels map[string]string, spec *corev1.P
 	return a.applyPriority(o, spec, isNew)
 }
 
-func completePod(spec *corev1.PodSpec) {
-	spec.RestartPolicy = cmp.Or(spec.RestartPolicy, corev1.RestartPolicyAlways)
-	spec.SchedulerName = cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName)
-	fill(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	for _, c := range containers(spec) {
-		addMissing(&c.Resources.Requests, c.Resources.Limits)
-		for i := range c.Ports {
-			port := &c.Ports[i]
-			port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
-			if spec.HostNetwork {
-				port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
-			}
-		}
-	}
-}
-
 func (a *admission) applyPriority(o *object, spec *corev1.PodSpec, isNew bool) error {
 	name := spec.PriorityClassName
 	switch class := a.priorities[name]; {
 	case spec.Priority != nil && (o.stored || class == nil || name == ""):
 	case class != nil && (isNew || name != ""):
 		if valueOr(spec.Priority, class.Value) != class.Value {
-			a.warnf(o.place, "its priority differs from that of its PriorityClass %q, which the API server would refuse; its own is kept", name)
+			a.warnf(
+				o.place,
+				"its priority differs from that of its PriorityClass %q, which the API server would refuse; its own is kept",
+				name,
+			)
 		}
 		spec.PriorityClassName = cmp.Or(name, class.Name)
 		fill(&spec.Priority, class.Value)
 		fill(&spec.PreemptionPolicy, valueOr(class.PreemptionPolicy, corev1.PreemptLowerPriority))
 	case name != "" && o.stored:
-		a.warnf(o.place, "the PriorityClass %q is not in the import, so its priority is taken as 0; add the output of kubectl get priorityclasses -o yaml", name)
+		a.warnf(
+			o.place,
+			"the PriorityClass %q is not in the import, so its priority is taken as 0; add the output of kubectl get priorityclasses -o yaml",
+			name,
+		)
 	case name != "":
 		return o.errorf("there is no PriorityClass %q, so the API server would refuse the pod; import that class too", name)
 	}
@@ -162,7 +168,11 @@ func (a *admission) applyRuntimeClass(o *object, spec *corev1.PodSpec) error {
 	class := a.runtimes[name]
 	if class == nil {
 		if name != "" {
-			a.warnf(o.place, "the RuntimeClass %q is not in the import, so its overhead, node selector and tolerations are not added; add the output of kubectl get runtimeclasses -o yaml", name)
+			a.warnf(
+				o.place,
+				"the RuntimeClass %q is not in the import, so its overhead, node selector and tolerations are not added; add the output of kubectl get runtimeclasses -o yaml",
+				name,
+			)
 		}
 		return nil
 	}
@@ -172,7 +182,11 @@ func (a *admission) applyRuntimeClass(o *object, spec *corev1.PodSpec) error {
 	scheduling := valueOr(class.Scheduling, nodev1.Scheduling{})
 	for _, key := range sortedKeys(scheduling.NodeSelector) {
 		if own, ok := spec.NodeSelector[key]; ok && own != scheduling.NodeSelector[key] {
-			return o.errorf("its nodeSelector and that of its RuntimeClass %q disagree on %q, so the API server would refuse the pod", name, key)
+			return o.errorf(
+				"its nodeSelector and that of its RuntimeClass %q disagree on %q, so the API server would refuse the pod",
+				name,
+				key,
+			)
 		}
 		if spec.NodeSelector == nil {
 			spec.NodeSelector = map[string]string{}
@@ -187,19 +201,6 @@ func (a *admission) applyRuntimeClass(o *object, spec *corev1.PodSpec) error {
 	return nil
 }
 
-// tolerateOutages lets a pod stay five minutes on a node that is not ready or not reachable, unless it says otherwise.
-func tolerateOutages(spec *corev1.PodSpec) {
-	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		if !slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool {
-			return cmp.Or(t.Key, key) == key && cmp.Or(t.Effect, corev1.TaintEffectNoExecute) == corev1.TaintEffectNoExecute
-		}) {
-			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{
-				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(300)),
-			})
-		}
-	}
-}
-
 // mergeLabelKeys writes matchLabelKeys and mismatchLabelKeys into the selectors of
 // pod affinity. The API server does so, and the scheduler reads only the selectors.
 func mergeLabelKeys(labels map[string]string, affinity *corev1.Affinity) {
@@ -207,8 +208,12 @@ func mergeLabelKeys(labels map[string]string, affinity *corev1.Affinity) {
 		return
 	}
 	// The terms are copies, but share their selectors with the pod.
-	with, against := valueOr(affinity.PodAffinity, corev1.PodAffinity{}), valueOr(affinity.PodAntiAffinity, corev1.PodAntiAffinity{})
-	terms := slices.Concat(with.RequiredDuringSchedulingIgnoredDuringExecution, against.RequiredDuringSchedulingIgnoredDuringExecution)
+	with := valueOr(affinity.PodAffinity, corev1.PodAffinity{})
+	against := valueOr(affinity.PodAntiAffinity, corev1.PodAntiAffinity{})
+	terms := slices.Concat(
+		with.RequiredDuringSchedulingIgnoredDuringExecution,
+		against.RequiredDuringSchedulingIgnoredDuringExecution,
+	)
 	for _, weighted := range slices.Concat(with.PreferredDuringSchedulingIgnoredDuringExecution, against.PreferredDuringSchedulingIgnoredDuringExecution) {
 		terms = append(terms, weighted.PodAffinityTerm)
 	}

@@ -32,14 +32,18 @@ func (a *admission) complete(o *object) error {
 		return a.admitClaim(o, v.Annotations, &v.Spec, !o.stored || v.Spec.VolumeName == "")
 	case *corev1.PersistentVolume:
 		v.Spec.StorageClassName = cmp.Or(v.Annotations[corev1.BetaStorageClassAnnotation], v.Spec.StorageClassName)
-		v.Spec.PersistentVolumeReclaimPolicy = cmp.Or(v.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
+		v.Spec.PersistentVolumeReclaimPolicy = cmp.Or(
+			v.Spec.PersistentVolumeReclaimPolicy,
+			corev1.PersistentVolumeReclaimRetain,
+		)
 		fill(&v.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
 	case *storagev1.StorageClass:
 		fill(&v.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
 		fill(&v.VolumeBindingMode, storagev1.VolumeBindingImmediate)
 	case *policyv1.PodDisruptionBudget:
 		// An empty selector means every pod in v1, and meant none before.
-		if s := v.Spec.Selector; o.apiVersion == "policy/v1beta1" && s != nil && len(s.MatchLabels)+len(s.MatchExpressions) == 0 {
+		if s := v.Spec.Selector; o.apiVersion == "policy/v1beta1" && s != nil &&
+			len(s.MatchLabels)+len(s.MatchExpressions) == 0 {
 			v.Spec.Selector = nil
 		}
 	case *appsv1.Deployment:
@@ -70,7 +74,10 @@ func (a *admission) complete(o *object) error {
 	case *batchv1.Job:
 		completeJob(&v.Spec)
 		if !o.stored && !valueOr(v.Spec.ManualSelector, false) {
-			v.Spec.Template.Labels = labels.Merge(labels.Set{"job-name": v.Name, batchv1.JobNameLabel: v.Name}, v.Spec.Template.Labels)
+			v.Spec.Template.Labels = labels.Merge(
+				labels.Set{"job-name": v.Name, batchv1.JobNameLabel: v.Name},
+				v.Spec.Template.Labels,
+			)
 		}
 		return a.admitPod(o, v.Spec.Template.Labels, &v.Spec.Template.Spec)
 	case *batchv1.CronJob:
@@ -97,17 +104,20 @@ func (a *admission) completeNode(o *object, node *corev1.Node) {
 }
 
 func completeDeployment(apiVersion string, spec *appsv1.DeploymentSpec) {
-	step, history := intstr.FromString("25%"), int32(10)
+	step := intstr.FromString("25%")
+	history := int32(10)
 	switch apiVersion {
 	case extensionsV1beta1:
-		step, history = intstr.FromInt32(1), math.MaxInt32
+		step = intstr.FromInt32(1)
+		history = math.MaxInt32
 	case "apps/v1beta1":
 		history = 2
 	}
 	fill(&spec.Replicas, 1)
 	fill(&spec.RevisionHistoryLimit, history)
 	strategy := &spec.Strategy
-	if strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateDeploymentStrategyType); strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
+	strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
+	if strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
 		fill(&strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
 		fill(&strategy.RollingUpdate.MaxSurge, step)
 		fill(&strategy.RollingUpdate.MaxUnavailable, step)
@@ -126,7 +136,8 @@ func completeStatefulSet(apiVersion string, spec *appsv1.StatefulSetSpec) {
 	if apiVersion == "apps/v1beta1" {
 		strategy.Type = cmp.Or(strategy.Type, appsv1.OnDeleteStatefulSetStrategyType)
 	}
-	if strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType); strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
+	strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateStatefulSetStrategyType)
+	if strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType {
 		fill(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 		fill(&strategy.RollingUpdate.Partition, 0)
 	}
@@ -138,7 +149,8 @@ func completeDaemonSet(apiVersion string, spec *appsv1.DaemonSetSpec) {
 	if apiVersion == extensionsV1beta1 {
 		strategy.Type = cmp.Or(strategy.Type, appsv1.OnDeleteDaemonSetStrategyType)
 	}
-	if strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType); strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
+	strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
+	if strategy.Type == appsv1.RollingUpdateDaemonSetStrategyType {
 		fill(&strategy.RollingUpdate, appsv1.RollingUpdateDaemonSet{})
 		fill(&strategy.RollingUpdate.MaxUnavailable, intstr.FromInt32(1))
 		fill(&strategy.RollingUpdate.MaxSurge, intstr.FromInt32(0))
@@ -165,7 +177,10 @@ func (a *admission) admitSelected(o *object, selector **metav1.LabelSelector, te
 	if err := checkSelector(*selector); err != nil {
 		return o.errorf("spec.selector: %v", err)
 	}
-	if s, err := metav1.LabelSelectorAsSelector(*selector); err != nil || s.Empty() || !s.Matches(labels.Set(template.Labels)) {
+	if s, err := metav1.LabelSelectorAsSelector(
+		*selector,
+	); err != nil || s.Empty() ||
+		!s.Matches(labels.Set(template.Labels)) {
 		return o.errorf("spec.selector must not be empty, and must match spec.template.metadata.labels")
 	}
 	return a.admitPod(o, template.Labels, &template.Spec)

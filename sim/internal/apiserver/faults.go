@@ -48,7 +48,8 @@ func (s *Server) BeginFault(fault Fault) (end func()) {
 
 func (s *Server) fails(op Op) bool {
 	for _, f := range s.store.faults {
-		hit := f.Do == scenario.APIErrors && (f.Verb == "" || f.Verb == op.Verb) && (f.Resource == "" || f.Resource == op.Resource)
+		hit := f.Do == scenario.APIErrors && (f.Verb == "" || f.Verb == op.Verb) &&
+			(f.Resource == "" || f.Resource == op.Resource)
 		if hit && s.failures.Uniform() < f.Rate {
 			return true
 		}

@@ -37,7 +37,10 @@ func (s *Server) WatchJobs(name string, changes JobChange, handle func(JobEvent)
 
 func (s *Store) postJob(ref state.JobRef, job *state.Job, change JobChange) {
 	s.auditor.JobChanged(ref, job, change)
-	s.jobs.post(topics(change), JobEvent{Job: ref, Spec: job.JobSpec, Change: change, Status: job.Status, PodsCreated: job.PodsCreated})
+	s.jobs.post(
+		topics(change),
+		JobEvent{Job: ref, Spec: job.JobSpec, Change: change, Status: job.Status, PodsCreated: job.PodsCreated},
+	)
 }
 
 // CreateJob creates a Job, whose first pods are wanted from now.
@@ -46,7 +49,8 @@ func (s *Store) CreateJob(spec state.JobSpec) (state.JobRef, error) {
 		return state.JobRef{}, ErrConflict
 	}
 	ref, job := s.cluster.NewJob(&spec, s.engine.Now())
-	s.jobNames[spec.Key], spec.FirstPods = ref, nil
+	s.jobNames[spec.Key] = ref
+	spec.FirstPods = nil
 	if spec.Gang != nil { // a Job that takes over a name does not join the last one's pods
 		spec.Gang = &cluster.Gang{Timeout: spec.Gang.Timeout}
 	}
@@ -90,7 +94,9 @@ func (s *Store) UpdateJob(ref state.JobRef, update JobUpdate) error {
 	if update.Outcome == record.Unfinished || job.Status.Outcome != record.Unfinished || job.Status.Deleting {
 		return nil
 	}
-	job.Status.Outcome, job.Reason, job.Reported = update.Outcome, update.Reason, s.engine.Now()
+	job.Status.Outcome = update.Outcome
+	job.Reason = update.Reason
+	job.Reported = s.engine.Now()
 	job.Status.Stamp = max(0, update.Finished.Add(s.skew(job.Workload))).Truncate(time.Second)
 	job.Finished = max(job.Started, update.Finished.Truncate(time.Second))
 	setExpires(job, job.Finished.Truncate(time.Second))
@@ -100,14 +106,16 @@ func (s *Store) UpdateJob(ref state.JobRef, update JobUpdate) error {
 
 // setExpires keeps a skewed stamp or a shortened TTL from counting as lag before anyone could act on it.
 func setExpires(job *state.Job, notBefore engine.Time) {
-	if job.Expires = job.Status.Expiry(); job.Expires != engine.Never {
+	job.Expires = job.Status.Expiry()
+	if job.Expires != engine.Never {
 		job.Expires = max(job.Expires, notBefore)
 	}
 }
 
 // SetJobTTL changes a Job's TTL, unless its deletion has begun.
 func (s *Store) SetJobTTL(ref state.JobRef, ttl time.Duration) {
-	job, now := s.cluster.Jobs.Get(ref), s.engine.Now()
+	job := s.cluster.Jobs.Get(ref)
+	now := s.engine.Now()
 	if job.Status.Deleting {
 		return
 	}
@@ -133,7 +141,9 @@ func (s *Store) CleanUpJob(key state.JobKey, read state.JobRef, expiry engine.Ti
 	if job.Expires > s.engine.Now() {
 		job.Expires = expiry // the TTL was raised after the GET, which is too late
 	}
-	job.Status.Deleting, job.CleanedUp, job.DeleteRequested = true, true, s.engine.Now()
+	job.Status.Deleting = true
+	job.CleanedUp = true
+	job.DeleteRequested = s.engine.Now()
 	s.postJob(read, job, JobDeleting)
 	return nil
 }
@@ -152,7 +162,8 @@ func (s *Store) DeleteJob(ref state.JobRef) error {
 	if job == nil {
 		return ErrNotFound
 	}
-	if job.Deleted = s.engine.Now(); !job.Status.Deleting {
+	job.Deleted = s.engine.Now()
+	if !job.Status.Deleting {
 		job.DeleteRequested = job.Deleted
 	}
 	delete(s.jobNames, job.Key)

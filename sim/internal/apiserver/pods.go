@@ -26,6 +26,9 @@ const (
 	PodRestored
 )
 
+// PodEnding is the changes after which a pod is of no more use.
+const PodEnding = PodFinished | PodDeleting | PodDeleted
+
 // PodEvent tells of a change, with the pod's changeable fields as they were then.
 type PodEvent struct {
 	Pod     state.PodRef
@@ -53,7 +56,8 @@ func (s *Store) watchPods(name string, changes PodChange, connection func(PodEve
 		handle(ev)
 		if ev.Change == PodDeleted {
 			pod := s.cluster.Pods.Get(ev.Pod)
-			if pod.Unseen--; pod.Unseen == 0 {
+			pod.Unseen--
+			if pod.Unseen == 0 {
 				s.cluster.Pods.Remove(ev.Pod)
 			}
 		}
@@ -77,12 +81,27 @@ func (s *Store) postPod(ref state.PodRef, pod *state.Pod, change PodChange) int 
 // tellOfPod returns the number of watchers that will hear.
 func (s *Store) tellOfPod(ref state.PodRef, pod *state.Pod, change PodChange) int {
 	return s.pods.post(topics(change), PodEvent{
-		Pod: ref, Job: pod.Job, Set: pod.Set, At: s.engine.Now(), Devices: pod.Devices, Node: pod.Node, Change: change, Phase: pod.Phase,
+		Pod:     ref,
+		Job:     pod.Job,
+		Set:     pod.Set,
+		At:      s.engine.Now(),
+		Devices: pod.Devices,
+		Node:    pod.Node,
+		Change:  change,
+		Phase:   pod.Phase,
 	})
+}
+
+// FollowPods shows each write to a pod to follow as it happens. It is for measuring, and never for deciding.
+func (s *Server) FollowPods(follow func(state.PodRef, *state.Pod, PodChange)) {
+	s.store.followers = append(s.store.followers, follow)
 }
 
 func (s *Store) audit(ref state.PodRef, pod *state.Pod, change PodChange) {
 	pod.Recount()
+	for _, follow := range s.followers {
+		follow(ref, pod, change)
+	}
 	s.auditor.PodChanged(ref, pod, change)
 }
 
@@ -109,7 +128,8 @@ func (s *Store) WantPod(spec state.PodSpec, since engine.Time) state.PodRef {
 // AbandonPod stops the clock on a wanted pod that will not be created after all.
 func (s *Store) AbandonPod(ref state.PodRef, why string) {
 	pod := s.cluster.Pods.Get(ref)
-	pod.Reason, pod.Deleted = why, s.engine.Now()
+	pod.Reason = why
+	pod.Deleted = s.engine.Now()
 	s.cluster.End(pod)
 	s.audit(ref, pod, PodAbandoned)
 	s.cluster.Pods.Remove(ref)
@@ -136,9 +156,12 @@ func (s *Store) CreatePod(ref state.PodRef, claims ...state.ClaimRef) error {
 		}
 		job.PodsCreated++
 	}
-	pod.Phase, pod.Created, pod.Claims = record.PhasePending, s.engine.Now(), claims
+	pod.Phase = record.PhasePending
+	pod.Created = s.engine.Now()
+	pod.Claims = claims
 	if claims == nil {
-		pod.Claims, pod.OwnsClaims = s.CreateClaims(&pod.PodSpec), true
+		pod.Claims = s.CreateClaims(&pod.PodSpec)
+		pod.OwnsClaims = true
 	}
 	for _, claim := range pod.Claims {
 		s.cluster.Claims.Get(claim).UsedBy(ref, pod.Name)
@@ -160,7 +183,9 @@ func (s *Store) BindPod(ref state.PodRef, node cluster.NodeID, devices cluster.D
 		return ErrConflict
 	}
 	s.cluster.PrefetchNode(node) // for its kubelet
-	pod.Node, pod.Devices, pod.Bound = node, devices, s.engine.Now()
+	s.cluster.Place(ref, pod, node)
+	pod.Devices = devices
+	pod.Bound = s.engine.Now()
 	s.postPod(ref, pod, PodBound)
 	return nil
 }
@@ -171,7 +196,8 @@ func (s *Store) SetPodPhase(ref state.PodRef, phase record.Phase, reason string)
 	if err != nil || pod.Phase.Finished() {
 		return err
 	}
-	pod.Phase, pod.Reason = phase, cmp.Or(pod.Reason, reason)
+	pod.Phase = phase
+	pod.Reason = cmp.Or(pod.Reason, reason)
 	if !phase.Finished() {
 		pod.Running = s.engine.Now()
 		s.postPod(ref, pod, PodRunning)
@@ -192,7 +218,8 @@ func (s *Store) DeletePod(ref state.PodRef, reason string) error {
 	if pod.Phase.Finished() {
 		return s.RemovePod(ref)
 	}
-	if pod.Reason = reason; pod.Node == cluster.NoNode || s.writtenOff[pod.Node] {
+	pod.Reason = reason
+	if pod.Node == cluster.NoNode || s.writtenOff[pod.Node] {
 		return s.RemovePod(ref)
 	}
 	pod.Deleting = true
@@ -207,7 +234,8 @@ func (s *Store) EvictPod(ref state.PodRef) error {
 		return err
 	}
 	for _, budget := range pod.Class.Budgets {
-		if allowed := budget.Allowed(); pod.Phase == record.PhaseRunning && !pod.Deleting && (allowed < 0 || allowed == 0 && pod.Healthy()) {
+		if allowed := budget.Allowed(); pod.Phase == record.PhaseRunning && !pod.Deleting &&
+			(allowed < 0 || allowed == 0 && pod.Healthy()) {
 			return ErrConflict
 		}
 	}
@@ -220,9 +248,11 @@ func (s *Store) RemovePod(ref state.PodRef) error {
 	if err != nil {
 		return err
 	}
-	if pod.Deleted = s.engine.Now(); !pod.Phase.Finished() {
+	pod.Deleted = s.engine.Now()
+	if !pod.Phase.Finished() {
 		s.cluster.End(pod)
 	}
+	s.cluster.Unplace(ref, pod)
 	if job := s.cluster.Jobs.Get(pod.Job); job != nil {
 		job.PodsDeleted++
 	}

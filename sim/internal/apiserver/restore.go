@@ -12,8 +12,12 @@ import (
 // RestorePod stores a pod that is running or has finished, whether or not its node has the room.
 func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record.Phase) state.PodRef {
 	ref, pod := s.cluster.Want(spec, 0)
-	pod.Restored, pod.Phase, pod.Node, pod.Created, pod.Claims = true, phase, node, 0, spec.Borrowed
+	pod.Restored = true
+	pod.Phase = phase
+	pod.Created = 0
+	pod.Claims = spec.Borrowed
 	if node != cluster.NoNode {
+		s.cluster.Place(ref, pod, node)
 		pod.Bound, pod.Running = 0, 0
 	}
 	if job := s.cluster.Jobs.Get(pod.Job); job != nil {
@@ -55,7 +59,8 @@ func (s *Store) ReportRestoredDisks(node cluster.NodeID) {
 // RestoreJob stores a Job, so that its pods can be restored. No watcher hears of it until ResumeJob.
 func (s *Store) RestoreJob(spec state.JobSpec) state.JobRef {
 	ref, job := s.cluster.NewJob(&spec, 0)
-	job.Restored, s.jobNames[spec.Key] = true, ref
+	job.Restored = true
+	s.jobNames[spec.Key] = ref
 	return ref
 }
 
@@ -68,7 +73,10 @@ func (s *Store) ResumeJob(ref state.JobRef, outcome record.Outcome, active []sta
 		return
 	}
 	s.auditor.JobChanged(ref, job, JobCreated)
-	job.Status.Outcome, job.Started, job.Finished, job.Reported = outcome, 0, 0, 0
+	job.Status.Outcome = outcome
+	job.Started = 0
+	job.Finished = 0
+	job.Reported = 0
 	setExpires(job, 0)
 	s.postJob(ref, job, JobFinished)
 }

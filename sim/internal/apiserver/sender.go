@@ -17,7 +17,8 @@ func NewEventSender(s *Server, name string, client *Client) *EventSender {
 	sender.call = NewCall(s, Route[struct{}]{
 		Name: name + " event", Op: Op{Create, Events},
 		Done: func(struct{}, error) {
-			if sender.queued--; sender.queued > 0 {
+			sender.queued--
+			if sender.queued > 0 {
 				sender.call.Send(client, struct{}{})
 			}
 		},
@@ -27,7 +28,8 @@ func NewEventSender(s *Server, name string, client *Client) *EventSender {
 
 // Record queues one event.
 func (s *EventSender) Record() {
-	if s.queued = min(s.queued+1, maxQueuedEvents+1); s.queued == 1 {
+	s.queued = min(s.queued+1, maxQueuedEvents+1)
+	if s.queued == 1 {
 		s.call.Send(s.client, struct{}{})
 	}
 }

@@ -32,6 +32,11 @@ type Env struct {
 	Timeline *timeline.Sampler
 	// Draws is the run's root key. Each consumer derives its own from it by name.
 	Draws engine.Key
+	// Columns is where an actor makes the columns for its notes on objects.
+	Columns state.AllColumns
+	// Measured is the interval that metrics cover. CutOff is set if the run has an until, and so may end amid its work.
+	Measured timeline.Window
+	CutOff   bool
 }
 
 // Server is the API server.
@@ -49,19 +54,21 @@ type Server struct {
 
 // Store is the server's side of a call: the operations on the true state.
 type Store struct {
-	engine  *engine.Engine
-	cluster *state.Cluster
-	auditor Auditor
-	pods    *feed[PodEvent]
-	claims  *feed[ClaimEvent]
-	disks   *feed[DiskReport]
-	jobs    *feed[JobEvent]
-	nodes   *feed[NodeEvent]
-	sets    *feed[SetEvent]
+	engine    *engine.Engine
+	cluster   *state.Cluster
+	auditor   Auditor
+	followers []func(state.PodRef, *state.Pod, PodChange)
+	pods      *feed[PodEvent]
+	claims    *feed[ClaimEvent]
+	disks     *feed[DiskReport]
+	jobs      *feed[JobEvent]
+	nodes     *feed[NodeEvent]
+	sets      *feed[SetEvent]
 
 	jobNames   map[state.JobKey]state.JobRef
 	setObjects map[cluster.SetID]SetEvent
 	writtenOff map[cluster.NodeID]bool
+	cordons    Holds
 	faults     []Fault
 }
 
@@ -72,13 +79,18 @@ type Auditor interface {
 	JobChanged(state.JobRef, *state.Job, JobChange)
 }
 
-// New returns a server over the true state, and the Env that holds it.
-func New(env Env, config scenario.API, c *state.Cluster, auditor Auditor) Env {
+// New returns a server over the true state.
+func New(env Env, config scenario.API, c *state.Cluster, auditor Auditor) *Server {
 	s := &Server{engine: env.Engine, timeline: env.Timeline, config: config, draws: env.Draws.Name("api")}
 	s.failures = s.draws.Name("failures").Stream()
 	s.store = Store{
-		engine: env.Engine, cluster: c, auditor: auditor,
-		jobNames: map[state.JobKey]state.JobRef{}, setObjects: map[cluster.SetID]SetEvent{}, writtenOff: map[cluster.NodeID]bool{},
+		engine:     env.Engine,
+		cluster:    c,
+		auditor:    auditor,
+		jobNames:   map[state.JobKey]state.JobRef{},
+		setObjects: map[cluster.SetID]SetEvent{},
+		writtenOff: map[cluster.NodeID]bool{},
+		cordons:    Holds{},
 	}
 	s.store.jobs = newFeed[JobEvent](s, "jobs")
 	s.store.nodes = newFeed[NodeEvent](s, "nodes")
@@ -86,8 +98,7 @@ func New(env Env, config scenario.API, c *state.Cluster, auditor Auditor) Env {
 	s.store.pods = newFeed[PodEvent](s, "pods")
 	s.store.claims = newFeed[ClaimEvent](s, "claims")
 	s.store.disks = newFeed[DiskReport](s, "disks")
-	env.API = s
-	return env
+	return s
 }
 
 // Direct returns the store with no token or latency in the way. It is for the

@@ -23,7 +23,10 @@ type Controller[K comparable] struct {
 
 // DefaultRetry is client-go's rate limiter for work queues.
 func DefaultRetry() engine.RetryPolicy {
-	return engine.RetryPolicy{Backoff: engine.Backoff{First: 5 * time.Millisecond, Max: 1000 * time.Second}, Shared: new(engine.NewBucket(10, 100))}
+	return engine.RetryPolicy{
+		Backoff: engine.Backoff{First: 5 * time.Millisecond, Max: 1000 * time.Second},
+		Shared:  new(engine.NewBucket(10, 100)),
+	}
 }
 
 // task is a worker's progress through a plan.
@@ -48,7 +51,13 @@ type sent[K comparable] struct {
 
 // New returns a controller whose workers call sync, which reads the controller's
 // cache and fills an empty plan with what to do.
-func New[K comparable](env apiserver.Env, name string, config scenario.Controller, retry engine.RetryPolicy, sync func(K, *Plan)) *Controller[K] {
+func New[K comparable](
+	env apiserver.Env,
+	name string,
+	config scenario.Controller,
+	retry engine.RetryPolicy,
+	sync func(K, *Plan),
+) *Controller[K] {
 	c := &Controller[K]{Env: env, client: env.API.Client(record.Limit{Name: name, QPS: config.QPS, Burst: config.Burst})}
 	c.Events = apiserver.NewEventSender(env.API, name, c.client)
 	c.Queue = engine.NewWorkQueue(env.Engine, config.Workers, retry, func(key K) {
@@ -56,7 +65,8 @@ func New[K comparable](env apiserver.Env, name string, config scenario.Controlle
 			c.spare = append(c.spare, &task[K]{})
 		}
 		t := c.spare[len(c.spare)-1]
-		c.spare, t.key = c.spare[:len(c.spare)-1], key
+		c.spare = c.spare[:len(c.spare)-1]
+		t.key = key
 		t.restart()
 		sync(key, &t.plan)
 		c.advance(t)
@@ -81,12 +91,13 @@ func New[K comparable](env apiserver.Env, name string, config scenario.Controlle
 }
 
 func (c *Controller[K]) advance(t *task[K]) {
-	if sequel := t.plan.Sequel; sequel != nil && t.batches == len(t.plan.ends) && !t.failed {
+	if next := t.plan.Next; next != nil && t.batches == len(t.plan.ends) && !t.failed {
 		t.restart()
-		sequel(&t.plan)
+		next(&t.plan)
 	}
 	if t.failed || t.batches == len(t.plan.ends) {
-		if c.spare = append(c.spare, t); t.failed {
+		c.spare = append(c.spare, t)
+		if t.failed {
 			c.Queue.Retry(t.key)
 		} else {
 			c.Queue.Done(t.key)
@@ -94,7 +105,9 @@ func (c *Controller[K]) advance(t *task[K]) {
 		return
 	}
 	batch := t.plan.requests[t.requests:t.plan.ends[t.batches]]
-	t.batches, t.requests, t.inFlight = t.batches+1, t.requests+len(batch), len(batch)
+	t.batches = t.batches + 1
+	t.requests = t.requests + len(batch)
+	t.inFlight = len(batch)
 	for i := range batch {
 		c.call.Send(c.client, sent[K]{&batch[i], t})
 	}
@@ -110,7 +123,8 @@ func (c *Controller[K]) answered(s sent[K], err error) {
 	} else if s.succeeded != nil {
 		s.succeeded()
 	}
-	if s.task.inFlight--; s.task.inFlight == 0 {
+	s.task.inFlight--
+	if s.task.inFlight == 0 {
 		c.advance(s.task)
 	}
 }

@@ -26,8 +26,8 @@ type Request struct {
 type Plan struct {
 	requests []Request
 	ends     []int // of each batch
-	// Sequel, if set, is called when all has succeeded, to plan what depends on the answers.
-	Sequel func(*Plan)
+	// Next, if set, is called when all has succeeded, to plan what depends on the answers.
+	Next func(*Plan)
 }
 
 // IsEmpty reports whether the plan has no call.
@@ -53,7 +53,7 @@ func (p *Plan) Repeat(request Request, n int) *Plan {
 	return p
 }
 
-// SlowStart adds the requests in batches that double from 1, so that a doomed attempt costs one call.
+// SlowStart adds the requests in batches that double from 1, so that an attempt that must fail costs one call.
 func (p *Plan) SlowStart(requests []Request) {
 	for size := 1; len(requests) > 0; size *= 2 {
 		size = min(size, len(requests))
@@ -91,7 +91,10 @@ func unlessGone(err error) error {
 
 // CreatePod returns the request that creates a wanted pod, and charges its waiting to cause.
 func (c *Controller[K]) CreatePod(pod state.PodRef, claims []state.ClaimRef, cause record.Cause, created func()) Request {
-	r := Call(apiserver.Create, apiserver.Pods).Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
+	r := Call(
+		apiserver.Create,
+		apiserver.Pods,
+	).Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
 	r.Sent = func() { c.Waits.Work(pod, record.StageCreate, record.CauseAPILatency) }
 	r.Done = func(err error) error {
 		if err != nil {
@@ -107,5 +110,8 @@ func (c *Controller[K]) CreatePod(pod state.PodRef, claims []state.ClaimRef, cau
 
 // DeletePod returns the request that deletes a pod, and gives the reason if it had not finished.
 func DeletePod(pod state.PodRef, reason string) Request {
-	return Call(apiserver.Delete, apiserver.Pods).Serving(func(store *apiserver.Store) error { return store.DeletePod(pod, reason) })
+	return Call(
+		apiserver.Delete,
+		apiserver.Pods,
+	).Serving(func(store *apiserver.Store) error { return store.DeletePod(pod, reason) })
 }

@@ -51,9 +51,12 @@ func (c *Cluster) RestoreClaim(restored Claim) (ClaimRef, *Claim) {
 	ref, claim := c.Claims.Add()
 	c.lastClaim++
 	*claim = restored
-	claim.UID, claim.Bound, claim.Deleted = c.lastClaim, engine.Never, engine.Never
+	claim.UID = c.lastClaim
+	claim.Bound = engine.Never
+	claim.Deleted = engine.Never
 	if claim.Node != cluster.NoNode {
-		claim.Phase, claim.Bound = record.ClaimBound, 0
+		claim.Phase = record.ClaimBound
+		claim.Bound = 0
 		c.state.AddVolume(claim.Node, claim.Volume)
 		c.changed(claim.Node)
 	}
@@ -78,7 +81,8 @@ func (c *Cluster) BeginVolume(claim *Claim, node cluster.NodeID) bool {
 // FinishVolume binds a claim to the volume that was begun for it.
 func (c *Cluster) FinishVolume(claim *Claim, now engine.Time) {
 	c.making.RemoveVolume(claim.Node, claim.Volume)
-	claim.Phase, claim.Bound = record.ClaimBound, now
+	claim.Phase = record.ClaimBound
+	claim.Bound = now
 }
 
 // DropVolume frees a claim's space, unless its volume is made and its class retains it.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
-	"github.com/ksim/ksim/sim/internal/prefetch"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -16,10 +15,12 @@ import (
 type Cluster struct {
 	*cluster.View
 	// Groups names each disk Group.
-	Groups []string
-	Pods   Table[Pod]
-	Claims Table[Claim]
-	Jobs   Table[Job]
+	Groups      []string
+	Pods        Table[Pod]
+	Claims      Table[Claim]
+	Jobs        Table[Job]
+	NodeColumns NodeColumns
+	nodeSlots
 
 	state *cluster.State
 	// making and retained count only the volumes in flight, and those whose claims have gone.
@@ -28,33 +29,27 @@ type Cluster struct {
 	failures                    map[DiskID]int // the events that keep a disk failed
 	lastPod, lastClaim, lastJob cluster.UID
 	changed                     func(cluster.NodeID)
-	nodeFollowers               []func(cluster.NodeID)
 }
 
 // New returns a cluster of empty nodes, whose disks are in the given groups.
 func New(resources cluster.Resources, nodes []cluster.Node, groups ...string) *Cluster {
 	state := cluster.NewState(resources, nodes)
 	return &Cluster{
-		View: &state.View, Groups: groups, state: state, making: cluster.NewState(resources, nodes), retained: cluster.NewState(resources, nodes),
-		daemons: make([]int32, len(nodes)), failures: map[DiskID]int{}, changed: func(cluster.NodeID) {},
+		View:        &state.View,
+		Groups:      groups,
+		state:       state,
+		making:      cluster.NewState(resources, nodes),
+		retained:    cluster.NewState(resources, nodes),
+		nodeSlots:   newNodeSlots(nodes),
+		NodeColumns: NodeColumns{nodes: len(nodes)},
+		daemons:     make([]int32, len(nodes)),
+		failures:    map[DiskID]int{},
+		changed:     func(cluster.NodeID) {},
 	}
 }
 
 // OnChange sets the function to call after each change to what a node holds.
 func (c *Cluster) OnChange(changed func(cluster.NodeID)) { c.changed = changed }
-
-// PrefetchNode hints that what a node holds is about to change.
-func (c *Cluster) PrefetchNode(node cluster.NodeID) {
-	prefetch.Slice(c.Cells().Of(node))
-	for _, prefetch := range c.nodeFollowers {
-		prefetch(node)
-	}
-}
-
-// OnPrefetchNode adds someone's notes on nodes to PrefetchNode.
-func (c *Cluster) OnPrefetchNode(prefetch func(cluster.NodeID)) {
-	c.nodeFollowers = append(c.nodeFollowers, prefetch)
-}
 
 // InUse reports whether a node holds a volume, or a pod that is not a DaemonSet's.
 func (c *Cluster) InUse(node cluster.NodeID) bool {
@@ -69,36 +64,39 @@ func (c *Cluster) InUse(node cluster.NodeID) bool {
 	return false
 }
 
-// SetStatus changes a node's status.
-func (c *Cluster) SetStatus(node cluster.NodeID, status cluster.NodeStatus) {
-	c.state.SetStatus(node, status)
-	c.changed(node)
-}
-
 // Want stores a pod that is due to be created.
 func (c *Cluster) Want(spec PodSpec, since engine.Time) (PodRef, *Pod) {
 	ref, pod := c.Pods.Add()
 	c.lastPod++
-	pod.PodSpec, pod.UID, pod.Node, pod.Phase = spec, c.lastPod, cluster.NoNode, record.PhaseWanted
+	pod.PodSpec = spec
+	pod.UID = c.lastPod
+	pod.Node = cluster.NoNode
+	pod.Phase = record.PhaseWanted
 	pod.Submitted = since
-	pod.Created, pod.Bound, pod.Running = engine.Never, engine.Never, engine.Never
-	pod.Finished, pod.Deleted = engine.Never, engine.Never
+	pod.Created = engine.Never
+	pod.Bound = engine.Never
+	pod.Running = engine.Never
+	pod.Finished = engine.Never
+	pod.Deleted = engine.Never
 	if gang := spec.Gang; gang != nil {
-		gang.ID, gang.Size = cmp.Or(gang.ID, pod.UID), gang.Size+1
+		gang.ID = cmp.Or(gang.ID, pod.UID)
+		gang.Size = gang.Size + 1
 	}
 	return ref, pod
 }
 
 // End notes that a pod has finished, or has gone or been given up on before that.
 func (c *Cluster) End(pod *Pod) {
-	if c.Release(pod); pod.Gang != nil {
+	c.Release(pod)
+	if pod.Gang != nil {
 		pod.Gang.Size--
 	}
 }
 
 // Admit counts a bound pod on its node.
 func (c *Cluster) Admit(pod *Pod) {
-	if pod.Admitted = true; pod.Daemon {
+	pod.Admitted = true
+	if pod.Daemon {
 		c.daemons[pod.Node]++
 	}
 	c.state.Add(pod.Node, pod.Class, pod.Devices)
@@ -108,7 +106,8 @@ func (c *Cluster) Admit(pod *Pod) {
 // Release frees what a pod holds on its node, if anything.
 func (c *Cluster) Release(pod *Pod) {
 	if pod.Admitted {
-		if pod.Admitted = false; pod.Daemon {
+		pod.Admitted = false
+		if pod.Daemon {
 			c.daemons[pod.Node]--
 		}
 		c.state.Remove(pod.Node, pod.Class, pod.Devices)

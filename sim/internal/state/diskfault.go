@@ -30,10 +30,12 @@ func (c *Cluster) FailDisks(disks []DiskID) (lost []ClaimRef) {
 			continue
 		}
 		if claim.Phase == record.ClaimBound {
-			claim.Phase, lost = record.ClaimLost, append(lost, ref)
+			claim.Phase = record.ClaimLost
+			lost = append(lost, ref)
 		}
 		c.DropVolume(claim)
-		claim.Volume.Data.Bytes, claim.Volume.Cache.Bytes = 0, 0
+		claim.Volume.Data.Bytes = 0
+		claim.Volume.Cache.Bytes = 0
 	}
 	c.emptyDisks(disks)
 	return lost
@@ -42,7 +44,8 @@ func (c *Cluster) FailDisks(disks []DiskID) (lost []ClaimRef) {
 // ReplaceDisks undoes FailDisks, with empty disks.
 func (c *Cluster) ReplaceDisks(disks []DiskID) {
 	for _, id := range disks {
-		if c.failures[id]--; c.failures[id] == 0 {
+		c.failures[id]--
+		if c.failures[id] == 0 {
 			delete(c.failures, id)
 		}
 	}
@@ -52,7 +55,8 @@ func (c *Cluster) ReplaceDisks(disks []DiskID) {
 func (c *Cluster) emptyDisks(disks []DiskID) {
 	for _, id := range disks {
 		free := c.DiskCapacity(id.Node, id.Disk)
-		c.state.FreeDisk(id.Node)[id.Disk], c.retained.FreeDisk(id.Node)[id.Disk] = free, free
+		c.state.FreeDisk(id.Node)[id.Disk] = free
+		c.retained.FreeDisk(id.Node)[id.Disk] = free
 	}
 	for _, id := range disks {
 		c.changed(id.Node)
@@ -63,7 +67,8 @@ func (c *Cluster) emptyDisks(disks []DiskID) {
 func (c *Cluster) ExpandVolume(claim *Claim, bytes int64) bool {
 	grown := claim.Volume
 	grown.Data.Bytes = max(grown.Data.Bytes, cluster.CeilGiB(bytes)*cluster.GiB)
-	if c.Status(claim.Node)&cluster.Down != 0 || grown.Data.Bytes-claim.Volume.Data.Bytes > c.FreeDisk(claim.Node)[grown.Data.Disk] {
+	if c.Status(claim.Node)&cluster.Down != 0 ||
+		grown.Data.Bytes-claim.Volume.Data.Bytes > c.FreeDisk(claim.Node)[grown.Data.Disk] {
 		return false
 	}
 	c.state.RemoveVolume(claim.Node, claim.Volume)

@@ -97,8 +97,16 @@ func (c *Cluster) NewJob(spec *JobSpec, now engine.Time) (JobRef, *Job) {
 	c.lastJob++
 	const never = engine.Never
 	*job = Job{
-		JobSpec: spec, Status: JobStatus{TTL: spec.TTL}, UID: c.lastJob,
-		Created: now, Started: never, Finished: never, Reported: never, Expires: never, DeleteRequested: never, Deleted: never,
+		JobSpec:         spec,
+		Status:          JobStatus{TTL: spec.TTL},
+		UID:             c.lastJob,
+		Created:         now,
+		Started:         never,
+		Finished:        never,
+		Reported:        never,
+		Expires:         never,
+		DeleteRequested: never,
+		Deleted:         never,
 	}
 	return ref, job
 }

@@ -36,6 +36,3 @@ func (m *Map[T, V]) Drop(ref Ref[T]) {
 	m.column.Drop(ref)
 	delete(m.latecomers, ref)
 }
-
-// Prefetch hints that an object's value is about to be used.
-func (m *Map[T, V]) Prefetch(ref Ref[T]) { m.column.Prefetch(ref) }

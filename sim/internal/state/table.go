@@ -1,10 +1,6 @@
 package state
 
-import (
-	"iter"
-
-	"github.com/ksim/ksim/sim/internal/prefetch"
-)
+import "iter"
 
 // Ref points at an object in a Table. Slots are reused, so a Ref also carries the
 // slot's generation: one that outlives its object finds nothing. The zero Ref is none.
@@ -19,10 +15,10 @@ func (r Ref[T]) IsSet() bool { return r.generation != 0 }
 // Table stores objects in reusable slots, so that memory follows those alive.
 // The zero Table is empty.
 type Table[T any] struct {
-	rows      Column[T, T]
-	slots     int32
-	free      []Ref[T]
-	followers []func(Ref[T])
+	rows    Column[T, T]
+	slots   int32
+	free    []Ref[T]
+	Columns Columns[T]
 }
 
 // Add stores a zero object.
@@ -45,21 +41,6 @@ func (t *Table[T]) Remove(ref Ref[T]) {
 	t.rows.Drop(ref)
 	t.free = append(t.free, ref)
 }
-
-// Prefetch hints that an object that has long been left alone is about to be used, with the
-// notes that actors keep on it. They then come from main memory together, while other work goes on.
-func (t *Table[T]) Prefetch(ref Ref[T]) {
-	t.rows.Prefetch(ref)
-	for _, prefetch := range t.followers {
-		prefetch(ref)
-	}
-}
-
-// PrefetchAlone is Prefetch without the notes.
-func (t *Table[T]) PrefetchAlone(ref Ref[T]) { t.rows.Prefetch(ref) }
-
-// OnPrefetch adds a Column's Prefetch to the table's.
-func (t *Table[T]) OnPrefetch(prefetch func(Ref[T])) { t.followers = append(t.followers, prefetch) }
 
 // All yields the objects, in the order of their slots.
 func (t *Table[T]) All() iter.Seq2[Ref[T], *T] { return t.rows.All() }
@@ -117,13 +98,6 @@ func (c *Column[T, V]) Get(ref Ref[T]) *V {
 		}
 	}
 	return nil
-}
-
-// Prefetch hints that an object's value is about to be used.
-func (c *Column[T, V]) Prefetch(ref Ref[T]) {
-	if at := c.cell(ref); at != nil {
-		prefetch.Value(at)
-	}
 }
 
 // Drop forgets an object's value.

@@ -17,8 +17,8 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// Shop makes a run's blueprints, and numbers their templates.
-type Shop struct {
+// Compiler makes a run's blueprints, and numbers their templates.
+type Compiler struct {
 	Resources      cluster.Resources
 	StorageClasses map[string]*cluster.StorageClass
 	Nodes          []cluster.Node
@@ -33,38 +33,44 @@ type Shop struct {
 const SetLabel = "ksim/set"
 
 // template numbers a template with a spec of its own.
-func (s *Shop) template(t cluster.Template) *cluster.Template {
-	t.NamespaceLabels, t.ID = map[string]string{corev1.LabelMetadataName: t.Namespace}, s.specs
-	s.specs++
-	return s.register(&t)
+func (c *Compiler) template(t cluster.Template) *cluster.Template {
+	t.NamespaceLabels = map[string]string{corev1.LabelMetadataName: t.Namespace}
+	t.ID = c.specs
+	c.specs++
+	return c.register(&t)
 }
 
-func (s *Shop) register(t *cluster.Template) *cluster.Template {
-	if s.Select != nil {
-		s.Select(t)
+func (c *Compiler) register(t *cluster.Template) *cluster.Template {
+	if c.Select != nil {
+		c.Select(t)
 	}
-	s.Templates = append(s.Templates, t)
+	c.Templates = append(c.Templates, t)
 	return t
 }
 
 // ForSpec returns the class of pods whose spec says everything, and has had the API server's defaults.
-func (s *Shop) ForSpec(t cluster.Template, volumes []cluster.VolumeRequest) *cluster.Class {
+func (c *Compiler) ForSpec(t cluster.Template, volumes []cluster.VolumeRequest) *cluster.Class {
 	if len(t.Spec.Containers) == 0 {
 		t.Spec.Containers = bareSpec().Containers
 	}
-	class := newClasses(s.Resources, s.template(t)).compile(size{cpu: unset, memory: unset})
+	classes := newClasses(c.Resources, c.template(t))
+	classes.admitted = true
+	class := classes.compile(size{cpu: unset, memory: unset})
 	class.Volumes = volumes
 	return class
 }
 
 // ForSet returns the blueprint of one copy of a set, whose pods have a label and a budget of their own.
-func (s *Shop) ForSet(b *Blueprint, name string) *Blueprint {
-	t, own := *b.classes.template, labels.Set{SetLabel: name}
-	t.Labels, t.Budgets, t.Peers = labels.Merge(t.Labels, own), budgets(b.workload), nil
+func (c *Compiler) ForSet(b *Blueprint, name string) *Blueprint {
+	t := *b.classes.template
+	own := labels.Set{SetLabel: name}
+	t.Labels = labels.Merge(t.Labels, own)
+	t.Budgets = budgets(b.workload)
+	t.Peers = nil
 	if b.workload.Kind != scenario.KindDaemonSet {
 		t.Peers = labels.SelectorFromValidatedSet(own)
 	}
-	copied := &Blueprint{workload: b.workload, classes: newClasses(s.Resources, s.register(&t))}
+	copied := &Blueprint{workload: b.workload, classes: newClasses(c.Resources, c.register(&t))}
 	copied.classes.storage = b.classes.storage
 	return copied
 }
@@ -97,17 +103,25 @@ const (
 )
 
 // ForWorkload compiles a workload.
-func (s *Shop) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blueprint {
-	template := s.template(cluster.Template{
-		Workload: id, Namespace: w.Namespace, Labels: w.Labels, Spec: withDefaults(w), Priority: w.Priority, GPUModels: w.GPUModels,
-		Budgets: budgets(w), GatedFor: *cmp.Or(w.GatedFor, new(time.Duration(-1))),
+func (c *Compiler) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blueprint {
+	template := c.template(cluster.Template{
+		Workload:  id,
+		Namespace: w.Namespace,
+		Labels:    w.Labels,
+		Spec:      withDefaults(w),
+		Priority:  w.Priority,
+		GPUModels: w.GPUModels,
+		Budgets:   budgets(w),
+		GatedFor:  *cmp.Or(w.GatedFor, new(time.Duration(-1))),
 	})
 	if name := w.Spec.NodeName; name != "" {
-		template.NamedNode = new(cluster.NodeID(slices.IndexFunc(s.Nodes, func(n cluster.Node) bool { return n.Name == name })))
+		template.NamedNode = new(
+			cluster.NodeID(slices.IndexFunc(c.Nodes, func(n cluster.Node) bool { return n.Name == name })),
+		)
 	}
-	b := &Blueprint{workload: w, classes: newClasses(s.Resources, template)}
+	b := &Blueprint{workload: w, classes: newClasses(c.Resources, template)}
 	for i := range w.Volumes {
-		b.classes.storage = append(b.classes.storage, s.StorageClasses[w.Volumes[i].Class])
+		b.classes.storage = append(b.classes.storage, c.StorageClasses[w.Volumes[i].Class])
 	}
 	return b
 }
@@ -152,5 +166,3 @@ func draw[U ~int64](dist *scenario.Dist[U], key engine.Key, which int, absent U)
 	}
 	return dist.Quantile(key.Index(which).Uniform())
 }
-
-func bareSpec() *corev1.PodSpec { return &corev1.PodSpec{Containers: make([]corev1.Container, 1)} }

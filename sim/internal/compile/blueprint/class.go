@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	helpers "k8s.io/component-helpers/resource"
 
+	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 const (
@@ -33,12 +33,19 @@ type classes struct {
 	resources cluster.Resources
 	template  *cluster.Template
 	storage   []*cluster.StorageClass // of each claim
-	known     map[size]*cluster.Class
-	others    map[cluster.Compute]*cluster.Class // by a first container's CPU and memory, each 0 or unset
+	// admitted is set if the template's spec is final, and so gets no more defaults.
+	admitted bool
+	known    map[size]*cluster.Class
+	others   map[cluster.Compute]*cluster.Class // by a first container's CPU and memory, each 0 or unset
 }
 
 func newClasses(resources cluster.Resources, template *cluster.Template) *classes {
-	return &classes{resources: resources, template: template, known: map[size]*cluster.Class{}, others: map[cluster.Compute]*cluster.Class{}}
+	return &classes{
+		resources: resources,
+		template:  template,
+		known:     map[size]*cluster.Class{},
+		others:    map[cluster.Compute]*cluster.Class{},
+	}
 }
 
 func (c *classes) get(s size) *cluster.Class {
@@ -59,7 +66,8 @@ func (c *classes) compile(s size) *cluster.Class {
 	volumes := []byte(s.volumes)
 	for _, storage := range c.storage {
 		bytes, n := binary.Varint(volumes)
-		class.Volumes, volumes = append(class.Volumes, cluster.VolumeRequest{StorageClass: storage, Bytes: bytes}), volumes[n:]
+		class.Volumes = append(class.Volumes, cluster.VolumeRequest{StorageClass: storage, Bytes: bytes})
+		volumes = volumes[n:]
 	}
 	return class
 }
@@ -97,83 +105,32 @@ func (c *classes) byKubernetes(cpu, memory int64) *cluster.Class {
 		first[corev1.ResourceMemory] = *resource.NewQuantity(memory, resource.BinarySI)
 	}
 
+	if pod.Spec.Resources != nil && !c.admitted {
+		pod.Spec.Resources = pod.Spec.Resources.DeepCopy()
+		admit.DefaultPodResources(&pod.Spec)
+	}
 	class := &cluster.Class{Template: c.template, Requests: make(cluster.Amounts, len(c.resources))}
 	requests := helpers.PodRequests(pod, helpers.PodResourcesOptions{})
 	for r, name := range c.resources {
 		class.Requests[r] = requests.Name(corev1.ResourceName(name), resource.DecimalSI).Value()
 	}
-	class.Requests[cluster.CPU], class.Requests[cluster.Pods] = requests.Cpu().MilliValue(), 1
+	class.Requests[cluster.CPU] = requests.Cpu().MilliValue()
+	class.Requests[cluster.Pods] = 1
 
-	if class.Scored = scored(pod, false); pod.Spec.Resources != nil {
+	class.Scored = scored(pod, false)
+	if pod.Spec.Resources != nil {
 		class.ByContainers = new(scored(pod, true))
 	}
 	return class
 }
 
 func scored(pod *corev1.Pod, containersOnly bool) cluster.Compute {
-	requests := helpers.PodRequests(pod, helpers.PodResourcesOptions{SkipPodLevelResources: containersOnly, NonMissingContainerRequests: corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewMilliQuantity(scoredCPUMilli, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(scoredMemoryBytes, resource.BinarySI),
-	}})
+	requests := helpers.PodRequests(
+		pod,
+		helpers.PodResourcesOptions{SkipPodLevelResources: containersOnly, NonMissingContainerRequests: corev1.ResourceList{
+			corev1.ResourceCPU:    *resource.NewMilliQuantity(scoredCPUMilli, resource.DecimalSI),
+			corev1.ResourceMemory: *resource.NewQuantity(scoredMemoryBytes, resource.BinarySI),
+		}},
+	)
 	return cluster.Compute{CPU: requests.Cpu().MilliValue(), Memory: requests.Memory().Value()}
-}
-
-// withDefaults returns a workload's spec as the API server would store it: with a
-// container, and with each limit that has no request taken as the request.
-func withDefaults(w *scenario.Workload) *corev1.PodSpec {
-	spec := w.Spec.DeepCopy()
-	if len(spec.Containers) == 0 {
-		spec.Containers = bareSpec().Containers
-	}
-	if w.Kind == scenario.KindDaemonSet {
-		spec.Tolerations = append(spec.Tolerations, DaemonTolerations()...)
-	}
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			r := &containers[i].Resources
-			r.Requests = overlay(r.Limits, r.Requests)
-		}
-	}
-	for name, amount := range w.Resources {
-		spec.Containers[0].Resources.Requests[corev1.ResourceName(name)] = *resource.NewQuantity(int64(amount), resource.DecimalSI)
-	}
-	if r := spec.Resources; r != nil {
-		// A limit on the whole pod is its request only where no container asks for that resource.
-		limits := maps.Clone(r.Limits)
-		for name := range helpers.AggregateContainerRequests(&corev1.Pod{Spec: *spec}, helpers.PodResourcesOptions{}) {
-			delete(limits, name)
-		}
-		r.Requests = overlay(limits, r.Requests)
-	}
-	return spec
-}
-
-func overlay(under, over corev1.ResourceList) corev1.ResourceList {
-	list := corev1.ResourceList{}
-	maps.Copy(list, under)
-	maps.Copy(list, over)
-	return list
-}
-
-// ResourceNames lists the resources that a workload's pods ask for.
-func ResourceNames(w *scenario.Workload) []string {
-	var names []string
-	for name := range helpers.PodRequests(&corev1.Pod{Spec: *withDefaults(w)}, helpers.PodResourcesOptions{}) {
-		names = append(names, string(name))
-	}
-	slices.Sort(names)
-	return names
-}
-
-// DaemonTolerations are what a DaemonSet's controller adds, so that its pods stay on nodes in trouble.
-func DaemonTolerations() []corev1.Toleration {
-	var tolerations []corev1.Toleration
-	tolerate := func(effect corev1.TaintEffect, keys ...string) {
-		for _, key := range keys {
-			tolerations = append(tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
-		}
-	}
-	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeUnschedulable, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure)
-	return tolerations
 }

@@ -26,21 +26,27 @@ type traceKind struct {
 }
 
 // ForTrace returns a maker of a trace's pods. Their disks become claims on storage, unless that is nil.
-func (s *Shop) ForTrace(id cluster.WorkloadID, pods []source.Pod, storage *cluster.StorageClass) func(*source.Pod, engine.Key) state.PodSpec {
+func (c *Compiler) ForTrace(
+	id cluster.WorkloadID,
+	pods []source.Pod,
+	storage *cluster.StorageClass,
+) func(*source.Pod, engine.Key) state.PodSpec {
 	kindOf := func(pod *source.Pod) traceKind {
 		return traceKind{pod.Traits, strings.Join(pod.GPUModels, "|"), storage != nil && pod.DiskBytes > 0}
 	}
 	byKind := map[traceKind]*classes{}
 	for i := range pods {
 		if kind := kindOf(&pods[i]); byKind[kind] == nil {
-			if byKind[kind] = newClasses(s.Resources, s.traceTemplate(id, &pods[i])); kind.hasClaim {
+			byKind[kind] = newClasses(c.Resources, c.traceTemplate(id, &pods[i]))
+			if kind.hasClaim {
 				byKind[kind].storage = []*cluster.StorageClass{storage}
 			}
 		}
 	}
 	return func(pod *source.Pod, key engine.Key) state.PodSpec {
 		// A table writes 0 for a request that was not made.
-		kind, asks := kindOf(pod), size{cpu: cmp.Or(pod.CPUMilli, unset), memory: cmp.Or(pod.MemoryBytes, unset), gpu: pod.GPUMilli}
+		kind := kindOf(pod)
+		asks := size{cpu: cmp.Or(pod.CPUMilli, unset), memory: cmp.Or(pod.MemoryBytes, unset), gpu: pod.GPUMilli}
 		if kind.hasClaim {
 			asks.volumes = string(binary.AppendVarint(nil, pod.DiskBytes))
 		}
@@ -53,12 +59,14 @@ func (s *Shop) ForTrace(id cluster.WorkloadID, pods []source.Pod, storage *clust
 	}
 }
 
-func (s *Shop) traceTemplate(id cluster.WorkloadID, pod *source.Pod) *cluster.Template {
+func (c *Compiler) traceTemplate(id cluster.WorkloadID, pod *source.Pod) *cluster.Template {
 	spec := bareSpec()
 	if pod.RDMA > 0 {
-		spec.Containers[0].Resources.Requests = corev1.ResourceList{RDMA: *resource.NewQuantity(int64(pod.RDMA), resource.DecimalSI)}
+		spec.Containers[0].Resources.Requests = corev1.ResourceList{
+			RDMA: *resource.NewQuantity(int64(pod.RDMA), resource.DecimalSI),
+		}
 	}
-	return s.template(cluster.Template{
+	return c.template(cluster.Template{
 		Workload: id, Namespace: cmp.Or(pod.Namespace, metav1.NamespaceDefault), Spec: spec, Priority: pod.Priority,
 		GPUModels: pod.GPUModels, App: pod.App, MaxPerNode: int(pod.MaxPerNode),
 	})

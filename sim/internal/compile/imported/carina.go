@@ -32,6 +32,8 @@ type storage struct {
 	LocalClasses []scenario.StorageClass
 	held         map[string][]heldVolume // by node
 	restored     map[name]state.ClaimRef
+	// usedBy holds the workload whose pods use a local claim.
+	usedBy map[name]cluster.WorkloadID
 }
 
 // heldVolume is a local claim that is bound already.
@@ -55,12 +57,20 @@ func parameter(values map[string]string, keys ...string) string {
 
 func (im *Import) indexStorage() {
 	im.storage = storage{
-		claims: map[name]*corev1.PersistentVolumeClaim{}, volumes: map[string]*corev1.PersistentVolume{}, classesNamed: map[string]*storagev1.StorageClass{},
-		LocalClasses: slices.Clone(im.scenario.StorageClasses), held: map[string][]heldVolume{}, restored: map[name]state.ClaimRef{},
+		claims:       map[name]*corev1.PersistentVolumeClaim{},
+		volumes:      map[string]*corev1.PersistentVolume{},
+		classesNamed: map[string]*storagev1.StorageClass{},
+		LocalClasses: slices.Clone(
+			im.scenario.StorageClasses,
+		),
+		held:     map[string][]heldVolume{},
+		restored: map[name]state.ClaimRef{},
+		usedBy:   map[name]cluster.WorkloadID{},
 	}
 	for i := range im.StorageClasses {
 		class := &im.StorageClasses[i]
-		if im.classesNamed[class.Name] = class; class.Provisioner == carina && im.localClass(&class.Name) == nil {
+		im.classesNamed[class.Name] = class
+		if class.Provisioner == carina && im.localClass(&class.Name) == nil {
 			im.LocalClasses = append(im.LocalClasses, im.carinaClass(class))
 		}
 	}
@@ -74,7 +84,10 @@ func (im *Import) indexStorage() {
 }
 
 func (im *Import) localClass(className *string) *scenario.StorageClass {
-	if i := slices.IndexFunc(im.LocalClasses, func(c scenario.StorageClass) bool { return className != nil && c.Name == *className }); i >= 0 {
+	if i := slices.IndexFunc(
+		im.LocalClasses,
+		func(c scenario.StorageClass) bool { return className != nil && c.Name == *className },
+	); i >= 0 {
 		return &im.LocalClasses[i]
 	}
 	return nil
@@ -94,9 +107,13 @@ func (im *Import) carinaClass(class *storagev1.StorageClass) scenario.StorageCla
 	}
 	if cache := parameter(p, "cache-disk-group-name", "cache-disk-type"); cache != "" {
 		if ratio, err := strconv.Atoi(parameter(p, "cache-disk-ratio")); err == nil && ratio >= 1 && ratio <= 99 {
-			local.CacheGroup, local.CacheRatio = groupName(cache), &ratio
+			local.CacheGroup = groupName(cache)
+			local.CacheRatio = &ratio
 		} else {
-			im.warn(nameOf(&class.ObjectMeta), "cache-disk-ratio is not from 1 to 99, so the class is taken to have no cache")
+			im.warn(
+				nameOf(&class.ObjectMeta),
+				"cache-disk-ratio is not from 1 to 99, so the class is taken to have no cache",
+			)
 		}
 	}
 	return local
@@ -108,11 +125,17 @@ func isImmediate(class *storagev1.StorageClass) bool {
 
 // locate finds the node of a local claim that is bound.
 func (im *Import) locate(claim *corev1.PersistentVolumeClaim) {
-	class, volume := im.localClass(claim.Spec.StorageClassName), im.volumes[claim.Spec.VolumeName]
+	class := im.localClass(claim.Spec.StorageClassName)
+	volume := im.volumes[claim.Spec.VolumeName]
 	if class == nil || claim.Spec.VolumeName == "" {
 		return
 	}
-	held := heldVolume{claim: claim, group: class.DiskGroup, cache: class.CacheGroup, cachePercent: int64(*cmp.Or(class.CacheRatio, new(0)))}
+	held := heldVolume{
+		claim:        claim,
+		group:        class.DiskGroup,
+		cache:        class.CacheGroup,
+		cachePercent: int64(*cmp.Or(class.CacheRatio, new(0))),
+	}
 	home := slices.IndexFunc(im.Nodes, func(node corev1.Node) bool {
 		if volume == nil || volume.Spec.NodeAffinity == nil {
 			return false
@@ -121,7 +144,10 @@ func (im *Import) locate(claim *corev1.PersistentVolumeClaim) {
 		return matches
 	})
 	if home < 0 {
-		im.warn(nameOf(&claim.ObjectMeta), "the local claim is bound, but its volume or that volume's node is not in the import, so it is made anew")
+		im.warn(
+			nameOf(&claim.ObjectMeta),
+			"the local claim is bound, but its volume or that volume's node is not in the import, so it is made anew",
+		)
 		return
 	}
 	if groups := nodeDisks(&im.Nodes[home]); held.group == "" && volume.Spec.CSI != nil {
@@ -181,7 +207,8 @@ func (im *Import) disks(node *corev1.Node, groups []string) []cluster.Disk {
 	}
 	for _, v := range im.held[node.Name] {
 		data, cache := v.sizes()
-		if grow(v.group, data); cache > 0 {
+		grow(v.group, data)
+		if cache > 0 {
 			grow(v.cache, cache)
 		}
 	}
@@ -197,16 +224,29 @@ func (im *Import) disks(node *corev1.Node, groups []string) []cluster.Disk {
 // restoreClaims creates every local claim, and binds those that have a volume.
 func (im *Import) restoreClaims(store *apiserver.Store, groups []string) {
 	restore := func(claim *corev1.PersistentVolumeClaim, node cluster.NodeID, volume cluster.Volume) {
+		workload, isUsed := im.usedBy[nameOf(&claim.ObjectMeta)]
+		if !isUsed {
+			workload = im.total.ID
+		}
 		im.restored[nameOf(&claim.ObjectMeta)] = store.RestoreClaim(state.Claim{
-			VolumeRequest: im.request(&claim.Spec), Template: &cluster.Template{Workload: im.workload, Namespace: claim.Namespace},
-			Title: claim.Name, PodName: state.Name{Index: state.NoIndex}, Node: node, Volume: volume,
-			Draws: im.draws.Name("claims").Name(nameOf(&claim.ObjectMeta).String()),
+			VolumeRequest: im.request(
+				&claim.Spec,
+			),
+			Template: &cluster.Template{Workload: workload, Namespace: claim.Namespace},
+			Title:    claim.Name,
+			PodName:  state.Name{Index: state.NoIndex},
+			Node:     node,
+			Volume:   volume,
+			Draws:    im.draws.Name("claims").Name(nameOf(&claim.ObjectMeta).String()),
 		})
 	}
 	for i := range im.Nodes {
 		id := im.nodeIDs[im.Nodes[i].Name]
 		extent := func(group string, bytes int64) cluster.Extent {
-			disk := slices.IndexFunc(im.shop.Nodes[id].Disks, func(d cluster.Disk) bool { return groups[d.Group] == group })
+			disk := slices.IndexFunc(
+				im.templates.Nodes[id].Disks,
+				func(d cluster.Disk) bool { return groups[d.Group] == group },
+			)
 			return cluster.Extent{Disk: max(0, disk), Bytes: bytes}
 		}
 		for _, v := range im.held[im.Nodes[i].Name] {
@@ -218,12 +258,13 @@ func (im *Import) restoreClaims(store *apiserver.Store, groups []string) {
 		}
 	}
 	for i := range im.Claims {
-		if claim := &im.Claims[i]; im.localClass(claim.Spec.StorageClassName) != nil && !im.restored[nameOf(&claim.ObjectMeta)].IsSet() {
+		if claim := &im.Claims[i]; im.localClass(claim.Spec.StorageClassName) != nil &&
+			!im.restored[nameOf(&claim.ObjectMeta)].IsSet() {
 			restore(claim, cluster.NoNode, cluster.Volume{})
 		}
 	}
 }
 
 func (im *Import) request(spec *corev1.PersistentVolumeClaimSpec) cluster.VolumeRequest {
-	return cluster.VolumeRequest{StorageClass: im.shop.StorageClasses[*spec.StorageClassName], Bytes: claimBytes(spec)}
+	return cluster.VolumeRequest{StorageClass: im.templates.StorageClasses[*spec.StorageClassName], Bytes: claimBytes(spec)}
 }

@@ -3,7 +3,6 @@
 package imported
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,8 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/compile/unmodelled"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
@@ -26,24 +27,37 @@ const Name = "imported"
 // Import is one run's reading of a cluster.
 type Import struct {
 	*source.Cluster
-	scenario *scenario.Scenario
 	storage
-	doubts map[string][]string // the objects that each warning concerns
+	selectors
+	scenario *scenario.Scenario
+	owners   []*owner
+	// total is the workload that all others of the import add up to. It also has the pods with no controller.
+	total *workload.Workload
+	// doubts lists the objects that each warning concerns.
+	doubts map[string]*concerned
 
 	// The rest is set by Compile.
-	shop     *blueprint.Shop
-	workload cluster.WorkloadID
-	draws    engine.Key
-	nodeIDs  map[string]cluster.NodeID
-	classes  map[string]*cluster.Class
-	selectors
+	templates *blueprint.Compiler
+	draws     engine.Key
+	nodeIDs   map[string]cluster.NodeID
+	classes   map[string]*cluster.Class
+	// running lists the owners that the run has, and pods the pods.
+	running []*owner
+	pods    []pod
+}
+
+// concerned is the objects that a warning is about.
+type concerned struct {
+	first name
+	all   map[name]bool
 }
 
 // New begins an import.
 func New(objects *source.Cluster, sc *scenario.Scenario) *Import {
-	im := &Import{Cluster: objects, scenario: sc, doubts: map[string][]string{}, classes: map[string]*cluster.Class{}}
+	im := &Import{Cluster: objects, scenario: sc, doubts: map[string]*concerned{}, classes: map[string]*cluster.Class{}}
 	im.indexStorage()
 	im.indexSelectors()
+	im.listOwners()
 	return im
 }
 
@@ -55,8 +69,16 @@ func nameOf(meta *metav1.ObjectMeta) name { return name{meta.Namespace, meta.Nam
 func (n name) String() string { return strings.TrimPrefix(n.namespace+"/"+n.name, "/") }
 
 func (im *Import) warn(about name, problem string) {
-	if !slices.Contains(im.doubts[problem], about.String()) {
-		im.doubts[problem] = append(im.doubts[problem], about.String())
+	if im.doubts[problem] == nil {
+		im.doubts[problem] = &concerned{first: about, all: map[name]bool{}}
+	}
+	im.doubts[problem].all[about] = true
+}
+
+// warnOfUnmodelled gives each field a warning of its own, so that a thousand pods with one field make one line.
+func (im *Import) warnOfUnmodelled(about name, spec *corev1.PodSpec) {
+	for _, field := range unmodelled.Fields(spec, true) {
+		im.warn(about, unmodelled.Problem([]string{field}))
 	}
 }
 
@@ -65,9 +87,9 @@ func (im *Import) Warnings() []string {
 	warnings := slices.Clone(im.Cluster.Warnings)
 	for _, problem := range slices.Sorted(maps.Keys(im.doubts)) {
 		objects := im.doubts[problem]
-		which := objects[0]
-		if len(objects) > 1 {
-			which += fmt.Sprintf(" and %d more", len(objects)-1)
+		which := objects.first.String()
+		if len(objects.all) > 1 {
+			which += fmt.Sprintf(" and %d more", len(objects.all)-1)
 		}
 		warnings = append(warnings, fmt.Sprintf("import: %s: %s", which, problem))
 	}
@@ -89,48 +111,8 @@ func (im *Import) ResourceNames() []string {
 	for i := range im.Pods {
 		add(&im.Pods[i].Spec)
 	}
-	for _, owner := range im.owners() {
+	for _, owner := range im.owners {
 		add(&owner.template.Spec)
 	}
 	return slices.Sorted(maps.Keys(names))
-}
-
-// ClusterNodes converts the nodes. The groups name each cluster.Group.
-func (im *Import) ClusterNodes(resources cluster.Resources, groups []string) []cluster.Node {
-	limits := map[string]map[string]int{}
-	for _, n := range im.CSINodes {
-		limits[n.Name] = map[string]int{}
-		for _, driver := range n.Spec.Drivers {
-			if a := driver.Allocatable; a != nil && a.Count != nil {
-				limits[n.Name][driver.Name] = int(*a.Count)
-			}
-		}
-	}
-	var nodes []cluster.Node
-	for i := range im.Nodes {
-		n := &im.Nodes[i]
-		node := cluster.Node{
-			Name: n.Name, Pool: Name, Labels: n.Labels, Taints: n.Spec.Taints, AttachLimits: limits[n.Name], Disks: im.disks(n, groups),
-			Zone:   cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone]),
-			Images: map[string]int64{}, Allocatable: make(cluster.Amounts, len(resources)),
-		}
-		for r, resource := range resources {
-			amount := n.Status.Allocatable[corev1.ResourceName(resource)]
-			node.Allocatable[r] = amount.Value()
-		}
-		node.Allocatable[cluster.CPU], node.Allocatable[cluster.GPU] = n.Status.Allocatable.Cpu().MilliValue(), 0
-		for _, image := range n.Status.Images {
-			for _, imageName := range image.Names {
-				node.Images[imageName] = image.SizeBytes
-			}
-		}
-		if n.Spec.Unschedulable {
-			node.Initial = cluster.Cordoned
-		}
-		if slices.ContainsFunc(n.Spec.Taints, func(t corev1.Taint) bool { return t.Effect == corev1.TaintEffectNoExecute }) {
-			im.warn(nameOf(&n.ObjectMeta), "a NoExecute taint keeps new pods off, but evicts none that is there")
-		}
-		nodes = append(nodes, node)
-	}
-	return nodes
 }

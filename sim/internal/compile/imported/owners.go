@@ -1,7 +1,6 @@
 package imported
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -13,101 +12,160 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
-	"github.com/ksim/ksim/sim/internal/controller/replica"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// owner is an imported controller, in the terms of a scenario's workload.
+// owner is an imported controller. A Deployment stands for its ReplicaSets.
 type owner struct {
 	name
+	// kind is as in its manifest, and runsAs is the kind of workload that it is run as.
 	kind     string
-	workload scenario.Workload
+	runsAs   scenario.Kind
 	selector labels.Selector
 	template *corev1.PodTemplateSpec
+	workload *workload.Workload
+	id       cluster.SetID
+	// podsEnd is set if import.duration applies to its pods.
+	podsEnd bool
+
+	// These are for a set. strategy names one that ksim replaces with a rolling update.
+	set      *workload.Set
 	claims   []corev1.PersistentVolumeClaim
-	// Only a Job has a jobStatus.
+	strategy string
+
+	// These are for Jobs. A CronJob has no jobStatus.
+	cronSpec  *batchv1.CronJobSpec
 	jobSpec   *batchv1.JobSpec
 	jobStatus *batchv1.JobStatus
-
-	id       cluster.SetID
-	podsEnd  bool
-	job      state.JobRef
-	jobs     *state.JobTemplate
-	budgets  []*cluster.Budget
-	adoptees []replica.Adoptee
+	job       state.JobRef
+	active    []state.PodRef
 }
 
-func (o *owner) isSet() bool { return o.workload.Kind.IsSet() }
-
 // spreads reports whether the scheduler spreads the owner's pods by default.
-func (o *owner) spreads() bool { return o.isSet() && o.kind != "DaemonSet" }
+func (o *owner) spreads() bool { return o.set != nil && o.kind != "DaemonSet" }
 
 type ownerKey struct {
 	kind string
 	name
 }
 
-// owners lists the controllers. A Deployment stands for its ReplicaSets. Rollouts
-// are left out, since no event can start one.
-func (im *Import) owners() []*owner {
-	var owners []*owner
-	add := func(kind string, meta *metav1.ObjectMeta, as scenario.Kind, replicas *int32, selector labels.Selector, template *corev1.PodTemplateSpec) *owner {
-		o := &owner{kind: kind, name: nameOf(meta), selector: selector, template: template}
-		o.workload = scenario.Workload{Name: meta.Name, Kind: as, Count: new(int(*cmp.Or(replicas, new(int32(1))))), Spec: template.Spec}
-		owners = append(owners, o)
-		return o
+func (im *Import) addOwner(
+	kind string,
+	meta *metav1.ObjectMeta,
+	selector labels.Selector,
+	template *corev1.PodTemplateSpec,
+) *owner {
+	o := &owner{name: nameOf(meta), kind: kind, selector: selector, template: template}
+	im.owners = append(im.owners, o)
+	return o
+}
+
+func (o *owner) runAsSet(kind scenario.Kind, replicas *int32) {
+	o.runsAs = kind
+	o.set = &workload.Set{
+		Name:           o.name.name,
+		Replicas:       orElse(replicas, 1),
+		Spec:           new(o.template.Spec),
+		MaxSurge:       workload.PortionOf(nil),
+		MaxUnavailable: workload.PortionOf(nil),
 	}
+}
+
+func (im *Import) listOwners() {
+	im.listDeployments()
+	im.listStatefulSets()
+	im.listDaemonSets()
+	for i := range im.Jobs {
+		j := &im.Jobs[i]
+		o := im.addOwner("Job", &j.ObjectMeta, parse(j.Spec.Selector), &j.Spec.Template)
+		o.runsAs = scenario.KindJob
+		o.jobSpec = &j.Spec
+		o.jobStatus = &j.Status
+	}
+	for i := range im.CronJobs {
+		cj := &im.CronJobs[i]
+		o := im.addOwner("CronJob", &cj.ObjectMeta, labels.Nothing(), &cj.Spec.JobTemplate.Spec.Template)
+		o.runsAs = scenario.KindCronJob
+		o.cronSpec = &cj.Spec
+		o.jobSpec = &cj.Spec.JobTemplate.Spec
+	}
+}
+
+// listDeployments also lists the ReplicaSets that no Deployment owns, and the ReplicationControllers.
+func (im *Import) listDeployments() {
 	deployments := map[name]bool{}
 	for i := range im.Deployments {
 		d := &im.Deployments[i]
-		deployments[add("Deployment", &d.ObjectMeta, scenario.KindDeployment, d.Spec.Replicas, parse(d.Spec.Selector), &d.Spec.Template).name] = true
+		o := im.addOwner("Deployment", &d.ObjectMeta, parse(d.Spec.Selector), &d.Spec.Template)
+		o.runAsSet(scenario.KindDeployment, d.Spec.Replicas)
+		if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
+			o.set.MaxSurge = workload.PortionOf(rolling.MaxSurge)
+			o.set.MaxUnavailable = workload.PortionOf(rolling.MaxUnavailable)
+		} else {
+			o.strategy = string(d.Spec.Strategy.Type)
+		}
+		deployments[o.name] = true
 	}
 	for i := range im.ReplicaSets {
 		rs := &im.ReplicaSets[i]
 		if parent := metav1.GetControllerOf(rs); parent == nil || !deployments[name{rs.Namespace, parent.Name}] {
-			add("ReplicaSet", &rs.ObjectMeta, scenario.KindDeployment, rs.Spec.Replicas, parse(rs.Spec.Selector), &rs.Spec.Template)
+			o := im.addOwner("ReplicaSet", &rs.ObjectMeta, parse(rs.Spec.Selector), &rs.Spec.Template)
+			o.runAsSet(scenario.KindDeployment, rs.Spec.Replicas)
+			o.strategy = "of a ReplicaSet"
 		}
 	}
 	for i := range im.ReplicationControllers {
 		if rc := &im.ReplicationControllers[i]; rc.Spec.Template != nil {
-			add("ReplicationController", &rc.ObjectMeta, scenario.KindDeployment, rc.Spec.Replicas, labels.SelectorFromSet(rc.Spec.Selector), rc.Spec.Template)
+			o := im.addOwner(
+				"ReplicationController",
+				&rc.ObjectMeta,
+				labels.SelectorFromSet(rc.Spec.Selector),
+				rc.Spec.Template,
+			)
+			o.runAsSet(scenario.KindDeployment, rc.Spec.Replicas)
+			o.strategy = "of a ReplicationController"
 		}
 	}
+}
+
+func (im *Import) listStatefulSets() {
 	for i := range im.StatefulSets {
 		s := &im.StatefulSets[i]
-		o := add("StatefulSet", &s.ObjectMeta, scenario.KindStatefulSet, s.Spec.Replicas, parse(s.Spec.Selector), &s.Spec.Template)
-		if o.claims = s.Spec.VolumeClaimTemplates; s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement {
-			o.workload.PodManagement = scenario.Ordered
+		o := im.addOwner("StatefulSet", &s.ObjectMeta, parse(s.Spec.Selector), &s.Spec.Template)
+		o.runAsSet(scenario.KindStatefulSet, s.Spec.Replicas)
+		o.claims = s.Spec.VolumeClaimTemplates
+		o.set.Ordered = s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+		switch rolling := s.Spec.UpdateStrategy.RollingUpdate; {
+		case rolling == nil:
+			o.strategy = string(s.Spec.UpdateStrategy.Type)
+		case orElse(rolling.Partition, 0) > 0:
+			o.strategy = "with a partition"
+		default:
+			o.set.MaxUnavailable = workload.PortionOf(rolling.MaxUnavailable)
 		}
 		if s.Spec.Ordinals != nil && s.Spec.Ordinals.Start != 0 {
 			im.warn(o.name, "ordinals.start is not modelled, so pods are numbered from 0")
 		}
 	}
+}
+
+func (im *Import) listDaemonSets() {
 	for i := range im.DaemonSets {
 		d := &im.DaemonSets[i]
-		o := add("DaemonSet", &d.ObjectMeta, scenario.KindDaemonSet, new(int32(0)), parse(d.Spec.Selector), &d.Spec.Template)
-		o.workload.Spec.Tolerations = slices.Concat(d.Spec.Template.Spec.Tolerations, blueprint.DaemonTolerations())
-	}
-	for i := range im.Jobs {
-		j := &im.Jobs[i]
-		o := add("Job", &j.ObjectMeta, scenario.KindJob, nil, parse(j.Spec.Selector), &j.Spec.Template)
-		o.jobSpec, o.jobStatus = &j.Spec, &j.Status
-	}
-	for i := range im.CronJobs {
-		spec := &im.CronJobs[i].Spec
-		o := add("CronJob", &im.CronJobs[i].ObjectMeta, scenario.KindCronJob, nil, labels.Nothing(), &spec.JobTemplate.Spec.Template)
-		w := &o.workload
-		o.jobSpec, w.Count, w.Schedule, w.Concurrency = &spec.JobTemplate.Spec, nil, spec.Schedule, scenario.Concurrency(strings.ToLower(string(spec.ConcurrencyPolicy)))
-		w.SuccessfulJobsHistoryLimit, w.FailedJobsHistoryLimit = orElse(spec.SuccessfulJobsHistoryLimit, 3), orElse(spec.FailedJobsHistoryLimit, 1)
-		if spec.Suspend != nil && *spec.Suspend {
-			w.Count = new(0)
-		}
-		if spec.TimeZone != nil {
-			im.warn(o.name, "timeZone is not modelled, so the schedule is in UTC")
+		o := im.addOwner("DaemonSet", &d.ObjectMeta, parse(d.Spec.Selector), &d.Spec.Template)
+		o.runAsSet(scenario.KindDaemonSet, new(int32(0)))
+		o.set.Spec.Tolerations = slices.Concat(d.Spec.Template.Spec.Tolerations, blueprint.DaemonTolerations())
+		switch rolling := d.Spec.UpdateStrategy.RollingUpdate; {
+		case rolling == nil:
+			o.strategy = string(d.Spec.UpdateStrategy.Type)
+		case workload.PortionOf(rolling.MaxSurge)(100, true) > 0:
+			o.strategy = "with maxSurge"
+		default:
+			o.set.MaxUnavailable = workload.PortionOf(rolling.MaxUnavailable)
 		}
 	}
-	return owners
 }
 
 func orElse(given *int32, fallback int) int {
@@ -119,9 +177,11 @@ func orElse(given *int32, fallback int) int {
 
 // adopter finds a pod's controller: the one that it names, or else one that selects it.
 func (im *Import) adopter(owners []*owner) func(*corev1.Pod) *owner {
-	byKey, byNamespace := map[ownerKey]*owner{}, map[string][]*owner{}
+	byKey := map[ownerKey]*owner{}
+	byNamespace := map[string][]*owner{}
 	for _, o := range owners {
-		byKey[ownerKey{o.kind, o.name}], byNamespace[o.namespace] = o, append(byNamespace[o.namespace], o)
+		byKey[ownerKey{o.kind, o.name}] = o
+		byNamespace[o.namespace] = append(byNamespace[o.namespace], o)
 	}
 	for i := range im.ReplicaSets {
 		key := ownerKey{"ReplicaSet", nameOf(&im.ReplicaSets[i].ObjectMeta)}

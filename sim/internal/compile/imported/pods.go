@@ -1,7 +1,6 @@
 package imported
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,40 +12,58 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
-	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
-	"github.com/ksim/ksim/sim/record"
 )
 
-// design is a pod's class, and the imported local claims that it uses.
-type design struct {
+// podTemplate is what an imported pod, or a controller's template of one, says of it.
+type podTemplate struct {
+	name
+	owner  *owner
+	labels map[string]string
+	spec   *corev1.PodSpec
+	// peers selects the pods that the scheduler spreads it from by default. It may be nil.
+	peers labels.Selector
+	// toCreate holds the claims that a StatefulSet would create for it, by name.
+	toCreate map[string]*corev1.PersistentVolumeClaimSpec
+}
+
+// compiledPod is a pod's class, and the imported local claims that it uses.
+type compiledPod struct {
 	class    *cluster.Class
 	borrowed []name
 }
 
-// design compiles a pod, or a controller's template of one. Equal pods share a class.
-func (im *Import) design(pod name, podLabels map[string]string, original *corev1.PodSpec, peers labels.Selector,
-	toCreate map[string]*corev1.PersistentVolumeClaimSpec,
-) design {
-	if len(original.ResourceClaims) > 0 {
-		im.warn(pod, "resourceClaims (DRA) are not modelled, and have no effect")
-	}
-	volumes, spec := im.resolve(pod, original, toCreate), im.essence(original)
-	if original.NodeName != "" { // it has its node, so a claim that the import lacks stands in its way no more
+// compileTemplate gives equal pods one class.
+func (im *Import) compileTemplate(t podTemplate) compiledPod {
+	volumes := im.resolve(t.name, t.spec, t.toCreate)
+	if t.spec.NodeName != "" { // It has its node, so a claim that the import lacks no longer stands in its way.
 		volumes.blocked = ""
 	}
-	key := fmt.Sprint(pod.namespace, podLabels, spec.String(), peers, volumes.borrowed, volumes.requests, volumes.attached, volumes.blocked)
+	id := im.workloadOf(t.owner)
+	for _, claim := range volumes.borrowed {
+		im.usedBy[claim] = id
+	}
+	spec := im.schedulingSpec(t.spec)
+	key := fmt.Sprint(id, t.namespace, t.labels, spec.String(), t.peers,
+		volumes.borrowed, volumes.requests, volumes.attached, volumes.blocked)
 	if im.classes[key] == nil {
-		im.classes[key] = im.shop.ForSpec(cluster.Template{
-			Workload: im.workload, Namespace: pod.namespace, Labels: podLabels, Spec: spec, Priority: *cmp.Or(spec.Priority, new(int32(0))),
-			Peers: peers, GatedFor: -1, Attached: volumes.attached, Blocked: volumes.blocked,
+		im.classes[key] = im.templates.ForSpec(cluster.Template{
+			Workload:  id,
+			Namespace: t.namespace,
+			Labels:    t.labels,
+			Spec:      spec,
+			Priority:  int32(orElse(spec.Priority, 0)),
+			Peers:     t.peers,
+			GatedFor:  -1,
+			Attached:  volumes.attached,
+			Blocked:   volumes.blocked,
 		}, volumes.requests)
 	}
-	return design{im.classes[key], volumes.borrowed}
+	return compiledPod{im.classes[key], volumes.borrowed}
 }
 
-// essence drops what tells replicas apart without affecting where they go.
-func (im *Import) essence(original *corev1.PodSpec) *corev1.PodSpec {
+// schedulingSpec drops what tells replicas apart without affecting where they go.
+func (im *Import) schedulingSpec(original *corev1.PodSpec) *corev1.PodSpec {
 	spec := original.DeepCopy()
 	spec.NodeName, spec.Hostname = "", ""
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
@@ -55,17 +72,19 @@ func (im *Import) essence(original *corev1.PodSpec) *corev1.PodSpec {
 		}
 	}
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool {
-		return v.GCEPersistentDisk == nil && v.AWSElasticBlockStore == nil && v.ISCSI == nil && v.RBD == nil && v.Image == nil
+		return v.GCEPersistentDisk == nil && v.AWSElasticBlockStore == nil && v.ISCSI == nil && v.RBD == nil &&
+			v.Image == nil
 	})
 	// Without a configuration there is one scheduler, and it has Carina's plugin.
-	if spec.SchedulerName == corev1.DefaultSchedulerName || spec.SchedulerName == "carina-scheduler" && im.scenario.Scheduler.Config == "" {
+	if spec.SchedulerName == corev1.DefaultSchedulerName ||
+		spec.SchedulerName == "carina-scheduler" && im.scenario.Scheduler.Config == "" {
 		spec.SchedulerName = ""
 	}
 	return spec
 }
 
-// make draws one pod of a design. It may be called only once the claims are restored.
-func (im *Import) make(d design, podName state.Name, key engine.Key, ends bool) state.PodSpec {
+// drawPod draws one pod of a template. It may be called only once the claims are restored.
+func (im *Import) drawPod(d compiledPod, podName state.Name, key engine.Key, ends bool) state.PodSpec {
 	spec := state.PodSpec{Name: podName, Class: d.class, Duration: state.RunsForever, Draws: key.Index(0)}
 	if duration := im.scenario.Import.Duration; duration != nil && ends {
 		spec.Duration = duration.Quantile(key.Index(1).Uniform())
@@ -79,37 +98,44 @@ func (im *Import) make(d design, podName state.Name, key engine.Key, ends bool) 
 // pod is an imported pod, with the imported controller that adopts it, if there is one.
 type pod struct {
 	*corev1.Pod
-	design design
-	owner  *owner
-	node   cluster.NodeID
+	compiled compiledPod
+	owner    *owner
+	node     cluster.NodeID
 	// home is set for a DaemonSet's pod.
 	home cluster.NodeID
 }
 
 func (im *Import) compilePod(p *corev1.Pod, o *owner) (pod, bool) {
-	compiled, ownName := pod{Pod: p, owner: o, node: cluster.NoNode, home: cluster.NoNode}, nameOf(&p.ObjectMeta)
+	result := pod{Pod: p, owner: o, node: cluster.NoNode, home: cluster.NoNode}
+	ownName := nameOf(&p.ObjectMeta)
 	if p.Spec.NodeName != "" {
 		var known bool
-		if compiled.node, known = im.nodeIDs[p.Spec.NodeName]; !known {
+		result.node, known = im.nodeIDs[p.Spec.NodeName]
+		if !known {
 			im.warn(ownName, "the pod's node is not in the import, so the pod is left out")
-			return compiled, false
+			return result, false
 		}
 	}
 	if ref := metav1.GetControllerOf(p); ref != nil && ref.Kind == "DaemonSet" || o != nil && o.kind == "DaemonSet" {
-		if compiled.home = compiled.node; compiled.node == cluster.NoNode {
-			compiled.home = im.targetNode(&p.Spec)
+		result.home = result.node
+		if result.node == cluster.NoNode {
+			result.home = im.targetNode(&p.Spec)
 		}
 	}
 	if p.Status.NominatedNodeName != "" && p.Spec.NodeName == "" {
 		im.warn(ownName, "the pod's nominated node is dropped, so it is scheduled afresh")
 	}
-	compiled.design = im.design(ownName, p.Labels, &p.Spec, peersOf(p, o), nil)
-	return compiled, true
+	im.warnOfUnmodelled(ownName, &p.Spec)
+	result.compiled = im.compileTemplate(
+		podTemplate{name: ownName, owner: o, labels: p.Labels, spec: &p.Spec, peers: peersOf(p, o)},
+	)
+	return result, true
 }
 
 // peersOf selects the other pods of a pod's ReplicaSet, ReplicationController or StatefulSet.
 func peersOf(p *corev1.Pod, o *owner) labels.Selector {
-	ref, revision := metav1.GetControllerOf(p), labels.Set{}
+	ref := metav1.GetControllerOf(p)
+	revision := labels.Set{}
 	if hash, has := p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; has && ref != nil && ref.Kind == "ReplicaSet" {
 		revision[appsv1.DefaultDeploymentUniqueLabelKey] = hash
 	}
@@ -128,45 +154,16 @@ func peersOf(p *corev1.Pod, o *owner) labels.Selector {
 
 // targetNode returns the node that a DaemonSet's pending pod is held to.
 func (im *Import) targetNode(spec *corev1.PodSpec) cluster.NodeID {
-	if a := spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	if a := spec.Affinity; a != nil && a.NodeAffinity != nil &&
+		a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			for _, field := range term.MatchFields {
-				if id, known := im.nodeIDs[strings.Join(field.Values, ",")]; known && field.Operator == corev1.NodeSelectorOpIn {
+				if id, known := im.nodeIDs[strings.Join(field.Values, ",")]; known &&
+					field.Operator == corev1.NodeSelectorOpIn {
 					return id
 				}
 			}
 		}
 	}
 	return cluster.NoNode
-}
-
-// restore puts a pod in the cluster as it was, or else in the scheduler's queue. It reports whether the pod is alive.
-func (im *Import) restore(store *apiserver.Store, p pod) (ref state.PodRef, alive bool, err error) {
-	key := im.draws.Name("pods").Name(nameOf(&p.ObjectMeta).String())
-	spec := im.make(p.design, state.Name{Base: p.Name, Index: state.NoIndex}, key, p.owner == nil || p.owner.podsEnd)
-	spec.Daemon, spec.Home = p.home != cluster.NoNode, p.home
-	alive = !isFinished(p.Pod) && p.DeletionTimestamp == nil
-	if p.owner != nil {
-		if spec.Job = p.owner.job; alive && p.owner.isSet() {
-			spec.Set = p.owner.id
-		}
-	}
-	if started := p.Status.StartTime; started != nil {
-		spec.Age = max(0, im.Newest.Sub(started.Time))
-	}
-	switch {
-	case p.Status.Phase == corev1.PodSucceeded:
-		ref = store.RestorePod(spec, p.node, record.PhaseSucceeded)
-	case p.Status.Phase == corev1.PodFailed:
-		ref = store.RestorePod(spec, p.node, record.PhaseFailed)
-	case p.node != cluster.NoNode:
-		ref = store.RestorePod(spec, p.node, record.PhaseRunning)
-	default:
-		ref = store.WantPod(spec, 0)
-		err = store.CreatePod(ref)
-	}
-	if err == nil && !alive && !isFinished(p.Pod) {
-		err = store.DeletePod(ref, "Deleted")
-	}
-	return ref, alive, err
 }

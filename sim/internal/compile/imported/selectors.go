@@ -35,7 +35,10 @@ func (im *Import) indexSelectors() {
 		}
 	}
 	for _, b := range im.Budgets {
-		im.budgets[b.Namespace] = append(im.budgets[b.Namespace], budget{&cluster.Budget{MustStay: mustStay(b.Spec)}, parse(b.Spec.Selector)})
+		im.budgets[b.Namespace] = append(
+			im.budgets[b.Namespace],
+			budget{&cluster.Budget{MustStay: mustStay(b.Spec)}, parse(b.Spec.Selector)},
+		)
 	}
 }
 

@@ -32,7 +32,8 @@ func (im *Import) resolve(pod name, spec *corev1.PodSpec, toCreate map[string]*c
 			key.name = volume.PersistentVolumeClaim.ClaimName
 			template = toCreate[key.name]
 		case volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil:
-			key.name, template = pod.name+"-"+volume.Name, &volume.Ephemeral.VolumeClaimTemplate.Spec
+			key.name = pod.name + "-" + volume.Name
+			template = &volume.Ephemeral.VolumeClaimTemplate.Spec
 		default:
 			continue
 		}
@@ -58,8 +59,12 @@ func (im *Import) resolve(pod name, spec *corev1.PodSpec, toCreate map[string]*c
 // attach notes a claim that is not local. It limits where a pod may go, but takes no simulated space or time.
 func (im *Import) attach(v *podVolumes, key name, claim *corev1.PersistentVolumeClaim) {
 	className := *cmp.Or(claim.Spec.StorageClassName, new(""))
-	class, volume := im.classesNamed[className], im.volumes[claim.Spec.VolumeName]
-	a := cluster.AttachedVolume{Claim: key.String(), OnePod: slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod)}
+	class := im.classesNamed[className]
+	volume := im.volumes[claim.Spec.VolumeName]
+	a := cluster.AttachedVolume{
+		Claim:  key.String(),
+		OnePod: slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod),
+	}
 	if class != nil {
 		a.Driver = class.Provisioner
 	}
@@ -67,7 +72,10 @@ func (im *Import) attach(v *podVolumes, key name, claim *corev1.PersistentVolume
 	case claim.DeletionTimestamp != nil:
 		v.blocked = cmp.Or(v.blocked, fmt.Sprintf("persistentvolumeclaim %q is being deleted", key.name))
 	case volume != nil:
-		if a.Bound, a.Zones, a.Driver = true, volumeZones(volume), ""; volume.Spec.CSI != nil {
+		a.Bound = true
+		a.Zones = volumeZones(volume)
+		a.Driver = ""
+		if volume.Spec.CSI != nil {
 			a.Driver = volume.Spec.CSI.Driver
 		}
 		if affinity := volume.Spec.NodeAffinity; affinity != nil {
@@ -80,12 +88,18 @@ func (im *Import) attach(v *podVolumes, key name, claim *corev1.PersistentVolume
 		v.blocked = cmp.Or(v.blocked, "pod has unbound immediate PersistentVolumeClaims")
 	case class != nil && class.Provisioner == "kubernetes.io/no-provisioner":
 		a.Nodes = im.nodesWithFreeVolume(claim)
-		im.warn(name{name: className}, "a claim of this class needs a node with a matching volume, but is not modelled as using it up")
+		im.warn(
+			name{name: className},
+			"a claim of this class needs a node with a matching volume, but is not modelled as using it up",
+		)
 	default:
 		if class != nil {
 			a.Nodes = topologySelector(class.AllowedTopologies)
 		}
-		im.warn(name{name: cmp.Or(className, "(no class)")}, "the storage class is not local, so its new volumes take no time and never run out")
+		im.warn(
+			name{name: cmp.Or(className, "(no class)")},
+			"the storage class is not local, so its new volumes take no time and never run out",
+		)
 	}
 	v.attached = append(v.attached, a)
 }
@@ -105,7 +119,8 @@ func (im *Import) nodesWithFreeVolume(claim *corev1.PersistentVolumeClaim) *core
 	nodes := &corev1.NodeSelector{}
 	for _, volume := range im.Volumes {
 		spec := volume.Spec
-		if spec.ClaimRef != nil || spec.StorageClassName != *claim.Spec.StorageClassName || spec.Capacity.Storage().Value() < claimBytes(&claim.Spec) {
+		if spec.ClaimRef != nil || spec.StorageClassName != *claim.Spec.StorageClassName ||
+			spec.Capacity.Storage().Value() < claimBytes(&claim.Spec) {
 			continue
 		}
 		if spec.NodeAffinity == nil || spec.NodeAffinity.Required == nil {

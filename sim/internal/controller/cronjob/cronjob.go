@@ -1,4 +1,6 @@
 // Package cronjob is the CronJob controller: it creates Jobs on schedule, and trims their history.
+//
+// Follows pkg/controller/cronjob/cronjob_controllerv2.go, v1.37.
 package cronjob
 
 import (
@@ -7,25 +9,18 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
-	"github.com/ksim/ksim/sim/internal/cron"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// CronJob is what never changes about a CronJob.
-type CronJob struct {
-	*scenario.Workload
-	// Job returns the Job for the i-th time on the schedule.
-	Job func(i int) state.JobSpec
-}
-
 type cronJob struct {
-	CronJob
-	schedule cron.Schedule
-	timer    engine.Event
+	*workload.CronJob
+	timer engine.Event
 	// due counts the times that have come, and served those that need no Job any more.
 	due, served int
 	// jobs has a list for each outcome, oldest first.
@@ -44,12 +39,16 @@ type cronJobs struct {
 }
 
 // Start adds the controller to a run.
-func Start(env apiserver.Env, config scenario.Controller, specs map[cluster.SetID]CronJob) {
+func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) actor.Hooks {
+	specs := map[cluster.SetID]*workload.CronJob{}
+	for _, spec := range work.CronJobs {
+		specs[spec.ID] = spec
+	}
 	c := &cronJobs{all: map[cluster.SetID]*cronJob{}}
 	c.Controller = controller.New(env, "cronjob", config, controller.DefaultRetry(), c.sync)
 	c.tick = engine.NewAction(env.Engine, func(id cluster.SetID) {
 		c.all[id].due++
-		c.wind(id, c.Engine.Now())
+		c.bookNextFiring(id, c.Engine.Now())
 		c.Queue.Add(id)
 	}, engine.Driving)
 	env.API.WatchSets("cronjob", func(ev apiserver.SetEvent) {
@@ -59,25 +58,29 @@ func Start(env apiserver.Env, config scenario.Controller, specs map[cluster.SetI
 			c.tick.Cancel(&c.all[ev.Set].timer)
 			delete(c.all, ev.Set)
 		default:
-			schedule, _ := cron.Parse(spec.Schedule) // the scenario has been validated
-			c.all[ev.Set] = &cronJob{CronJob: spec, schedule: schedule}
-			c.wind(ev.Set, ev.At)
+			c.all[ev.Set] = &cronJob{CronJob: spec}
+			c.bookNextFiring(ev.Set, ev.At)
 		}
 	})
-	env.API.WatchJobs("cronjob", apiserver.JobCreated|apiserver.JobFinished|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
+	env.API.WatchJobs(
+		"cronjob",
+		apiserver.JobCreated|apiserver.JobFinished|apiserver.JobDeleting|apiserver.JobDeleted,
+		c.jobChanged,
+	)
+	return actor.Hooks{}
 }
 
-func (c *cronJobs) wind(id cluster.SetID, after engine.Time) {
+func (c *cronJobs) bookNextFiring(id cluster.SetID, after engine.Time) {
 	cj := c.all[id]
-	if next, more := cj.schedule.Next(after.Sub(0)); more && (cj.Count == nil || cj.due < *cj.Count) {
+	if next, more := cj.Schedule.Next(after.Sub(0)); more && (cj.MaxFirings == nil || cj.due < *cj.MaxFirings) {
 		cj.timer = c.tick.At(max(c.Engine.Now(), engine.Time(next)), id)
 	}
 }
 
 func byIndex(j job, index int) int { return cmp.Compare(j.index, index) }
 
-// file puts a Job in an outcome's list.
-func (cj *cronJob) file(j job, outcome record.Outcome) {
+// record puts a Job in an outcome's list.
+func (cj *cronJob) record(j job, outcome record.Outcome) {
 	i, _ := slices.BinarySearchFunc(cj.jobs[outcome], j.index, byIndex)
 	cj.jobs[outcome] = slices.Insert(cj.jobs[outcome], i, j)
 }
@@ -96,8 +99,9 @@ func (c *cronJobs) jobChanged(ev apiserver.JobEvent) {
 		return
 	}
 	j := job{ev.Job, int(ev.Spec.Key.Index)}
-	if cj.drop(j); ev.Change == apiserver.JobCreated || ev.Change == apiserver.JobFinished {
-		cj.file(j, ev.Status.Outcome)
+	cj.drop(j)
+	if ev.Change == apiserver.JobCreated || ev.Change == apiserver.JobFinished {
+		cj.record(j, ev.Status.Outcome)
 	}
 	c.Queue.Add(ev.Spec.Key.Set)
 }
@@ -109,15 +113,18 @@ func (c *cronJobs) sync(id cluster.SetID, plan *controller.Plan) {
 	}
 	// Of the times that were missed, only the latest gets a Job. Under Forbid it waits for the running one.
 	active := len(cj.jobs[record.Unfinished]) > 0
-	create := cj.served < cj.due && (!active || cj.Concurrency != scenario.Forbid)
+	create := cj.served < cj.due && (!active || !cj.Forbid)
 
 	keep := [...]int{record.Complete: cj.SuccessfulJobsHistoryLimit, record.Failed: cj.FailedJobsHistoryLimit}
-	if !create || cj.Concurrency != scenario.Replace {
+	if !create || !cj.Replace {
 		keep[record.Unfinished] = len(cj.jobs[record.Unfinished])
 	}
 	for outcome, jobs := range cj.jobs {
 		for _, j := range jobs[:max(0, len(jobs)-keep[outcome])] {
-			plan.Then(controller.Call(apiserver.Delete, apiserver.Jobs).Serving(func(store *apiserver.Store) error { return store.DeleteJob(j.ref) }))
+			plan.Then(
+				controller.Call(apiserver.Delete, apiserver.Jobs).
+					Serving(func(store *apiserver.Store) error { return store.DeleteJob(j.ref) }),
+			)
 		}
 	}
 	if create {
@@ -141,7 +148,7 @@ func (c *cronJobs) creation(id cluster.SetID, cj *cronJob) controller.Request {
 		}).
 		OnSuccess(func() {
 			cj.served = due
-			cj.file(job{ref, due - 1}, record.Unfinished)
+			cj.record(job{ref, due - 1}, record.Unfinished)
 			c.Events.Record()
 		})
 }

@@ -1,8 +1,11 @@
 // Package gc is the garbage collector: it deletes the pods of a deleted Job, and
 // so their claims, and then lets a Job that was deleted in the foreground go.
+//
+// Follows pkg/controller/garbagecollector, v1.37.
 package gc
 
 import (
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -17,32 +20,33 @@ type key struct {
 
 type collector struct {
 	*controller.Controller[key]
-	owners state.Map[state.Job, owner]
-	claims state.Column[state.Pod, int] // for each of the Jobs' pods that is still there
+	owners *state.Map[state.Job, owner]
+	claims *state.Column[state.Pod, int] // for each of the Jobs' pods that is still there
 }
 
 // owner is the collector's view of a Job. Jobs and pods come by separate watches, so either may be heard of first.
 type owner struct {
 	pods     []state.PodRef
 	podsGone int
-	// Once doomed, the Job gets no more pods than podsCreated, and all of them must go.
-	doomed, gone bool
-	podsCreated  int
+	// Once deleting is set, the Job gets no more pods than podsCreated, and all of them must go.
+	deleting, gone bool
+	podsCreated    int
 }
 
 // Start adds the collector to a run.
-func Start(env apiserver.Env, config scenario.Controller) {
-	c := &collector{}
+func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
+	c := &collector{owners: state.NewMap[owner](env.Columns.Jobs), claims: state.NewColumn[int](env.Columns.Pods)}
 	c.Controller = controller.New(env, "gc", config, controller.DefaultRetry(), c.sync)
-	env.API.OnPodPrefetch(c.claims.Prefetch)
-	env.API.OnJobPrefetch(c.owners.Prefetch)
 	env.API.WatchJobs("gc", apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
 	env.API.WatchPods("gc", apiserver.PodCreated|apiserver.PodDeleted, c.podChanged)
+	return actor.Hooks{}
 }
 
 func (c *collector) jobChanged(ev apiserver.JobEvent) {
 	o := c.owners.Ensure(ev.Job)
-	o.doomed, o.gone, o.podsCreated = true, ev.Change == apiserver.JobDeleted, ev.PodsCreated
+	o.deleting = true
+	o.gone = ev.Change == apiserver.JobDeleted
+	o.podsCreated = ev.PodsCreated
 	if len(o.pods) > 0 {
 		c.API.PrefetchPod(o.pods[0])
 	}
@@ -63,8 +67,9 @@ func (c *collector) podChanged(ev apiserver.PodEvent) {
 		c.review(ev.Job, o, false)
 		return
 	}
-	*c.claims.Reset(ev.Pod), o.pods = len(c.API.PodClaims(ev.Pod)), append(o.pods, ev.Pod)
-	if o.doomed {
+	*c.claims.Reset(ev.Pod) = len(c.API.PodClaims(ev.Pod))
+	o.pods = append(o.pods, ev.Pod)
+	if o.deleting {
 		c.queuePods(ev.Job)
 	}
 }
@@ -74,7 +79,7 @@ func (c *collector) review(job state.JobRef, o *owner, news bool) {
 	switch empty := o.podsGone == o.podsCreated; {
 	case o.gone && empty:
 		c.owners.Drop(job)
-	case o.doomed && !o.gone && (news || empty):
+	case o.deleting && !o.gone && (news || empty):
 		c.Queue.Add(key{job: job})
 	}
 }
@@ -98,13 +103,15 @@ func (c *collector) sync(k key, plan *controller.Plan) {
 		if claims := c.claims.Get(k.pod); claims != nil {
 			c.API.Direct().PrefetchHoldings(k.pod)
 			plan.Then(controller.Call(apiserver.Get, apiserver.Pods)).Then(getJob)
-			plan.Repeat(controller.Call(apiserver.Delete, apiserver.Claims), *claims).Then(controller.DeletePod(k.pod, "JobDeleted"))
+			plan.Repeat(controller.Call(apiserver.Delete, apiserver.Claims), *claims).
+				Then(controller.DeletePod(k.pod, "JobDeleted"))
 		}
 	case o == nil || o.gone:
 	case o.podsGone < o.podsCreated:
 		plan.Then(getJob.OnSuccess(func() { c.queuePods(k.job) }))
 	default:
-		release := controller.Call(apiserver.Patch, apiserver.Jobs).Serving(func(store *apiserver.Store) error { return store.ReleaseJob(k.job) })
+		release := controller.Call(apiserver.Patch, apiserver.Jobs).
+			Serving(func(store *apiserver.Store) error { return store.ReleaseJob(k.job) })
 		plan.Then(getJob).Then(getJob).Then(release)
 	}
 }

@@ -1,4 +1,6 @@
 // Package job is the Job controller: it creates a Job's pods, counts their ends, and finishes the Job.
+//
+// Follows pkg/controller/job/job_controller.go, v1.37.
 package job
 
 import (
@@ -6,9 +8,9 @@ import (
 	"time"
 
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
-	"github.com/ksim/ksim/sim/internal/prefetch"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
@@ -19,8 +21,8 @@ const batchPeriod = time.Second
 
 type jobs struct {
 	*controller.Controller[state.JobRef]
-	jobs        state.Map[state.Job, *job] // those that are neither finished nor being deleted
-	pods        state.Column[state.Pod, pod]
+	jobs        *state.Map[state.Job, *job] // those that are neither finished nor being deleted
+	pods        *state.Column[state.Pod, pod]
 	requests    []controller.Request // a buffer
 	backoffOver *engine.Action[state.JobRef]
 }
@@ -50,21 +52,22 @@ type job struct {
 type pod struct{ index, attempt int }
 
 // Start adds the controller to a run.
-func Start(env apiserver.Env, config scenario.Controller) {
-	c := &jobs{}
-	c.Controller = controller.New(env, "job", config, engine.RetryPolicy{Backoff: engine.Backoff{First: time.Second, Max: time.Minute}}, c.sync)
+func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
+	c := &jobs{jobs: state.NewMap[*job](env.Columns.Jobs), pods: state.NewColumn[pod](env.Columns.Pods)}
+	c.Controller = controller.New(
+		env,
+		"job",
+		config,
+		engine.RetryPolicy{Backoff: engine.Backoff{First: time.Second, Max: time.Minute}},
+		c.sync,
+	)
 	c.backoffOver = engine.NewAction(env.Engine, func(ref state.JobRef) {
 		c.chargeWanted(c.job(ref), record.CauseJobController)
 		c.Queue.Add(ref)
 	}, engine.Driving)
-	env.API.OnPodPrefetch(c.pods.Prefetch)
-	env.API.OnJobPrefetch(func(ref state.JobRef) {
-		if j := c.job(ref); j != nil {
-			prefetch.Value(j)
-		}
-	})
 	env.API.WatchJobs("job", apiserver.JobCreated|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
-	env.API.WatchPods("job", apiserver.PodRunning|apiserver.PodFinished|apiserver.PodDeleting|apiserver.PodDeleted, c.podChanged)
+	env.API.WatchPods("job", apiserver.PodRunning|apiserver.PodEnding, c.podChanged)
+	return actor.Hooks{}
 }
 
 // job returns nil for a Job that needs no syncing.
@@ -82,7 +85,8 @@ func (c *jobs) jobChanged(ev apiserver.JobEvent) {
 	}
 	j := &job{JobSpec: ev.Spec, ref: ev.Job, started: engine.Never, wanted: slices.Clone(ev.Spec.FirstPods), changes: 1}
 	j.created = slices.Clone(ev.Spec.Adopted)
-	j.nextIndex, *c.jobs.Ensure(ev.Job) = len(j.created)+len(j.wanted), j
+	j.nextIndex = len(j.created) + len(j.wanted)
+	*c.jobs.Ensure(ev.Job) = j
 	for index, ref := range j.created {
 		c.pods.Reset(ref).index = index
 	}
@@ -109,7 +113,8 @@ func (c *jobs) forget(ref state.JobRef, why string) {
 func (j *job) podCreated(ref state.PodRef) {
 	i := slices.Index(j.wanted, ref)
 	copy(j.wanted[1:], j.wanted[:i])
-	j.wanted, j.created = j.wanted[1:], append(j.created, ref)
+	j.wanted = j.wanted[1:]
+	j.created = append(j.created, ref)
 }
 
 func (c *jobs) abandonWanted(j *job, why string) {
@@ -170,7 +175,8 @@ func (c *jobs) want(j *job, p pod, since engine.Time) {
 		return
 	}
 	ref := c.API.Direct().WantPod(j.Pod(j.ref, p.index, p.attempt), since)
-	*c.pods.Reset(ref), j.wanted = p, append(j.wanted, ref)
+	*c.pods.Reset(ref) = p
+	j.wanted = append(j.wanted, ref)
 	if c.backoffOver.Pending(j.backoff) {
 		c.Waits.Wait(ref, record.StageCreate, record.CauseWorkloadPolicy)
 	} else {

@@ -70,7 +70,8 @@ func (c *jobs) statusUpdate(j *job, update apiserver.JobUpdate) controller.Reque
 	return controller.Call(apiserver.Update, apiserver.Jobs).
 		Serving(func(store *apiserver.Store) error { return store.UpdateJob(j.ref, update) }).
 		OnSuccess(func() {
-			if j.written = changes; update.Outcome != record.Unfinished {
+			j.written = changes
+			if update.Outcome != record.Unfinished {
 				c.Events.Record()
 				c.forget(j.ref, update.Reason)
 			}

@@ -2,11 +2,15 @@ package nodelifecycle
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/controller"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
 )
 
 // drainRetry is how long kubectl waits before it asks again for an eviction that a budget refused.
@@ -14,54 +18,66 @@ const drainRetry = 5 * time.Second
 
 // drainer is kubectl drain. It is the scenario's own doing, so its calls are not throttled.
 type drainer struct {
-	round     *engine.Action[struct{}]
-	next      engine.Event
-	lastRound engine.Time
+	rounds *controller.Ticker
 	// blocked counts the pods that the last round had to leave.
 	blocked int
 }
 
-func (c *Controller) startDrainer() {
-	c.round = engine.NewAction(c.Engine, func(struct{}) { c.drainRound() })
+func (c *lifecycle) startDrainer() {
+	c.rounds = controller.NewTicker(c.Engine, drainRetry, c.drainRound)
 	c.API.WatchSets("drain", func(apiserver.SetEvent) { c.retryBlocked() })
 }
 
-// SetDraining begins or ends a drain of nodes, which must be cordoned.
-func (c *Controller) SetDraining(nodes []cluster.NodeID, on bool) {
+// drain handles the event of that name.
+func (c *lifecycle) drain(e *actor.Event) (end func(), hit bool) {
+	nodes := c.API.Direct().Present(e.Nodes)
+	uncordon := c.API.Direct().Cordon(nodes)
 	for _, id := range nodes {
-		if n := &c.nodes[id]; on {
-			n.drains, n.drainedAt = n.drains+1, c.Engine.Now()
-		} else {
-			n.drains--
+		n := &c.nodes[id]
+		n.drains++
+		n.drainedAt = c.Engine.Now()
+		if n.drains == 1 {
+			c.API.Direct().SetNodePhase([]cluster.NodeID{id}, state.NodeDraining)
 		}
 	}
-	c.drainRound()
+	c.rounds.PassNow()
+	return func() {
+		uncordon()
+		for _, id := range nodes {
+			n := &c.nodes[id]
+			n.drains--
+			if n.drains == 0 {
+				c.API.Direct().SetNodePhase([]cluster.NodeID{id}, state.NodeReady)
+			}
+		}
+		c.rounds.PassNow()
+	}, len(nodes) > 0
 }
 
-// BlockedByBudgets counts the pods that a drain still waits for.
-func (c *Controller) BlockedByBudgets() int { return c.blocked }
+func (c *lifecycle) warnings(*record.Result) []string {
+	if c.blocked == 0 {
+		return nil
+	}
+	return []string{
+		fmt.Sprintf("a drain had not finished by the end: disruption budgets held %d pods on its nodes", c.blocked),
+	}
+}
 
 // mustLeave holds for the pods that a drain found on its node. It lists them only once, so a
 // replacement that tolerates the cordon and comes back is left alone.
-func (c *Controller) mustLeave(p *pod) bool {
+func (c *lifecycle) mustLeave(p *pod) bool {
 	return p.node != cluster.NoNode && !p.daemon && c.nodes[p.node].drains > 0 && p.bound < c.nodes[p.node].drainedAt
 }
 
 // retryBlocked follows a change. Retries happen only then, since no other could succeed.
-func (c *Controller) retryBlocked() {
+func (c *lifecycle) retryBlocked() {
 	if c.blocked > 0 {
-		c.drainSoon()
+		c.rounds.Wake()
 	}
 }
 
-func (c *Controller) drainSoon() {
-	if !c.round.Pending(c.next) {
-		c.next = c.round.At(c.lastRound.Add(c.Engine.Now().Sub(c.lastRound).Truncate(drainRetry)+drainRetry), struct{}{})
-	}
-}
-
-func (c *Controller) drainRound() {
-	c.lastRound, c.blocked = c.Engine.Now(), 0
+func (c *lifecycle) drainRound() (again bool) {
+	c.blocked = 0
 	for ref, p := range c.pods.All() {
 		if !c.mustLeave(p) {
 			continue
@@ -73,4 +89,5 @@ func (c *Controller) drainRound() {
 		c.Queue.CancelDelay(key{p.node, ref})
 		c.pods.Drop(ref)
 	}
+	return false
 }

@@ -1,8 +1,11 @@
 // Package ttl is the TTL-after-finished controller: it deletes finished Jobs when their time is up.
+//
+// Follows pkg/controller/ttlafterfinished, v1.37.
 package ttl
 
 import (
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -16,10 +19,15 @@ type cleaner struct {
 }
 
 // Start adds the controller to a run.
-func Start(env apiserver.Env, config scenario.Controller) {
+func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c := &cleaner{cache: map[state.JobKey]state.JobStatus{}}
 	c.Controller = controller.New(env, "ttl", config, controller.DefaultRetry(), c.sync)
-	env.API.WatchJobs("ttl", apiserver.JobFinished|apiserver.JobTTLChanged|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
+	env.API.WatchJobs(
+		"ttl",
+		apiserver.JobFinished|apiserver.JobTTLChanged|apiserver.JobDeleting|apiserver.JobDeleted,
+		c.jobChanged,
+	)
+	return actor.Hooks{}
 }
 
 func awaitsCleanup(status state.JobStatus) bool {
@@ -59,7 +67,7 @@ func (c *cleaner) sync(key state.JobKey, plan *controller.Plan) {
 		ref, live, err = store.GetJob(key)
 		return err
 	})
-	plan.Then(get).Sequel = func(plan *controller.Plan) {
+	plan.Then(get).Next = func(plan *controller.Plan) {
 		if !c.expired(key, live) {
 			return
 		}

@@ -1,64 +1,49 @@
 package events
 
 import (
-	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/state"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
-// switchNodes begins or ends an event on nodes.
-func (p *Player) switchNodes(e *Event, nodes []cluster.NodeID, on bool) {
-	switch e.Do {
-	case scenario.FailNode:
-		flipped := p.hold(nodes, cluster.Down, on)
-		p.Kubelets.SetDown(flipped, on)
-		p.Nodes.SetSilent(flipped, on)
-		if e.For == nil {
-			p.API.Direct().WriteOff(nodes)
-		}
-	case scenario.FailDisk:
-		p.switchDisks(e, nodes, on)
-	default:
-		p.API.Direct().UpdateNodes(apiserver.NodeEvent{Nodes: p.hold(nodes, cluster.Cordoned, on), Status: cluster.Cordoned, On: on})
-		if e.Do == scenario.Drain {
-			p.Nodes.SetDraining(nodes, on)
-		}
-	}
+// addNodes has machines that take no time to boot.
+func (p *player) addNodes(e *actor.Event) bool {
+	p.API.Direct().SetNodePhase(e.Nodes, state.NodeBooting)
+	p.API.Direct().SetNodePhase(e.Nodes, state.NodeReady)
+	return true
 }
 
-// hold counts an event for or against a status, and returns the nodes whose status that flips.
-func (p *Player) hold(nodes []cluster.NodeID, status cluster.NodeStatus, on bool) (flipped []cluster.NodeID) {
-	for _, node := range nodes {
-		h := hold{node, status}
-		if !on {
-			p.holds[h]--
-		}
-		if p.holds[h] == 0 {
-			flipped = append(flipped, node)
-		}
-		if on {
-			p.holds[h]++
-		}
-	}
-	return flipped
+func (p *player) cordon(e *actor.Event) (end func(), hit bool) {
+	nodes := p.API.Direct().Present(e.Nodes)
+	return p.API.Direct().Cordon(nodes), len(nodes) > 0
 }
 
-func (p *Player) switchDisks(e *Event, nodes []cluster.NodeID, failed bool) {
+func (p *player) failNodes(e *actor.Event) (end func(), hit bool) {
+	nodes := p.API.Direct().Present(e.Nodes)
+	p.actors.PowerChanged(p.failures.Take(nodes), true)
+	if e.For == nil {
+		p.API.Direct().WriteOff(nodes)
+	}
+	return func() { p.actors.PowerChanged(p.failures.Release(nodes), false) }, len(nodes) > 0
+}
+
+func (p *player) failDisks(e *actor.Event) (end func(), hit bool) {
+	nodes := p.API.Direct().Present(e.Nodes)
 	var disks []state.DiskID
 	for _, node := range nodes {
-		for i, disk := range p.Cluster.Disks(node) {
-			if e.Group == "" || e.Group == p.Cluster.Groups[disk.Group] {
+		for i, disk := range p.cluster.Disks(node) {
+			if e.Group == "" || e.Group == p.cluster.Groups[disk.Group] {
 				disks = append(disks, state.DiskID{Node: node, Disk: i})
 			}
 		}
-		p.Provisioner.DisksChanged(node)
+		p.actors.DisksChanged(node)
 	}
-	if !failed {
-		p.Cluster.ReplaceDisks(disks)
-		return
+	for _, claim := range p.cluster.FailDisks(disks) {
+		p.actors.VolumeLost(p.cluster.Claims.Get(claim).Pod)
 	}
-	for _, claim := range p.Cluster.FailDisks(disks) {
-		p.Kubelets.LoseVolume(p.Cluster.Claims.Get(claim).Pod)
-	}
+	return func() {
+		for _, node := range nodes {
+			p.actors.DisksChanged(node)
+		}
+		p.cluster.ReplaceDisks(disks)
+	}, len(nodes) > 0
 }

@@ -1,86 +1,100 @@
 package events
 
 import (
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// actOnWorkload reports whether it found anything to act on. The store's errors
-// are dropped, since each object was listed in this same instant.
-func (p *Player) actOnWorkload(e *Event) bool {
-	switch e.Do {
-	case scenario.Scale:
-		return p.editSets(e, func(set *apiserver.SetEvent) { set.Replicas = e.Count })
-	case scenario.Rollout:
-		return p.editSets(e, func(set *apiserver.SetEvent) { set.Revision++ })
-	case scenario.Update, scenario.Restart, scenario.Kill:
-		for _, id := range e.Sets {
-			p.Topologies.Act(id, e.Event)
-		}
-		return true // a refusal has a row and a warning of its own
-	case scenario.Expand:
-		return p.expand(e)
-	case scenario.SetTTL:
-		if e.Name == "" {
-			e.Jobs.TTL = e.TTL
-		}
-		return p.eachJob(e, func(ref state.JobRef) { p.API.Direct().SetJobTTL(ref, e.TTL) }) || e.Name == ""
-	}
-	deletedSets := e.Do == scenario.Delete && e.Name == "" && p.editSets(e, func(set *apiserver.SetEvent) { set.Deleted = true })
-	if e.Jobs != nil && p.eachJob(e, func(ref state.JobRef) { p.replaceJob(e, ref) }) || deletedSets {
-		return true
-	}
-	return (e.Jobs == nil || e.Name != "") && p.deletePods(e)
+// Each handler here reports whether it found anything to act on.
+// The store's errors are dropped, since each object was listed in this same instant.
+
+func (p *player) scale(e *actor.Event) bool {
+	return p.editSets(e, func(set *apiserver.SetEvent) { set.Replicas = e.Count })
 }
 
-func (p *Player) editSets(e *Event, edit func(*apiserver.SetEvent)) (hit bool) {
-	for _, id := range e.Sets {
+func (p *player) rollOut(e *actor.Event) bool {
+	return p.editSets(e, func(set *apiserver.SetEvent) { set.Revision++ })
+}
+
+func (p *player) setTTL(e *actor.Event) bool {
+	changesTemplate := e.Name == "" && e.Target.Jobs != nil
+	if changesTemplate {
+		e.Target.Jobs.TTL = e.TTL
+	}
+	jobs := p.jobsOf(e)
+	for _, ref := range jobs {
+		p.API.Direct().SetJobTTL(ref, e.TTL)
+	}
+	return changesTemplate || len(jobs) > 0
+}
+
+// delete also handles recreate. It takes the largest objects that the event names, whose pods then go with them.
+func (p *player) delete(e *actor.Event) bool {
+	hit := false
+	if e.Do == scenario.Delete && e.Name == "" {
+		hit = p.editSets(e, func(set *apiserver.SetEvent) { set.Deleted = true })
+	}
+	if e.Target.Jobs != nil {
+		hit = p.deleteJobs(e) || hit
+	}
+	if hit || e.Target.Jobs != nil && e.Name == "" {
+		return hit
+	}
+	return p.deletePods(e)
+}
+
+func (p *player) editSets(e *actor.Event, edit func(*apiserver.SetEvent)) (hit bool) {
+	for _, id := range e.Target.Sets {
 		hit = p.API.Direct().UpdateSet(id, edit) || hit
 	}
 	return hit
 }
 
-func (p *Player) eachJob(e *Event, do func(state.JobRef)) bool {
-	jobs := p.Cluster.Jobs.Select(func(job *state.Job) bool {
-		return job.Workload == e.WorkloadID && (e.Name == "" || e.Name == job.Name)
+func (p *player) jobsOf(e *actor.Event) []state.JobRef {
+	return p.cluster.Jobs.Select(func(job *state.Job) bool {
+		return job.Workload == e.Target.ID && (e.Name == "" || e.Name == job.Name)
 	})
+}
+
+func (p *player) deleteJobs(e *actor.Event) bool {
+	jobs := p.jobsOf(e)
 	for _, ref := range jobs {
-		do(ref)
+		spec := *p.cluster.Jobs.Get(ref).JobSpec
+		_ = p.API.Direct().DeleteJob(ref)
+		if e.Do == scenario.Recreate {
+			_, _ = p.API.Direct().CreateJob(spec)
+		}
 	}
 	return len(jobs) > 0
 }
 
-func (p *Player) replaceJob(e *Event, ref state.JobRef) {
-	store, spec := p.API.Direct(), *p.Cluster.Jobs.Get(ref).JobSpec
-	_ = store.DeleteJob(ref)
-	if e.Do == scenario.Recreate {
-		_, _ = store.CreateJob(spec)
-	}
-}
-
-func (p *Player) deletePods(e *Event) bool {
-	pods := p.Cluster.Pods.Select(func(pod *state.Pod) bool {
-		return pod.Class.Workload == e.WorkloadID && pod.Exists() && !pod.Deleting && (e.Name == "" || e.Name == pod.Name.String())
+func (p *player) deletePods(e *actor.Event) bool {
+	pods := p.cluster.Pods.Select(func(pod *state.Pod) bool {
+		return pod.Class.Workload == e.Target.ID && pod.Exists() && !pod.Deleting &&
+			(e.Name == "" || e.Name == pod.Name.String())
 	})
+	store := p.API.Direct()
 	for _, ref := range pods {
-		store, spec := p.API.Direct(), p.Cluster.Pods.Get(ref).PodSpec
+		spec := p.cluster.Pods.Get(ref).PodSpec
 		_ = store.DeletePod(ref, "Deleted")
-		if e.Do == scenario.Recreate && e.Jobs == nil { // a Job replaces its own pods
+		if e.Do == scenario.Recreate && e.Target.Jobs == nil { // A Job replaces its own pods.
 			_ = store.CreatePod(store.WantPod(spec, p.Engine.Now()))
 		}
 	}
 	return len(pods) > 0
 }
 
-func (p *Player) expand(e *Event) bool {
-	claims := p.Cluster.Claims.Select(func(claim *state.Claim) bool {
-		return claim.Template.Workload == e.WorkloadID && claim.Phase == record.ClaimBound && claim.Bytes < int64(e.Size)
+func (p *player) expand(e *actor.Event) bool {
+	claims := p.cluster.Claims.Select(func(claim *state.Claim) bool {
+		return claim.Template.Workload == e.Target.ID && claim.Phase == record.ClaimBound && claim.Bytes < int64(e.Size)
 	})
 	for _, ref := range claims {
-		if claim := p.Cluster.Claims.Get(ref); p.Cluster.ExpandVolume(claim, int64(e.Size)) {
-			p.Provisioner.DisksChanged(claim.Node)
+		claim := p.cluster.Claims.Get(ref)
+		if p.cluster.ExpandVolume(claim, int64(e.Size)) {
+			p.actors.DisksChanged(claim.Node)
 		} else {
 			p.API.Direct().FailClaim(ref, false)
 		}

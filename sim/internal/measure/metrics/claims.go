@@ -34,16 +34,24 @@ func (r *Recorder) emitVolume(claim *state.Claim) {
 	}
 	pod := claim.PodName.String()
 	row := record.Volume{
-		Namespace: claim.Template.Namespace, Claim: cmp.Or(claim.Title, pod+"-vol"+strconv.Itoa(claim.Index)), Pod: pod, StorageClass: claim.Name,
-		SizeBytes: claim.Bytes, Phase: claim.Phase, Failures: claim.Failures,
-		Requested: record.Time(claim.Requested), Bound: record.Time(claim.Bound), Deleted: record.Time(claim.Deleted),
+		Namespace:    claim.Template.Namespace,
+		Claim:        cmp.Or(claim.Title, pod+"-vol"+strconv.Itoa(claim.Index)),
+		Pod:          pod,
+		StorageClass: claim.Name,
+		SizeBytes:    claim.Bytes,
+		Phase:        claim.Phase,
+		Failures:     claim.Failures,
+		Requested:    record.Time(claim.Requested),
+		Bound:        record.Time(claim.Bound),
+		Deleted:      record.Time(claim.Deleted),
 	}
 	group := claim.Group
 	if claim.Node != cluster.NoNode {
 		node := &r.cluster.Nodes()[claim.Node]
 		row.Node = node.Name
 		if claim.Phase != record.ClaimPending {
-			group, row.AllocatedBytes = node.Disks[claim.Volume.Data.Disk].Group, claim.Volume.Data.Bytes+claim.Volume.Cache.Bytes
+			group = node.Disks[claim.Volume.Data.Disk].Group
+			row.AllocatedBytes = claim.Volume.Data.Bytes + claim.Volume.Cache.Bytes
 		}
 	}
 	if group != cluster.NoGroup {

@@ -6,7 +6,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
-	"github.com/ksim/ksim/sim/internal/prefetch"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -25,18 +25,22 @@ type diskUsage struct {
 type diskNode struct{ used, capacity, stranded int64 }
 
 func (u *usage) startDisks(sampler *timeline.Sampler, smallest cluster.Compute) {
-	nodes, groups := u.cluster.Nodes(), len(u.cluster.Groups)
+	nodes := u.cluster.Nodes()
+	groups := len(u.cluster.Groups)
 	if groups == 0 {
 		return
 	}
 	u.diskUsage = diskUsage{
-		smallest: smallest, byGroup: make([]timeline.PeakGauge, len(nodes)*groups), diskNodes: make([]diskNode, len(nodes)),
-		bands: newBandMap(u.engine, nodes, func(n *cluster.Node) bool { return len(n.Disks) > 0 }), scratch: make([]int64, groups),
+		smallest:  smallest,
+		byGroup:   state.NewNodeColumn[timeline.PeakGauge](&u.cluster.NodeColumns, groups),
+		diskNodes: state.NewNodeColumn[diskNode](&u.cluster.NodeColumns, 1),
+		bands: newBandMap(
+			u.engine,
+			nodes,
+			func(n *cluster.Node) bool { return len(n.Disks) > 0 },
+		),
+		scratch: make([]int64, groups),
 	}
-	u.cluster.OnPrefetchNode(func(node cluster.NodeID) {
-		prefetch.Slice(u.groupGauges(node))
-		prefetch.Value(&u.diskNodes[node])
-	})
 	sampler.Share(record.DiskUtilization, &u.used.always, &u.capacity.always)
 }
 
@@ -51,15 +55,18 @@ func (u *usage) disksChanged(node cluster.NodeID) {
 		if capacity := u.cluster.DiskCapacity(node, i); capacity > 0 {
 			used := capacity - u.cluster.FreeDisk(node)[i]
 			u.scratch[disk.Group] += used
-			is.used, is.capacity = is.used+used, is.capacity+capacity
+			is.used = is.used + used
+			is.capacity = is.capacity + capacity
 		}
 	}
 	left := func(r cluster.Resource) int64 { return u.cluster.Use(node, r).Free() }
-	if left(cluster.CPU) < max(1, u.smallest.CPU) || left(cluster.Memory) < max(1, u.smallest.Memory) || left(cluster.Pods) < 1 {
+	if left(cluster.CPU) < max(1, u.smallest.CPU) || left(cluster.Memory) < max(1, u.smallest.Memory) ||
+		left(cluster.Pods) < 1 {
 		is.stranded = is.capacity - is.used
 	}
 
-	was, now := &u.diskNodes[node], u.engine.Now()
+	was := &u.diskNodes[node]
+	now := u.engine.Now()
 	if is == *was {
 		return
 	}

@@ -47,7 +47,11 @@ func (f *flow) rows(name record.Flow) []record.CauseWait {
 	for cause, wait := range f.Wait {
 		if wait > 0 {
 			rows = append(rows, record.CauseWait{
-				Flow: name, Cause: record.Cause(cause), WaitSeconds: wait / 1e9, ExcessSeconds: f.Excess[cause] / 1e9, Share: wait / total,
+				Flow:          name,
+				Cause:         record.Cause(cause),
+				WaitSeconds:   wait / 1e9,
+				ExcessSeconds: f.Excess[cause] / 1e9,
+				Share:         wait / total,
 			})
 		}
 	}

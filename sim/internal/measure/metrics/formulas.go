@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"maps"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -9,6 +8,7 @@ import (
 	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -41,9 +41,9 @@ func utilization(r cluster.Resource) formula {
 	return ofCluster(func(i *interval) float64 { return i.usage.utilization(r, i.to) })
 }
 
-// formulas has one for each metric of the catalog.
+// formulas has one for each metric of the catalog that no actor brings.
 func formulas() map[string]formula {
-	all := map[string]formula{
+	return map[string]formula{
 		"sim_seconds":    ofCluster(func(i *interval) float64 { return i.engine.Now().Seconds() }),
 		"pods_created":   count(podsCreated),
 		"pods_bound":     count(podsBound),
@@ -61,15 +61,17 @@ func formulas() map[string]formula {
 			return t.lastBind.Seconds()
 		}),
 		"binds_per_s": ofTally(func(t *tally, i *interval) float64 {
-			return float64(t.count[measuredBinds]) / i.to.Sub(i.Window.From).Seconds()
+			return float64(t.count[measuredBinds]) / i.to.Sub(i.window.From).Seconds()
 		}),
-		"startup_mean_s":     ofTally(func(t *tally, _ *interval) float64 { return t.samples[startupTime].happened().mean() }),
+		"startup_mean_s": ofTally(
+			func(t *tally, _ *interval) float64 { return t.samples[startupTime].happened().mean() },
+		),
 		"startup_p50_s":      quantile(startupTime, 0.5),
 		"startup_p90_s":      quantile(startupTime, 0.9),
 		"startup_p99_s":      quantile(startupTime, 0.99),
 		"startup_bottleneck": func(t *tally, _ *interval) record.Value { return t.startup.bottleneck() },
 		"nodes_used_peak": ofCluster(func(i *interval) float64 {
-			if i.to == i.Window.From && i.to == i.engine.Now() { // a run of no length still has a state
+			if i.to == i.window.From && i.to == i.engine.Now() { // a run of no length still has a state
 				return i.usage.inUse.measured.Level()
 			}
 			return i.usage.inUse.measured.Peak(i.to)
@@ -88,9 +90,11 @@ func formulas() map[string]formula {
 		"disk_utilization": ofCluster(func(i *interval) float64 {
 			return i.usage.used.measured.Area(i.to) / i.usage.capacity.measured.Area(i.to)
 		}),
-		"disk_stranded_bytes": ofCluster(func(i *interval) float64 { return i.usage.withDisks(i.usage.stranded.always.Level()) }),
+		"disk_stranded_bytes": ofCluster(
+			func(i *interval) float64 { return i.usage.withDisks(i.usage.stranded.always.Level()) },
+		),
 		"disk_stranded_mean_bytes": ofCluster(func(i *interval) float64 {
-			return i.usage.withDisks(math.Round(i.usage.stranded.measured.Area(i.to) / float64(i.to-i.Window.From)))
+			return i.usage.withDisks(math.Round(i.usage.stranded.measured.Area(i.to) / float64(i.to-i.window.From)))
 		}),
 		"largest_volume_bytes": ofCluster(func(i *interval) float64 { return i.usage.withDisks(i.usage.largestVolume()) }),
 		"volumes_provisioned":  count(volumesProvisioned),
@@ -108,23 +112,36 @@ func formulas() map[string]formula {
 		}),
 		"cleanup_bottleneck": func(t *tally, _ *interval) record.Value { return t.cleanup.bottleneck() },
 	}
-	maps.Copy(all, topologyFormulas())
-	return all
 }
 
-// Metrics computes a finished run's metrics, as if its last state had held until end.
-func (r *Recorder) Metrics(end engine.Time) record.Metrics {
+// MetricsUntil computes a finished run's metrics, as if its last state had held until end.
+func (r *Recorder) MetricsUntil(end engine.Time) record.Metrics {
 	in := &interval{Recorder: r, to: r.measuredUntil(end)}
-	formulaOf := formulas()
+	own := formulas()
 	var metrics record.Metrics
-	for _, m := range catalog.Names(r.Workloads) {
-		t := &r.all
-		if m.Workload != catalog.Overall {
-			t = &r.workloads[m.Workload]
+	for _, m := range r.Metrics {
+		metric := record.Metric{Name: m.FullName}
+		if formula := own[m.Name]; formula != nil {
+			metric.Value = formula(r.tallyOf(m), in)
+		} else if brought := r.Actors.Formula(m.Name); brought != nil {
+			metric.Value = number(brought(coveredBy(m), in.to))
 		}
-		metrics = append(metrics, record.Metric{Name: m.FullName, Value: formulaOf[m.Name](t, in)})
+		metrics = append(metrics, metric)
 	}
 	return metrics
+}
+
+func (r *Recorder) tallyOf(m catalog.Named) *tally {
+	if m.Workload == catalog.Overall {
+		return &r.all
+	}
+	return &r.workloads[m.Workload]
+}
+
+func coveredBy(m catalog.Named) func(*workload.Workload) bool {
+	return func(w *workload.Workload) bool {
+		return m.Workload == catalog.Overall || m.Workload == int(w.ID) || m.Workload == int(w.Reported().ID)
+	}
 }
 
 // number rounds a fraction to nine decimals, so that sums taken in a different order compare equal.

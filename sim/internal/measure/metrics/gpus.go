@@ -11,8 +11,8 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-// gpuBook is how well the GPUs were packed.
-type gpuBook struct {
+// gpuPacking is how well the GPUs were packed.
+type gpuPacking struct {
 	fills       []fillPod
 	unusableGPU float64
 }
@@ -26,7 +26,10 @@ type fillPod struct {
 
 func (r *Recorder) noteFill(ref state.PodRef, pod *state.Pod) {
 	if r.ledger.Account(ref).Attempts > 0 {
-		r.fills = append(r.fills, fillPod{pod.UID, pod.Class.Requests[cluster.GPU], pod.Node != cluster.NoNode && pod.Phase != record.PhaseFailed})
+		r.fills = append(
+			r.fills,
+			fillPod{pod.UID, pod.Class.Requests[cluster.GPU], pod.Node != cluster.NoNode && pod.Phase != record.PhaseFailed},
+		)
 	}
 }
 
@@ -52,7 +55,8 @@ func (r *Recorder) finishGPUs() []record.FillPoint {
 	curve := []record.FillPoint{{UnallocatedPct: 100}}
 	var asked, allocated float64
 	for _, pod := range r.fills {
-		if asked += float64(pod.milli); pod.placed {
+		asked += float64(pod.milli)
+		if pod.placed {
 			allocated += float64(pod.milli)
 		}
 		for pct := float64(len(curve)); 100*asked >= pct*capacity; pct++ {

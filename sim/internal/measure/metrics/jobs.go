@@ -23,9 +23,9 @@ const (
 	numJobStages
 )
 
-// jobBook follows the Jobs through their stages.
-type jobBook struct {
-	notes                      state.Column[state.Job, jobNote]
+// jobTracker follows the Jobs through their stages.
+type jobTracker struct {
+	notes                      *state.Column[state.Job, jobNote]
 	stages                     [numJobStages]timeline.Gauge
 	jobsRetained, podsRetained timeline.Gauge
 	jobDeletes                 int64
@@ -44,8 +44,12 @@ func (r *Recorder) startJobs() {
 	r.sampler.Level(record.JobsDeleting, &r.stages[jobDeleting])
 	r.sampler.Level(record.PodsRetained, &r.podsRetained)
 	r.sampler.Rate(record.JobDeleteRate, &r.jobDeletes)
-	r.cluster.Jobs.OnPrefetch(r.notes.Prefetch)
-	r.expire = engine.NewAction(r.engine, func(ref state.JobRef) { r.moveJob(r.notes.Get(ref), jobExpired) }, engine.Background)
+	r.notes = state.NewColumn[jobNote](&r.cluster.Jobs.Columns)
+	r.expire = engine.NewAction(
+		r.engine,
+		func(ref state.JobRef) { r.moveJob(r.notes.Get(ref), jobExpired) },
+		engine.Background,
+	)
 }
 
 func (r *Recorder) moveJob(note *jobNote, to jobStage) {
@@ -57,7 +61,9 @@ func (r *Recorder) moveJob(note *jobNote, to jobStage) {
 
 // JobChanged implements apiserver.Auditor.
 func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver.JobChange) {
-	t, now, note := &r.workloads[job.Workload], r.engine.Now(), r.notes.Get(ref)
+	t := &r.workloads[job.Workload]
+	now := r.engine.Now()
+	note := r.notes.Get(ref)
 	finished := job.Status.Outcome != record.Unfinished
 	switch change {
 	case apiserver.JobCreated:
@@ -67,7 +73,8 @@ func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver
 		r.notes.Reset(ref)
 		r.stages[jobActive].Add(now, 1)
 	case apiserver.JobFinished:
-		switch r.jobsRetained.Add(now, 1); {
+		r.jobsRetained.Add(now, 1)
+		switch {
 		case job.Restored && now == 0: // it finished before the run
 		case job.Status.Outcome == record.Complete:
 			t.count[jobsCompleted]++
@@ -88,7 +95,8 @@ func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver
 		t.count[jobsDeleted]++
 		r.jobDeletes++
 		r.expire.Cancel(&note.expiry)
-		if r.stages[note.stage].Add(now, -1); finished {
+		r.stages[note.stage].Add(now, -1)
+		if finished {
 			r.jobsRetained.Add(now, -1)
 		}
 		r.retireJob(job)
@@ -102,19 +110,36 @@ func (r *Recorder) retireRemainingJobs() {
 }
 
 func (r *Recorder) retireJob(job *state.Job) {
-	measured := r.Window.Contains(job.Created)
+	measured := r.window.Contains(job.Created)
 	if t := &r.workloads[job.Workload]; measured {
 		if !job.Restored { // its real age is not known
-			t.piles[jobTime].add(secondsBetween(job.Created, job.Finished))
+			t.gathered[jobTime].add(secondsBetween(job.Created, job.Finished))
 		}
 		r.measureCleanup(t, job)
 	}
 	if r.Sink.Job != nil {
 		r.failOn(r.Sink.Job(&record.Job{
-			UID: uint64(job.UID), Namespace: job.Namespace, Name: job.Name, Workload: r.Workloads[job.Workload], Measured: measured,
-			Outcome: job.Status.Outcome, Reason: job.Reason, Pods: job.PodsCreated,
-			Created: record.Time(job.Created), Started: record.Time(job.Started), Finished: record.Time(job.Finished), Reported: record.Time(job.Reported),
-			Expires: record.Time(job.Expires), DeleteRequested: record.Time(job.DeleteRequested), Deleted: record.Time(job.Deleted),
+			UID: uint64(
+				job.UID,
+			),
+			Namespace: job.Namespace,
+			Name:      job.Name,
+			Workload:  r.nameOf(job.Workload),
+			Measured:  measured,
+			Outcome:   job.Status.Outcome,
+			Reason:    job.Reason,
+			Pods:      job.PodsCreated,
+			Created: record.Time(
+				job.Created,
+			),
+			Started:  record.Time(job.Started),
+			Finished: record.Time(job.Finished),
+			Reported: record.Time(job.Reported),
+			Expires: record.Time(
+				job.Expires,
+			),
+			DeleteRequested: record.Time(job.DeleteRequested),
+			Deleted:         record.Time(job.Deleted),
 		}))
 	}
 }
@@ -134,7 +159,7 @@ func (r *Recorder) measureCleanup(t *tally, job *state.Job) {
 		return
 	}
 	if job.CleanedUp || job.Deleted == engine.Never { // one that was deleted by hand has no lag to tell
-		t.piles[ttlLag].add(secondsBetween(job.Expires, job.DeleteRequested))
+		t.gathered[ttlLag].add(secondsBetween(job.Expires, job.DeleteRequested))
 	}
 	t.count[cleanups]++
 	from := job.Expires

@@ -9,24 +9,21 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-// fate groups the pods that never started.
-type fate struct {
-	workload cluster.WorkloadID
-	reason   string
+// unstartedGroup groups the pods that never started.
+type unstartedGroup struct {
+	workload, reason string
 }
 
 // PodChanged implements apiserver.Auditor.
 func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver.PodChange) {
 	r.reportProgress()
-	if log := r.topologyOf.Get(ref); log != nil {
-		(*log).podChanged(ref, pod, change)
-	}
-	t, now := &r.workloads[pod.Class.Workload], r.engine.Now()
+	t := &r.workloads[pod.Class.Workload]
+	now := r.engine.Now()
 	switch change {
 	case apiserver.PodWanted:
 		r.submits++
 		var totals *waits.Totals
-		if r.Window.Contains(pod.Submitted) {
+		if r.window.Contains(pod.Submitted) {
 			t.measured++
 			totals = &t.startup.Totals
 		}
@@ -34,7 +31,8 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 		r.ledger.Work(ref, record.StageCreate, record.CauseAPILatency) // its controller's watch
 	case apiserver.PodRestored:
 		r.ledger.Open(ref, now, nil)
-		if r.ledger.Close(ref); pod.Phase.Finished() {
+		r.ledger.Close(ref)
+		if pod.Phase.Finished() {
 			r.podsRetained.Add(now, 1)
 		} else {
 			r.running.Add(now, 1)
@@ -55,7 +53,7 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 		r.binds++
 		t.count[podsBound]++
 		t.lastBind = now
-		if r.Window.Contains(now) {
+		if r.window.Contains(now) {
 			t.count[measuredBinds]++
 		}
 		r.ledger.Work(ref, record.StageKubelet, record.CauseAPILatency) // the kubelet's watch
@@ -94,15 +92,16 @@ func (r *Recorder) stop(ref state.PodRef, pod *state.Pod) {
 }
 
 func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
-	t, account := &r.workloads[pod.Class.Workload], r.ledger.Close(ref)
+	t := &r.workloads[pod.Class.Workload]
+	account := r.ledger.Close(ref)
 	if pod.Running == engine.Never {
 		t.count[podsUnstarted]++
-		r.unstarted[fate{pod.Class.Workload, r.reason(ref, pod)}]++
+		r.unstarted[unstartedGroup{r.nameOf(pod.Class.Workload), r.reason(ref, pod)}]++
 	}
-	if !r.Window.Contains(pod.Submitted) {
+	if !r.window.Contains(pod.Submitted) {
 		return
 	}
-	t.piles[startupTime].add(secondsBetween(pod.Submitted, pod.Running))
+	t.gathered[startupTime].add(secondsBetween(pod.Submitted, pod.Running))
 	for stage, wait := range &account.Stages {
 		t.stages[stage] += float64(wait)
 	}
@@ -147,15 +146,30 @@ func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
 	if r.Sink.Pod == nil {
 		return
 	}
-	account, class := r.ledger.Account(ref), pod.Class
+	account := r.ledger.Account(ref)
+	class := pod.Class
 	r.row = record.Pod{
-		UID: uint64(pod.UID), Namespace: class.Namespace, Name: pod.Name.String(), Workload: r.Workloads[class.Workload],
-		Measured: r.Window.Contains(pod.Submitted) && !pod.Restored, Phase: pod.Phase, Reason: r.reason(ref, pod),
-		Attempts: account.Attempts, Priority: class.Priority, Duration: pod.Duration,
-		CPUMilli: class.Requests[cluster.CPU], MemoryBytes: class.Requests[cluster.Memory], GPUMilli: class.Requests[cluster.GPU],
-		Submitted: record.Time(pod.Submitted), Created: record.Time(pod.Created), Bound: record.Time(pod.Bound),
-		Running: record.Time(pod.Running), Finished: record.Time(pod.Finished), Deleted: record.Time(pod.Deleted),
-		Waits: account.Stages, Causes: account.Causes,
+		UID:         uint64(pod.UID),
+		Namespace:   class.Namespace,
+		Name:        pod.Name.String(),
+		Workload:    r.nameOf(class.Workload),
+		Measured:    r.window.Contains(pod.Submitted) && !pod.Restored,
+		Phase:       pod.Phase,
+		Reason:      r.reason(ref, pod),
+		Attempts:    account.Attempts,
+		Priority:    class.Priority,
+		Duration:    pod.Duration,
+		CPUMilli:    class.Requests[cluster.CPU],
+		MemoryBytes: class.Requests[cluster.Memory],
+		GPUMilli:    class.Requests[cluster.GPU],
+		Submitted:   record.Time(pod.Submitted),
+		Created:     record.Time(pod.Created),
+		Bound:       record.Time(pod.Bound),
+		Running:     record.Time(pod.Running),
+		Finished:    record.Time(pod.Finished),
+		Deleted:     record.Time(pod.Deleted),
+		Waits:       account.Stages,
+		Causes:      account.Causes,
 	}
 	if job := r.cluster.Jobs.Get(pod.Job); job != nil {
 		r.row.Job = job.Name

@@ -6,21 +6,27 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/measure/waits"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/record"
 )
 
 // Config says what to record.
 type Config struct {
-	Window timeline.Window
-	// Workloads names each cluster.WorkloadID.
-	Workloads []string
+	// Workloads is indexed by cluster.WorkloadID.
+	Workloads []*workload.Workload
+	// Metrics lists those to compute.
+	Metrics []catalog.Named
+	// Actors may bring metrics, tables and warnings of their own.
+	Actors *actor.List
 	// Latency and WatchDelay are the API's means, from which an idle cluster's clean-up follows.
 	Latency, WatchDelay time.Duration
 	// SmallestWithVolume is the least that a pod with a volume asks for.
@@ -33,20 +39,19 @@ type Config struct {
 // Recorder is the API server's Auditor.
 type Recorder struct {
 	Config
+	window  timeline.Window
+	cutOff  bool
 	engine  *engine.Engine
 	cluster *state.Cluster
 	ledger  *waits.Ledger
 	sampler *timeline.Sampler
 
-	jobBook
-	gpuBook
+	jobTracker
+	gpuPacking
 	usage     usage
 	workloads []tally
 	all       tally // their sum, once the run is over
-	unstarted map[fate]int
-
-	topologyLogs []*TopologyLog
-	topologyOf   state.Column[state.Pod, *TopologyLog]
+	unstarted map[unstartedGroup]int
 
 	submits, binds, starts, finishes, deletes int64
 	running                                   timeline.Gauge
@@ -57,8 +62,15 @@ type Recorder struct {
 // New returns a recorder, and adds its columns to the timeline.
 func New(env apiserver.Env, c *state.Cluster, config Config) *Recorder {
 	r := &Recorder{
-		Config: config, engine: env.Engine, cluster: c, ledger: env.Waits, sampler: env.Timeline,
-		workloads: make([]tally, len(config.Workloads)), unstarted: map[fate]int{},
+		Config:    config,
+		window:    env.Measured,
+		cutOff:    env.CutOff,
+		engine:    env.Engine,
+		cluster:   c,
+		ledger:    env.Waits,
+		sampler:   env.Timeline,
+		workloads: make([]tally, len(config.Workloads)),
+		unstarted: map[unstartedGroup]int{},
 	}
 	r.sampler.Rate(record.SubmitRate, &r.submits)
 	r.sampler.Rate(record.BindRate, &r.binds)
@@ -73,51 +85,79 @@ func New(env apiserver.Env, c *state.Cluster, config Config) *Recorder {
 
 func (r *Recorder) reportProgress() {
 	const changesPerReport = 1 << 14
-	if r.changes++; r.changes%changesPerReport == 0 && r.Sink.Progress != nil {
+	r.changes++
+	if r.changes%changesPerReport == 0 && r.Sink.Progress != nil {
 		r.Sink.Progress(record.Progress{Now: record.Time(r.engine.Now()), PodsSubmitted: r.submits, PodsStarted: r.starts})
 	}
 }
 
 // Finish closes the accounts of everything that is still there. If the run was
 // cut off, nothing happened at its last instant.
-func (r *Recorder) Finish(cutOff bool) record.Result {
+func (r *Recorder) Finish() record.Result {
 	end := r.engine.Now()
-	result := record.Result{End: record.Time(end), Timeline: r.sampler.Finish(end, cutOff), NodeMap: r.usage.maps.finish(end, cutOff)}
+	to := r.measuredUntil(end)
+	result := record.Result{
+		End:      record.Time(end),
+		From:     record.Time(r.window.From),
+		To:       record.Time(to),
+		Timeline: r.sampler.Finish(end, r.cutOff),
+		NodeMap:  r.usage.maps.finish(end, r.cutOff),
+	}
 	if r.usage.bands != nil {
-		result.DiskUse = r.usage.bands.Finish(end, cutOff)
+		result.DiskUse = r.usage.bands.Finish(end, r.cutOff)
 	}
 	r.retireRemainingPods()
 	result.Fill = r.finishGPUs()
 	r.retireRemainingClaims()
 	r.retireRemainingJobs()
-	result.Topologies = r.finishTopologies(cutOff)
-	r.all = sum(r.workloads)
-
-	to := r.measuredUntil(end)
-	result.From, result.To = record.Time(r.Window.From), record.Time(to)
-	result.Metrics = r.Metrics(end)
+	r.Actors.Tables(&result)
+	r.addUp()
+	result.Metrics = r.MetricsUntil(end)
 	result.Causes = append(r.all.startup.rows(record.FlowStartup), r.all.cleanup.rows(record.FlowCleanup)...)
 	result.NodeResources, result.Nodes = r.usage.nodeRows(to)
 	result.Startup = append(result.Startup, r.all.latency(""))
-	for i, name := range r.Workloads {
-		result.Startup = append(result.Startup, r.workloads[i].latency(name))
+	for _, w := range r.Workloads {
+		if w.Total == nil {
+			result.Startup = append(result.Startup, r.workloads[w.ID].latency(w.Name))
+		}
 	}
+	result.Unstarted = r.unstartedGroups()
+	result.Warnings = append(intervalWarnings(&result, r.all.measured), r.Actors.Warnings(&result)...)
+	return result
+}
+
+// addUp makes the total of all workloads, and then adds the imported controllers to the import's.
+func (r *Recorder) addUp() {
+	for i := range r.workloads {
+		r.workloads[i].finish()
+	}
+	r.all = sum(r.workloads)
+	if first := slices.IndexFunc(r.Workloads, func(w *workload.Workload) bool { return w.Total != nil }); first >= 0 {
+		total := r.Workloads[first].Total.ID
+		r.workloads[total] = sum(r.workloads[total:])
+	}
+}
+
+// nameOf returns the name that the rows of a workload carry.
+func (r *Recorder) nameOf(id cluster.WorkloadID) string { return r.Workloads[id].Reported().Name }
+
+func (r *Recorder) unstartedGroups() []record.PodGroup {
+	var groups []record.PodGroup
 	for f, pods := range r.unstarted {
-		result.Unstarted = append(result.Unstarted, record.PodGroup{Workload: r.Workloads[f.workload], Reason: f.reason, Pods: pods})
+		groups = append(groups, record.PodGroup{Workload: f.workload, Reason: f.reason, Pods: pods})
 	}
-	slices.SortFunc(result.Unstarted, func(a, b record.PodGroup) int {
+	slices.SortFunc(groups, func(a, b record.PodGroup) int {
 		return cmp.Or(b.Pods-a.Pods, cmp.Compare(a.Workload, b.Workload), cmp.Compare(a.Reason, b.Reason))
 	})
-	result.Warnings = append(intervalWarnings(&result, r.all.measured), topologyWarnings(result.Topologies)...)
-	return result
+	return groups
 }
 
 // measuredUntil returns the end of the measured interval, for a run that lasts until end.
 func (r *Recorder) measuredUntil(end engine.Time) engine.Time {
-	if r.Window.To != engine.Forever {
-		return r.Window.To
+	if r.window.To != engine.Forever {
+		return r.window.To
 	}
-	return max(end, r.Window.From)
+	return max(end, r.window.From)
 }
 
 // failOn stops the run if a row could not be written.

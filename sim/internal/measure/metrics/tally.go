@@ -43,26 +43,28 @@ const (
 
 // tally is what has happened to one workload, or to all.
 type tally struct {
-	count      [numCounters]int
-	lastBind   engine.Time
-	topologies []*TopologyLog
+	count    [numCounters]int
+	lastBind engine.Time
 
 	// The rest covers the pods and Jobs submitted within the measured interval.
 	measured         int
-	piles            [numSamples]pile // become samples when the run is over
+	gathered         [numSamples]chunks // become samples when the run is over
 	samples          [numSamples]sample
 	stages           [record.NumStages]float64
 	startup, cleanup flow
 }
 
-// sum adds tallies up, and sorts all samples.
-func sum(tallies []tally) tally {
-	for i := range tallies {
-		for of, p := range tallies[i].piles {
-			tallies[i].samples[of], tallies[i].piles[of] = slices.Concat(p...), nil
-		}
-		tallies[i].sort()
+// finish turns the times that were gathered into sorted samples.
+func (t *tally) finish() {
+	for of, times := range t.gathered {
+		t.samples[of] = slices.Concat(times...)
+		t.gathered[of] = nil
 	}
+	t.sort()
+}
+
+// sum adds finished tallies up.
+func sum(tallies []tally) tally {
 	if len(tallies) == 1 {
 		return tallies[0]
 	}
@@ -72,7 +74,6 @@ func sum(tallies []tally) tally {
 		addTo(all.count[:], t.count[:])
 		addTo(all.stages[:], t.stages[:])
 		all.lastBind = max(all.lastBind, t.lastBind)
-		all.topologies = append(all.topologies, t.topologies...)
 		all.measured += t.measured
 		for i, s := range t.samples {
 			all.samples[i] = append(all.samples[i], s...)
@@ -96,10 +97,10 @@ func addTo[N int | float64](totals, parts []N) {
 	}
 }
 
-// pile gathers times in chunks. One slice would leave several times its size as garbage while it grew.
-type pile [][]float64
+// chunks gathers times. One slice would leave several times its size as garbage while it grew.
+type chunks [][]float64
 
-func (p *pile) add(seconds float64) {
+func (p *chunks) add(seconds float64) {
 	const first, doublings = 64, 10
 	if n := len(*p); n == 0 || len((*p)[n-1]) == cap((*p)[n-1]) {
 		*p = append(*p, make([]float64, 0, first<<min(n, doublings)))

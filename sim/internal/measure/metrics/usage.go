@@ -8,7 +8,6 @@ import (
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
-	"github.com/ksim/ksim/sim/internal/prefetch"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -47,11 +46,19 @@ func (u *usage) add(l *level, delta float64) {
 }
 
 func (u *usage) start(env apiserver.Env, c *state.Cluster, config Config) {
-	resources, nodes := len(c.Resources()), len(c.Nodes())
+	resources := len(c.Resources())
+	nodes := len(c.Nodes())
 	*u = usage{
-		engine: env.Engine, cluster: c, window: config.Window,
-		byNode: make([]timeline.PeakGauge, nodes*resources), nodes: make([]nodeUsage, nodes),
-		requested: make([]level, resources), allocatable: make([]level, resources),
+		engine:  env.Engine,
+		cluster: c,
+		window:  env.Measured,
+		byNode: state.NewNodeColumn[timeline.PeakGauge](
+			env.Columns.Nodes,
+			resources,
+		),
+		nodes:       state.NewNodeColumn[nodeUsage](env.Columns.Nodes, 1),
+		requested:   make([]level, resources),
+		allocatable: make([]level, resources),
 	}
 	env.Timeline.Level(record.NodesInUse, &u.inUse.always)
 	share := func(name record.Column, r cluster.Resource) {
@@ -68,10 +75,6 @@ func (u *usage) start(env apiserver.Env, c *state.Cluster, config Config) {
 		u.nodeChanged(node)
 	}
 	c.OnChange(u.nodeChanged)
-	c.OnPrefetchNode(func(node cluster.NodeID) {
-		prefetch.Slice(u.gauges(node))
-		prefetch.Value(&u.nodes[node])
-	})
 }
 
 func (u *usage) gauges(node cluster.NodeID) []timeline.PeakGauge {
@@ -79,19 +82,24 @@ func (u *usage) gauges(node cluster.NodeID) []timeline.PeakGauge {
 }
 
 func (u *usage) nodeChanged(node cluster.NodeID) {
-	now, n := u.window.Clip(u.engine.Now()), &u.nodes[node]
-	if !n.present && u.cluster.Status(node)&cluster.Absent == 0 {
-		n.present = true
-		for r, amount := range u.cluster.Nodes()[node].Allocatable {
-			u.add(&u.allocatable[r], float64(amount))
-			u.maps.add(cluster.Resource(r), node, 0, float64(amount))
-		}
+	now := u.window.Clip(u.engine.Now())
+	n := &u.nodes[node]
+	if present := u.cluster.Status(node)&cluster.Absent == 0; present != n.present {
+		n.present = present
+		u.countCapacity(node, present)
 	}
 	gauges := u.gauges(node)
 	for r := range gauges {
 		if delta := float64(u.cluster.Use(node, cluster.Resource(r)).Requested) - gauges[r].Level(); delta != 0 {
-			if gauges[r].Add(now, delta); u.cluster.Use(node, cluster.Resource(r)).Requested < 0 { // Pods may bypass the check that they fit.
-				u.engine.Fail(input.Errorf("the requests for %s on node %s add up to more than 64 bits hold; make them smaller", u.cluster.Resources()[r], u.cluster.Nodes()[node].Name))
+			gauges[r].Add(now, delta)
+			if u.cluster.Use(node, cluster.Resource(r)).Requested < 0 { // Pods may bypass the check that they fit.
+				u.engine.Fail(
+					input.Errorf(
+						"the requests for %s on node %s add up to more than 64 bits hold; make them smaller",
+						u.cluster.Resources()[r],
+						u.cluster.Nodes()[node].Name,
+					),
+				)
 			}
 			u.add(&u.requested[r], delta)
 			u.maps.add(cluster.Resource(r), node, delta, 0)
@@ -122,7 +130,9 @@ func (u *usage) nodeRows(to engine.Time) ([]record.NodeResource, []record.Node) 
 	for _, name := range u.cluster.Resources() {
 		resources = append(resources, record.NodeResource{Name: name})
 	}
-	resources[cluster.CPU].Unit, resources[cluster.Memory].Unit, resources[cluster.GPU].Unit = "milli", "bytes", "milli"
+	resources[cluster.CPU].Unit = "milli"
+	resources[cluster.Memory].Unit = "bytes"
+	resources[cluster.GPU].Unit = "milli"
 	for _, group := range u.cluster.Groups {
 		resources = append(resources, record.NodeResource{Name: "disk_" + group, Unit: "bytes"})
 	}
@@ -140,4 +150,15 @@ func (u *usage) nodeRows(to engine.Time) ([]record.NodeResource, []record.Node) 
 
 func (u *usage) use(g *timeline.PeakGauge, capacity int64, to engine.Time) record.Use {
 	return record.Use{Capacity: capacity, Peak: int64(g.Peak(to)), Mean: g.Area(to) / float64(to-u.window.From)}
+}
+
+// countCapacity adds a node that has joined to the cluster's capacity, or takes out one that has left.
+func (u *usage) countCapacity(node cluster.NodeID, joined bool) {
+	for r, amount := range u.cluster.Nodes()[node].Allocatable {
+		if !joined {
+			amount = -amount
+		}
+		u.add(&u.allocatable[r], float64(amount))
+		u.maps.add(cluster.Resource(r), node, 0, float64(amount))
+	}
 }

@@ -14,14 +14,19 @@ func intervalWarnings(result *record.Result, measuredPods int) []string {
 	var warnings []string
 	if result.To > result.End || result.From > result.End {
 		warnings = append(warnings, fmt.Sprintf(
-			"the run was over at %v, before the end of `measure`; its last state is taken to hold from then on", time.Duration(result.End)))
+			"the run was over at %v, before the end of `measure`; its last state is taken to hold from then on",
+			time.Duration(result.End),
+		))
 	}
 	if measuredPods == 0 {
 		warnings = append(warnings, "no pod was submitted within the measured interval, so there are no start-up figures")
 	}
 	if first, last, grows := backlogGrowth(result); grows {
-		warnings = append(warnings, fmt.Sprintf("the backlog grew all through the measured interval, from about %.0f waiting pods to %.0f: "+
-			"the cluster is overloaded, and its latencies depend on how long it is watched", first, last))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("the backlog grew all through the measured interval, from about %.0f waiting pods to %.0f: "+
+				"the cluster is overloaded, and its latencies depend on how long it is watched", first, last),
+		)
 	}
 	return warnings
 }
@@ -30,7 +35,8 @@ func intervalWarnings(result *record.Result, measuredPods int) []string {
 func backlogGrowth(result *record.Result) (first, last float64, grows bool) {
 	const parts, leastGrowth, leastPods = 6, 1.25, 5
 	t := &result.Timeline
-	from, to := int(result.From/record.Time(t.Step)), min(t.Rows(), int(result.To/record.Time(t.Step)))
+	from := int(result.From / record.Time(t.Step))
+	to := min(t.Rows(), int(result.To/record.Time(t.Step)))
 	length := (to - from) / parts
 	if length <= 0 {
 		return 0, 0, false

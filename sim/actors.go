@@ -1,0 +1,88 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ksim/ksim/sim/internal/actor"
+	"github.com/ksim/ksim/sim/internal/controller/cronjob"
+	"github.com/ksim/ksim/sim/internal/controller/daemonset"
+	"github.com/ksim/ksim/sim/internal/controller/deployment"
+	"github.com/ksim/ksim/sim/internal/controller/gc"
+	"github.com/ksim/ksim/sim/internal/controller/heron"
+	"github.com/ksim/ksim/sim/internal/controller/job"
+	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
+	"github.com/ksim/ksim/sim/internal/controller/statefulset"
+	"github.com/ksim/ksim/sim/internal/controller/ttl"
+	"github.com/ksim/ksim/sim/internal/driver/events"
+	"github.com/ksim/ksim/sim/internal/driver/submit"
+	"github.com/ksim/ksim/sim/internal/kubelet"
+	"github.com/ksim/ksim/sim/internal/provisioner"
+	"github.com/ksim/ksim/sim/internal/scheduler"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// entry is one line of the list of actors.
+type entry struct {
+	name string
+	// needed says whether the run has work for the actor. An idle one would still hear of every change.
+	needed bool
+	start  func() hooks
+}
+
+type hooks = actor.Hooks
+
+// entries lists every actor. Those that watch the same change hear of it in this order, so results depend on it.
+func (w *world) entries() []entry {
+	env, sc, work := w.env, w.Scenario, &w.Work
+	limits := &sc.Controllers
+	return []entry{
+		{"scheduler", true, w.startScheduler},
+		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster) }},
+		{"kubelet", true, func() hooks { return kubelet.Start(env, sc.Kubelet, w.cluster, w.sink.Probe) }},
+		{
+			"node",
+			w.hasEvent(scenario.FailNode, scenario.Drain),
+			func() hooks { return nodelifecycle.Start(env, limits.Node) },
+		},
+		{"job", work.HasJobs(), func() hooks { return job.Start(env, limits.Job) }},
+		{"ttl", work.HasJobs(), func() hooks { return ttl.Start(env, limits.TTL) }},
+		{"gc", work.HasJobs(), func() hooks { return gc.Start(env, limits.GC) }},
+		{"cronjob", work.CronJobs != nil, func() hooks { return cronjob.Start(env, limits.CronJob, work) }},
+		{"deployment", work.Deployments != nil, func() hooks { return deployment.Start(env, limits.Deployment, work) }},
+		{"statefulset", work.StatefulSets != nil, func() hooks { return statefulset.Start(env, limits.StatefulSet, work) }},
+		{"daemonset", work.DaemonSets != nil, func() hooks { return daemonset.Start(env, limits.DaemonSet, work) }},
+		{"submit", true, func() hooks { return submit.Start(env, &w.actors, work) }},
+		{"heron", work.Topologies != nil, func() hooks { return heron.Start(env, work) }},
+		{"import", w.Restore != nil, w.restoreImport},
+		{"events", true, func() hooks { return events.Start(env, w.cluster, &w.actors, w.Events) }},
+	}
+}
+
+func (w *world) startActors() error {
+	for _, e := range w.entries() {
+		if !e.needed {
+			continue
+		}
+		w.actors = append(w.actors, e.start())
+		if err := w.env.Engine.Err(); err != nil {
+			return fmt.Errorf("starting the actor %q: %w", e.name, err)
+		}
+	}
+	return nil
+}
+
+func (w *world) startScheduler() hooks {
+	s := scheduler.Start(w.env, w.Scenario, w.pace, w.schedulerCache, w.profiles, w.Templates)
+	s.Explain(w.sink.ExplainPod, w.sink.Explain)
+	return hooks{Check: s.Check}
+}
+
+func (w *world) restoreImport() hooks {
+	w.env.Engine.Fail(w.Restore(w.env.API.Direct()))
+	return hooks{}
+}
+
+func (w *world) hasEvent(actions ...scenario.Action) bool {
+	return slices.ContainsFunc(w.Events, func(e actor.Event) bool { return slices.Contains(actions, e.Do) })
+}

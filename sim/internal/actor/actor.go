@@ -1,0 +1,61 @@
+// Package actor is what a run knows of its actors: the hooks that each may bring.
+//
+// Inside the control plane, actors meet only in the API server. The hooks are for the outside world, which
+// acts on machines directly: a power cut reaches a kubelet through no API.
+package actor
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// Hooks is what a started actor offers to the run. Each field may be nil.
+type Hooks struct {
+	// Events holds the actions of [[events]] that this actor carries out.
+	Events map[scenario.Action]Handler
+	// AfterEvent follows the beginning and the end of every event.
+	AfterEvent func()
+	// PowerChanged tells that nodes have failed, or have come back.
+	PowerChanged func(nodes []cluster.NodeID, down bool)
+	// DisksChanged tells that a node's disks were changed by hand.
+	DisksChanged func(cluster.NodeID)
+	// VolumeLost tells that a pod's data has gone with a disk.
+	VolumeLost func(state.PodRef)
+	// SubmitTopology hands a topology to its scheduler.
+	SubmitTopology func(cluster.SetID)
+
+	// Metrics holds formulas for metrics of the catalog. One that no actor brings is null.
+	Metrics map[string]Formula
+	// Tables adds the actor's rows to a finished run, before the metrics are computed.
+	Tables func(*record.Result)
+	// Warnings names what did not go as the scenario meant it to.
+	Warnings func(*record.Result) []string
+	// Check recounts the actor's own state, and reports a difference.
+	Check func() error
+}
+
+// Formula computes a metric over some workloads, with the measured interval ending at to. NaN stands for null.
+type Formula func(covers func(*workload.Workload) bool, to engine.Time) float64
+
+// Handler begins an event. It returns how to end one that takes `for`, and whether it found its target.
+type Handler func(*Event) (end func(), hit bool)
+
+// Event is one of a scenario's events, with its target looked up.
+type Event struct {
+	*scenario.Event
+	Nodes []cluster.NodeID
+	// Target is nil unless the event names a workload.
+	Target *workload.Workload
+}
+
+// Label names the event and its target.
+func (e *Event) Label() string {
+	return strings.TrimSpace(string(e.Do) + " " + cmp.Or(e.Name, e.Workload, e.Node, e.Pool, e.Zone))
+}

@@ -1,0 +1,166 @@
+// Package workload is the one model of a run's work. The scenario's own workloads, its traces and its import
+// are all compiled to it, so that no actor has to know where a pod came from.
+package workload
+
+import (
+	"cmp"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/cron"
+	"github.com/ksim/ksim/sim/internal/packing"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// Model is all of a run's work.
+type Model struct {
+	// Workloads is indexed by cluster.WorkloadID.
+	Workloads []*Workload
+	// Streams is what users submit during the run.
+	Streams []Stream
+
+	// These are the objects that controllers look after, whether they are submitted or imported.
+	Deployments, StatefulSets, DaemonSets []*Set
+	CronJobs                              []*CronJob
+	Topologies                            []*Topology
+}
+
+// Add adds a workload, which has no work yet.
+func (m *Model) Add(name string) *Workload {
+	w := &Workload{ID: cluster.WorkloadID(len(m.Workloads)), Name: name}
+	m.Workloads = append(m.Workloads, w)
+	return w
+}
+
+// AddSet adds a set to the list of its kind.
+func (m *Model) AddSet(kind scenario.Kind, set *Set) {
+	switch kind {
+	case scenario.KindDeployment:
+		m.Deployments = append(m.Deployments, set)
+	case scenario.KindStatefulSet:
+		m.StatefulSets = append(m.StatefulSets, set)
+	default:
+		m.DaemonSets = append(m.DaemonSets, set)
+	}
+}
+
+// Reported names the workloads whose metrics every result has, by their IDs. Imported controllers come after them.
+func (m *Model) Reported() []string {
+	var names []string
+	for _, w := range m.Workloads {
+		if w.Total == nil {
+			names = append(names, w.Name)
+		}
+	}
+	return names
+}
+
+// HasJobs reports whether any Job can exist in the run.
+func (m *Model) HasJobs() bool {
+	for _, w := range m.Workloads {
+		if w.Jobs != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Workload is what an event targets and a metric covers: a [workloads.NAME] table, a trace,
+// an imported controller, or the rest of the import.
+type Workload struct {
+	ID   cluster.WorkloadID
+	Name string
+	// Total is the workload whose metrics include this one's, and whose name its rows carry.
+	// It is nil but for an imported controller.
+	Total *Workload
+	// Sets has an entry for each copy.
+	Sets []cluster.SetID
+	// Jobs is nil for a workload that makes none.
+	Jobs *state.JobTemplate
+}
+
+// Reported returns the workload that rows name: the Total, if there is one.
+func (w *Workload) Reported() *Workload { return cmp.Or(w.Total, w) }
+
+// Stream is a sequence of submissions, which are made only as they come due.
+type Stream struct {
+	// Due returns when item i is submitted, or false past the last. It is called for i = 0, 1, ... in turn.
+	Due func(i int) (engine.Time, bool)
+
+	// Exactly one of the rest says what an item is. Pods calls create for each pod of item i.
+	Pods     func(i int, create func(state.PodSpec))
+	Job      func(i int) state.JobSpec
+	Set      *Set
+	CronJob  *CronJob
+	Topology *Topology
+}
+
+// Set is what never changes about a Deployment, StatefulSet or DaemonSet.
+type Set struct {
+	ID   cluster.SetID
+	Name string
+	// Replicas is how many it asks for at first.
+	Replicas int
+	// Spec is its pod template's, which tells a DaemonSet which nodes to cover.
+	Spec    *corev1.PodSpec
+	MakePod state.PodMaker
+	Draws   engine.Key
+	// Budgets lists the disruption budgets that cover its pods.
+	Budgets []*cluster.Budget
+
+	MaxSurge, MaxUnavailable Portion
+	// Ordered is a StatefulSet's OrderedReady policy.
+	Ordered bool
+
+	// Adopted lists the pods that an imported set starts with. It is complete by time 0.
+	Adopted []Adopted
+}
+
+// Adopted is a pod that a set starts with. Its ordinal is its node in a DaemonSet.
+type Adopted struct {
+	Pod     state.PodRef
+	Ordinal int
+}
+
+// Portion turns a number of pods, or a percentage of total, into a number.
+type Portion func(total int, roundUp bool) int
+
+// PortionOf returns the Portion that a manifest gives. An absent one is 0.
+func PortionOf(given *intstr.IntOrString) Portion {
+	return func(total int, roundUp bool) int {
+		pods, _ := intstr.GetScaledValueFromIntOrPercent(given, total, roundUp)
+		return pods
+	}
+}
+
+// CronJob is what never changes about a CronJob.
+type CronJob struct {
+	ID       cluster.SetID
+	Schedule cron.Schedule
+	// MaxFirings is nil if it fires for as long as the run lasts.
+	MaxFirings *int
+	// With neither Forbid nor Replace, Jobs may overlap.
+	Forbid, Replace                                    bool
+	SuccessfulJobsHistoryLimit, FailedJobsHistoryLimit int
+	// Job returns the Job for the i-th time on the schedule.
+	Job func(i int) state.JobSpec
+}
+
+// Topology is what never changes about one of Apache Heron's stream topologies.
+type Topology struct {
+	ID              cluster.SetID
+	Workload        *Workload
+	Namespace, Name string
+	Packer          *packing.Topology
+	// First is the plan that it is submitted with.
+	First         packing.Plan
+	Rollback      bool
+	RollbackAfter time.Duration
+	// MakePod returns the pod of a container, of which there have been attempt before.
+	MakePod func(index, attempt int, size packing.Resources) state.PodSpec
+}
