@@ -2,7 +2,10 @@
 // The simulation computes them, and studies and output know them only through this list.
 package catalog
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Definition describes a metric.
 type Definition struct {
@@ -72,3 +75,20 @@ func ControllerOf(metric string) (controller string, ok bool) {
 
 // NoBottleneck is the value of a metric that names a cause, when nothing held the run back.
 const NoBottleneck = "none"
+
+// OfControllers picks the metrics of imported controllers from some names, each once.
+func OfControllers(metrics []string) []Named {
+	var named []Named
+	for i, name := range metrics {
+		controller, ok := ControllerOf(name)
+		if !ok || slices.Contains(metrics[:i], name) {
+			continue
+		}
+		for _, m := range OfWorkload(controller, 0) {
+			if m.FullName == name {
+				named = append(named, m)
+			}
+		}
+	}
+	return named
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/sim/internal/targets"
 )
 
 var eventRules = []schema.Rule{schema.Check(checkEvent), schema.Decoder(decodeOffset)}
@@ -19,7 +20,7 @@ type Event struct {
 	Node     string               `key:"node" doc:"The target, by its name."`
 	Pool     string               `key:"pool" doc:"The target: every node of a pool."`
 	Zone     string               `key:"zone" doc:"The target: every node of a zone."`
-	Workload string               `key:"workload" doc:"The target: everything of a workload that exists then."`
+	Workload string               `key:"workload" doc:"The target: everything of a workload that exists then. An imported controller is NAMESPACE/NAME."`
 	Name     string               `key:"name" doc:"delete, recreate, set_ttl: only the pod or Job with this name."`
 	Count    int                  `key:"count" min:"0" max:"1000000" doc:"add_nodes: how many to add. scale: the new number of replicas."`
 	TTL      time.Duration        `key:"ttl" doc:"set_ttl: the new TTL."`
@@ -84,35 +85,32 @@ func decodeOffset(at schema.Cursor) Offset {
 	return Offset(d)
 }
 
-// actionRule is the keys that an action takes beside at and do, and the workloads that it suits.
+// actionRule is the keys that an action takes beside at and do.
 type actionRule struct {
 	required, optional []string
-	kinds              []Kind
 }
 
 func ruleFor(action Action) actionRule {
 	onNodes := []string{"node", "pool", "zone", "for"}
 	workload := []string{"workload"}
-	jobs := []Kind{KindJob, KindCronJob}
-	topology := []Kind{KindTopology}
 	return map[Action]actionRule{
 		FailNode:   {optional: onNodes},
 		Drain:      {optional: onNodes},
 		Cordon:     {optional: onNodes},
 		FailDisk:   {optional: append([]string{"group"}, onNodes...)},
 		AddNodes:   {required: []string{"pool", "count"}},
-		Scale:      {required: []string{"workload", "count"}, kinds: []Kind{KindDeployment, KindStatefulSet}},
-		Rollout:    {required: workload, kinds: []Kind{KindDeployment, KindStatefulSet, KindDaemonSet}},
+		Scale:      {required: []string{"workload", "count"}},
+		Rollout:    {required: workload},
 		Delete:     {required: workload, optional: []string{"name"}},
-		Recreate:   {required: workload, optional: []string{"name"}, kinds: []Kind{KindPod, KindJob, KindCronJob}},
-		SetTTL:     {required: []string{"workload", "ttl"}, optional: []string{"name"}, kinds: jobs},
-		ClockSkew:  {required: []string{"skew"}, optional: []string{"workload", "for"}, kinds: jobs},
+		Recreate:   {required: workload, optional: []string{"name"}},
+		SetTTL:     {required: []string{"workload", "ttl"}, optional: []string{"name"}},
+		ClockSkew:  {required: []string{"skew"}, optional: []string{"workload", "for"}},
 		APIErrors:  {required: []string{"rate"}, optional: []string{"verb", "resource", "for"}},
 		APILatency: {required: []string{"latency"}, optional: []string{"for"}},
 		Expand:     {required: []string{"workload", "size"}},
-		Update:     {required: workload, optional: []string{"parallelism", "components", "rollback"}, kinds: topology},
-		Restart:    {required: workload, optional: []string{"container"}, kinds: topology},
-		Kill:       {required: workload, kinds: topology},
+		Update:     {required: workload, optional: []string{"parallelism", "components", "rollback"}},
+		Restart:    {required: workload, optional: []string{"container"}},
+		Kill:       {required: workload},
 	}[action]
 }
 
@@ -128,13 +126,13 @@ func checkEvent(e *Event, at schema.Cursor) {
 }
 
 func checkNodeTarget(e *Event, at schema.Cursor) {
-	targets := 0
+	given := 0
 	for _, name := range []string{e.Node, e.Pool, e.Zone} {
 		if name != "" {
-			targets++
+			given++
 		}
 	}
-	if targets != 1 {
+	if given != 1 {
 		at.Errorf("%s needs exactly one target: a node, a pool or a zone", e.Do)
 	}
 }
@@ -162,7 +160,8 @@ func checkEvents(s *Scenario, events schema.Cursor) {
 				at.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
 			}
 		}
-		if at.Has("workload") {
+		// An imported controller is checked once the import has been read.
+		if isImported := s.Import != nil && strings.Contains(e.Workload, "/"); at.Has("workload") && !isImported {
 			nameOf := func(w *Workload) string { return w.Name }
 			w := findNamed(at.At("workload"), "workload", e.Workload, s.Workloads, nameOf)
 			if w != nil {
@@ -173,8 +172,8 @@ func checkEvents(s *Scenario, events schema.Cursor) {
 }
 
 func checkEventWorkload(e *Event, w *Workload, at schema.Cursor) {
-	switch kinds := ruleFor(e.Do).kinds; {
-	case kinds != nil && !slices.Contains(kinds, w.Kind):
+	switch kinds := targets.Kinds(string(e.Do)); {
+	case kinds != nil && !slices.Contains(kinds, string(w.Kind)):
 		at.At("workload").Errorf("%q is of kind %s, and %s is for %s", w.Name, w.Kind, e.Do, list(kinds))
 	case e.Do == Expand && len(w.Volumes) == 0:
 		at.At("workload").Errorf("%q has no volumes to expand", w.Name)

@@ -23,7 +23,7 @@ type Expectation struct {
 const expectationForm = `METRIC OP VALUE, such as "startup_p99_s < 5", where OP is one of == != < <= > >=`
 
 var (
-	expectationText = regexp.MustCompile(`^\s*([A-Za-z_][\w.-]*)\s*(==|!=|<=|>=|<|>)\s*([^\s=<>].*?)\s*$`)
+	expectationText = regexp.MustCompile(`^\s*([A-Za-z_][\w./-]*)\s*(==|!=|<=|>=|<|>)\s*([^\s=<>].*?)\s*$`)
 	quotedText      = regexp.MustCompile(`^(?:"[^"]*"|'[^']*')$`)
 	numberText      = regexp.MustCompile(`^[+-]?` + decimal + `(?:[eE][+-]?\d+)?$`)
 )

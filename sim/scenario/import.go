@@ -12,6 +12,7 @@ var importRules = []schema.Rule{schema.Check(checkImport)}
 type Import struct {
 	Paths    []Path               `key:"paths" required:"" doc:"Files and folders of Kubernetes objects, as YAML or JSON."`
 	Duration *Dist[time.Duration] `key:"duration" doc:"How long an imported pod runs. Absent: for ever."`
+	Metrics  []string             `key:"metrics" doc:"Metrics of single controllers to report, such as workloads.shop/web.pods_started. Those in expect and --metric are reported too."`
 }
 
 func checkImport(i *Import, at schema.Cursor) {
