@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/BurntSushi/toml"
 
 	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/internal/simtest/draw"
@@ -76,6 +76,10 @@ func (r *reach) addKeys(key string, value any) {
 	case string:
 		r.keys[key+"="+value] = true
 	case []any:
+		for _, item := range value {
+			r.addKeys(key, item)
+		}
+	case []map[string]any:
 		for _, item := range value {
 			r.addKeys(key, item)
 		}

@@ -112,11 +112,8 @@ func (a *admission) admitPod(o *object, labels map[string]string, spec *corev1.P
 		}
 	}
 	if name := bounds.Oversized(spec); name != "" {
-		return o.errorf(
-			"its requests for %s add up to more than %d, counting CPU in thousandths",
-			name,
-			int64(bounds.Quantity),
-		)
+		return o.errorf("its requests for %s add up to more than %d, counting CPU in thousandths",
+			name, int64(bounds.Quantity))
 	}
 	admit.DefaultPodResources(spec)
 	for _, volume := range spec.Volumes {

@@ -177,9 +177,7 @@ func (a *admission) admitSelected(o *object, selector **metav1.LabelSelector, te
 	if err := checkSelector(*selector); err != nil {
 		return o.errorf("spec.selector: %v", err)
 	}
-	if s, err := metav1.LabelSelectorAsSelector(
-		*selector,
-	); err != nil || s.Empty() ||
+	if s, err := metav1.LabelSelectorAsSelector(*selector); err != nil || s.Empty() ||
 		!s.Matches(labels.Set(template.Labels)) {
 		return o.errorf("spec.selector must not be empty, and must match spec.template.metadata.labels")
 	}

@@ -59,12 +59,8 @@ func (ev NodeEvent) describe(s *Store) string {
 	for _, node := range ev.Nodes {
 		names = append(names, s.cluster.Nodes()[node].Name)
 	}
-	return fmt.Sprintf(
-		"nodes %s %s=%t",
-		strings.Join(names, ","),
-		nameOfBit(ev.Status, "absent", "cordoned", "unreachable"),
-		ev.On,
-	)
+	return fmt.Sprintf("nodes %s %s=%t",
+		strings.Join(names, ","), nameOfBit(ev.Status, "absent", "cordoned", "unreachable"), ev.On)
 }
 
 func (ev SetEvent) describe(*Store) string {

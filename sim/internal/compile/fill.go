@@ -62,7 +62,7 @@ func drawFill(list []source.Pod, demand float64, key engine.Key) []source.Pod {
 		pod.Arrival = 0
 		pod.Duration = state.RunsForever
 		pods = append(pods, pod)
-		asked = asked + float64(pod.GPUMilli)
+		asked += float64(pod.GPUMilli)
 	}
 	return pods
 }

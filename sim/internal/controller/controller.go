@@ -105,8 +105,8 @@ func (c *Controller[K]) advance(t *task[K]) {
 		return
 	}
 	batch := t.plan.requests[t.requests:t.plan.ends[t.batches]]
-	t.batches = t.batches + 1
-	t.requests = t.requests + len(batch)
+	t.batches++
+	t.requests += len(batch)
 	t.inFlight = len(batch)
 	for i := range batch {
 		c.call.Send(c.client, sent[K]{&batch[i], t})

@@ -91,10 +91,8 @@ func unlessGone(err error) error {
 
 // CreatePod returns the request that creates a wanted pod, and charges its waiting to cause.
 func (c *Controller[K]) CreatePod(pod state.PodRef, claims []state.ClaimRef, cause record.Cause, created func()) Request {
-	r := Call(
-		apiserver.Create,
-		apiserver.Pods,
-	).Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
+	r := Call(apiserver.Create, apiserver.Pods).
+		Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
 	r.Sent = func() { c.Waits.Work(pod, record.StageCreate, record.CauseAPILatency) }
 	r.Done = func(err error) error {
 		if err != nil {
@@ -110,8 +108,6 @@ func (c *Controller[K]) CreatePod(pod state.PodRef, claims []state.ClaimRef, cau
 
 // DeletePod returns the request that deletes a pod, and gives the reason if it had not finished.
 func DeletePod(pod state.PodRef, reason string) Request {
-	return Call(
-		apiserver.Delete,
-		apiserver.Pods,
-	).Serving(func(store *apiserver.Store) error { return store.DeletePod(pod, reason) })
+	return Call(apiserver.Delete, apiserver.Pods).
+		Serving(func(store *apiserver.Store) error { return store.DeletePod(pod, reason) })
 }

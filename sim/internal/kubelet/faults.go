@@ -19,10 +19,10 @@ const (
 	volumeIsLost obstacle = "its volume was lost with a disk"
 )
 
-func (k *Kubelets) isDown(node cluster.NodeID) bool { return k.cluster.Status(node)&cluster.Down != 0 }
+func (k *kubelets) isDown(node cluster.NodeID) bool { return k.cluster.Status(node)&cluster.Down != 0 }
 
 // block records that a pod waits for an obstacle to go.
-func (k *Kubelets) block(ref state.PodRef, why obstacle) {
+func (k *kubelets) block(ref state.PodRef, why obstacle) {
 	cause := record.CauseKubelet
 	if why == volumeIsLost {
 		cause = record.CauseDiskCapacity
@@ -31,23 +31,20 @@ func (k *Kubelets) block(ref state.PodRef, why obstacle) {
 	k.Waits.Explain(ref, why)
 }
 
-func (k *Kubelets) hasLostVolume(pod *state.Pod) bool {
+func (k *kubelets) hasLostVolume(pod *state.Pod) bool {
 	return slices.ContainsFunc(pod.Claims, func(ref state.ClaimRef) bool {
 		return k.cluster.Claims.Get(ref).Phase == record.ClaimLost
 	})
 }
 
-// SetDown powers nodes off, or on again. Their containers die with them. Afterwards
+// setDown powers nodes off, or on again. Their containers die with them. Afterwards
 // a pod that runs for ever is restarted in place, and any other that had begun has failed.
-func (k *Kubelets) SetDown(nodes []cluster.NodeID, down bool) {
-	hit := make([]bool, len(k.nodes))
+func (k *kubelets) setDown(nodes []cluster.NodeID, down bool) {
 	for _, node := range nodes {
-		hit[node] = true
 		change := apiserver.NodeEvent{Status: cluster.Down, On: down}
 		k.cluster.SetStatus(node, change.Apply(k.cluster.Status(node)))
 	}
-	isHit := func(pod *state.Pod) bool { return pod.Node != cluster.NoNode && hit[pod.Node] && pod.Exists() }
-	for _, ref := range k.cluster.Pods.Select(isHit) {
+	for _, ref := range k.cluster.PodsOn(nodes...) {
 		pod := k.cluster.Pods.Get(ref)
 		t := k.interrupt(ref, pod)
 		if down {
@@ -60,7 +57,7 @@ func (k *Kubelets) SetDown(nodes []cluster.NodeID, down bool) {
 }
 
 // restartPod takes up a pod whose node has just come back.
-func (k *Kubelets) restartPod(t task, pod *state.Pod) {
+func (k *kubelets) restartPod(t task, pod *state.Pod) {
 	k.Waits.Explain(t.pod, nil)
 	switch {
 	case pod.Deleting:
@@ -78,8 +75,8 @@ func (k *Kubelets) restartPod(t task, pod *state.Pod) {
 	}
 }
 
-// LoseVolume fails a pod whose data has gone, if it is on a working node.
-func (k *Kubelets) LoseVolume(ref state.PodRef) {
+// loseVolume fails a pod whose data has gone, if it is on a working node.
+func (k *kubelets) loseVolume(ref state.PodRef) {
 	pod := k.cluster.Pods.Get(ref)
 	if pod != nil && pod.Admitted && !pod.Deleting && !k.isDown(pod.Node) {
 		k.report(status{task: k.interrupt(ref, pod), kind: lostVolume})

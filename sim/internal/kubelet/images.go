@@ -37,7 +37,7 @@ type pullQueue struct {
 	waiting pqueue.Ring[*pull]
 }
 
-func (k *Kubelets) startPuller() {
+func (k *kubelets) startPuller() {
 	if takes, constant := k.config.ImagePullTime.Constant(); constant && takes == 0 {
 		return
 	}
@@ -50,7 +50,7 @@ func (k *Kubelets) startPuller() {
 }
 
 // pullImages moves a pod on to the runtime once its node has all its images. It asks for one at a time.
-func (k *Kubelets) pullImages(t task) {
+func (k *kubelets) pullImages(t task) {
 	pod, _ := k.lookUp(t)
 	if pod == nil {
 		return
@@ -70,7 +70,7 @@ func (k *Kubelets) pullImages(t task) {
 }
 
 // missingImage returns the pull of the first image that a node lacks, which it queues if that is new.
-func (k *Kubelets) missingImage(node cluster.NodeID, class *cluster.Class) *pull {
+func (k *kubelets) missingImage(node cluster.NodeID, class *cluster.Class) *pull {
 	if k.queues == nil {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (k *Kubelets) missingImage(node cluster.NodeID, class *cluster.Class) *pull
 }
 
 // beginPulls starts as many of a node's waiting pulls as may run at once.
-func (k *Kubelets) beginPulls(node cluster.NodeID) {
+func (k *kubelets) beginPulls(node cluster.NodeID) {
 	q := &k.queues[node]
 	for q.active < int(k.config.ParallelPulls) && q.waiting.Len() > 0 {
 		q.active++
@@ -108,7 +108,7 @@ func (k *Kubelets) beginPulls(node cluster.NodeID) {
 	}
 }
 
-func (k *Kubelets) finishPull(p *pull) {
+func (k *kubelets) finishPull(p *pull) {
 	waiters := p.waiters
 	p.waiters = nil
 	p.done = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/pqueue"
 	"github.com/ksim/ksim/sim/internal/prefetch"
@@ -18,13 +19,13 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// Kubelets is the actor.
-type Kubelets struct {
+// kubelets is the actor.
+type kubelets struct {
 	apiserver.Env
 	config  scenario.Kubelet
 	cluster *state.Cluster
 	nodes   []node
-	pods    state.Column[state.Pod, progress]
+	pods    *state.Column[state.Pod, progress]
 
 	setUp, runtimeDone, noticed *engine.Action[task]
 	puller
@@ -59,9 +60,15 @@ type task struct {
 	epoch uint32
 }
 
-// Start adds the kubelets to a run.
-func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster) *Kubelets {
-	k := &Kubelets{Env: env, config: config, cluster: c, nodes: make([]node, len(c.Nodes()))}
+// Start adds the kubelets to a run. They report their start-up probes to probes, unless that is nil.
+func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster, probes func(*record.ProbeHit) error) actor.Hooks {
+	k := &kubelets{
+		Env:     env,
+		config:  config,
+		cluster: c,
+		nodes:   state.NewNodeColumn[node](env.Columns.Nodes, 1),
+		pods:    state.NewColumn[progress](env.Columns.Pods),
+	}
 	offsets := env.Draws.Name("relist")
 	for i := range k.nodes {
 		k.nodes[i] = node{
@@ -75,14 +82,13 @@ func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster) *Kubele
 	k.setUp = engine.NewAction(env.Engine, k.pullImages)
 	k.startPuller()
 	k.startReporter()
-	env.API.OnPodPrefetch(k.pods.Prefetch)
-	env.API.OnNodePrefetch(func(id cluster.NodeID) { prefetch.Value(&k.nodes[id]) })
 	env.API.WatchPodsByNode("kubelet", apiserver.PodBound|apiserver.PodDeleting, k.podChanged)
-	return k
+	k.sendProbes(probes)
+	return actor.Hooks{PowerChanged: k.setDown, VolumeLost: k.loseVolume}
 }
 
 // lookUp returns a task's pod and its progress, or nil if the pod has gone or was interrupted since the task began.
-func (k *Kubelets) lookUp(t task) (*state.Pod, *progress) {
+func (k *kubelets) lookUp(t task) (*state.Pod, *progress) {
 	if p := k.pods.Get(t.pod); p != nil && p.epoch == t.epoch {
 		if pod := k.cluster.Pods.Get(t.pod); pod != nil && pod.Exists() {
 			return pod, p
@@ -93,7 +99,7 @@ func (k *Kubelets) lookUp(t task) (*state.Pod, *progress) {
 
 // lookAhead prefetches for an action's next step. Hundreds of other pods
 // have had their turn since that pod's last, and pushed it out of the processor's cache.
-func (k *Kubelets) lookAhead(steps *engine.Action[task]) {
+func (k *kubelets) lookAhead(steps *engine.Action[task]) {
 	if next, ok := steps.Next(); ok {
 		k.pods.Prefetch(next.pod)
 		k.cluster.Pods.PrefetchAlone(next.pod)
@@ -103,7 +109,7 @@ func (k *Kubelets) lookAhead(steps *engine.Action[task]) {
 }
 
 // interrupt cancels whatever is under way for a pod, and returns a task for what follows.
-func (k *Kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
+func (k *kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
 	p := k.pods.Get(ref)
 	if p == nil {
 		p = k.pods.Reset(ref)
@@ -113,7 +119,7 @@ func (k *Kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
 	return task{ref, pod.Node, p.epoch}
 }
 
-func (k *Kubelets) podChanged(ev apiserver.PodEvent) {
+func (k *kubelets) podChanged(ev apiserver.PodEvent) {
 	pod := k.cluster.Pods.Get(ev.Pod)
 	if pod == nil || !pod.Exists() {
 		return
@@ -135,7 +141,7 @@ func (k *Kubelets) podChanged(ev apiserver.PodEvent) {
 }
 
 // admit rejects a pod that does not fit the node's true state, and otherwise begins to start it.
-func (k *Kubelets) admit(ref state.PodRef, pod *state.Pod) {
+func (k *kubelets) admit(ref state.PodRef, pod *state.Pod) {
 	t := k.interrupt(ref, pod)
 	k.probe(t, record.ProbeConfigChange)
 	if !pod.Admitted {
@@ -158,12 +164,12 @@ func (k *Kubelets) admit(ref state.PodRef, pod *state.Pod) {
 }
 
 // stop ends a deleted pod's containers, which the next relist notices.
-func (k *Kubelets) stop(ref state.PodRef, pod *state.Pod) {
+func (k *kubelets) stop(ref state.PodRef, pod *state.Pod) {
 	k.reportLater.At(k.nextRelist(pod.Node, k.Engine.Now()), status{task: k.interrupt(ref, pod), kind: stopped})
 }
 
 // nextRelist returns when a node's kubelet notices what happened at a time.
-func (k *Kubelets) nextRelist(id cluster.NodeID, at engine.Time) engine.Time {
+func (k *kubelets) nextRelist(id cluster.NodeID, at engine.Time) engine.Time {
 	period := k.config.RelistPeriod
 	if period == 0 {
 		return at

@@ -17,13 +17,13 @@ type prober struct {
 	due  *engine.Action[probeDue]
 }
 
-// SendProbes makes the kubelets report their probes to sink, unless that is nil.
-func (k *Kubelets) SendProbes(sink func(*record.ProbeHit) error) {
+// sendProbes makes the kubelets report their probes to sink, unless that is nil.
+func (k *kubelets) sendProbes(sink func(*record.ProbeHit) error) {
 	k.sink = sink
 	k.due = engine.NewAction(k.Engine, func(p probeDue) { k.probe(p.task, p.probe) }, engine.Background)
 }
 
-func (k *Kubelets) probe(t task, probe record.Probe) {
+func (k *kubelets) probe(t task, probe record.Probe) {
 	if k.sink == nil {
 		return
 	}
@@ -45,7 +45,7 @@ func (k *Kubelets) probe(t task, probe record.Probe) {
 }
 
 // probeFirstStart schedules the probes of a pod whose sandbox and first container will start at the given times.
-func (k *Kubelets) probeFirstStart(t task, sandbox, container engine.Time) {
+func (k *kubelets) probeFirstStart(t task, sandbox, container engine.Time) {
 	if k.sink == nil {
 		return
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // askForSlot queues a pod for the node's container runtime.
-func (k *Kubelets) askForSlot(t task, pod *state.Pod) {
+func (k *kubelets) askForSlot(t task, pod *state.Pod) {
 	n := &k.nodes[t.node]
 	if n.freeSlots == 0 {
 		k.Waits.Wait(t.pod, record.StageKubelet, record.CauseKubelet)
@@ -19,7 +19,7 @@ func (k *Kubelets) askForSlot(t task, pod *state.Pod) {
 
 // enterRuntime starts what comes next: the sandbox if there is none, and then
 // either one init container or all the others.
-func (k *Kubelets) enterRuntime(t task, pod *state.Pod) {
+func (k *kubelets) enterRuntime(t task, pod *state.Pod) {
 	k.Waits.Work(t.pod, record.StageKubelet, record.CauseKubelet)
 	started := int(k.pods.Get(t.pod).started)
 	spec := pod.Class.Spec
@@ -42,7 +42,7 @@ func (k *Kubelets) enterRuntime(t task, pod *state.Pod) {
 }
 
 // leaveRuntime hands a pod's place in the runtime to the next that waits.
-func (k *Kubelets) leaveRuntime(t task) {
+func (k *kubelets) leaveRuntime(t task) {
 	k.lookAhead(k.runtimeDone)
 	if _, p := k.lookUp(t); p != nil {
 		p.started++
@@ -61,7 +61,7 @@ func (k *Kubelets) leaveRuntime(t task) {
 }
 
 // noticeStart is the relist that finds a pod's latest containers started.
-func (k *Kubelets) noticeStart(t task) {
+func (k *kubelets) noticeStart(t task) {
 	k.lookAhead(k.noticed)
 	pod, p := k.lookUp(t)
 	if pod == nil {

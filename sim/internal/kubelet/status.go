@@ -41,7 +41,7 @@ type reporter struct {
 	reportLater *engine.Action[status]
 }
 
-func (k *Kubelets) startReporter() {
+func (k *kubelets) startReporter() {
 	k.exited = engine.NewAction(k.Engine, k.noticeExit, engine.Driving)
 	k.reportLater = engine.NewAction(k.Engine, k.report)
 	k.status = apiserver.NewCall(k.API, apiserver.Route[status]{
@@ -62,7 +62,7 @@ func (k *Kubelets) startReporter() {
 	})
 }
 
-func (k *Kubelets) noticeExit(t task) {
+func (k *kubelets) noticeExit(t task) {
 	// This prefetches more than lookAhead does, since every actor will hear of an exit.
 	if next, ok := k.exited.Next(); ok {
 		k.cluster.Pods.Prefetch(next.pod)
@@ -71,7 +71,7 @@ func (k *Kubelets) noticeExit(t task) {
 	k.report(status{task: t, kind: exited})
 }
 
-func (k *Kubelets) report(s status) {
+func (k *kubelets) report(s status) {
 	if pod, _ := k.lookUp(s.task); pod == nil {
 		return
 	}
@@ -82,7 +82,7 @@ func (k *Kubelets) report(s status) {
 }
 
 // write applies an update as it reaches the API server.
-func (k *Kubelets) write(store *apiserver.Store, s status) error {
+func (k *kubelets) write(store *apiserver.Store, s status) error {
 	pod, _ := k.lookUp(s.task)
 	phase, reason := record.PhaseFailed, ""
 	switch {
@@ -108,7 +108,7 @@ func (k *Kubelets) write(store *apiserver.Store, s status) error {
 
 // reported looks out for the exit only once Running is through, so that a pod
 // whose container has already exited still counts as started.
-func (k *Kubelets) reported(s status, err error) {
+func (k *kubelets) reported(s status, err error) {
 	if errors.Is(err, apiserver.ErrUnavailable) {
 		k.Waits.Wait(s.pod, record.StageKubelet, record.CauseAPILatency)
 		k.reportLater.After(statusRetry, s)
@@ -121,7 +121,7 @@ func (k *Kubelets) reported(s status, err error) {
 }
 
 // awaitExit schedules the relist that will find a running pod's containers exited.
-func (k *Kubelets) awaitExit(t task) {
+func (k *kubelets) awaitExit(t task) {
 	pod, p := k.lookUp(t)
 	if pod.Duration == state.RunsForever {
 		return

@@ -67,12 +67,8 @@ func (c *Cluster) checkDisks(recount *cluster.State) error {
 		counted := c.FreeDisk(cluster.NodeID(i))
 		found := recount.FreeDisk(cluster.NodeID(i))
 		if !slices.Equal(counted, found) || len(found) > 0 && slices.Min(found) < 0 {
-			return fmt.Errorf(
-				"node %s is counted as having %v bytes of disk free, and its volumes leave %v",
-				node.Name,
-				counted,
-				found,
-			)
+			return fmt.Errorf("node %s is counted as having %v bytes of disk free, and its volumes leave %v",
+				node.Name, counted, found)
 		}
 	}
 	return nil
@@ -84,13 +80,8 @@ func Matches(counted, recount *cluster.View) error {
 		node := cluster.NodeID(i)
 		for r, name := range counted.Resources() {
 			if was, is := counted.Use(node, cluster.Resource(r)), recount.Use(node, cluster.Resource(r)); was != is {
-				return fmt.Errorf(
-					"node %s is counted as holding %d of %s, but its pods add up to %d",
-					described.Name,
-					was.Requested,
-					name,
-					is.Requested,
-				)
+				return fmt.Errorf("node %s is counted as holding %d of %s, but its pods add up to %d",
+					described.Name, was.Requested, name, is.Requested)
 			}
 		}
 		if counted.Scored(node) != recount.Scored(node) || !slices.Equal(counted.FreeGPUs(node), recount.FreeGPUs(node)) {

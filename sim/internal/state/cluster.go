@@ -80,7 +80,7 @@ func (c *Cluster) Want(spec PodSpec, since engine.Time) (PodRef, *Pod) {
 	pod.Deleted = engine.Never
 	if gang := spec.Gang; gang != nil {
 		gang.ID = cmp.Or(gang.ID, pod.UID)
-		gang.Size = gang.Size + 1
+		gang.Size++
 	}
 	return ref, pod
 }

@@ -60,12 +60,10 @@ func (im *Import) indexStorage() {
 		claims:       map[name]*corev1.PersistentVolumeClaim{},
 		volumes:      map[string]*corev1.PersistentVolume{},
 		classesNamed: map[string]*storagev1.StorageClass{},
-		LocalClasses: slices.Clone(
-			im.scenario.StorageClasses,
-		),
-		held:     map[string][]heldVolume{},
-		restored: map[name]state.ClaimRef{},
-		usedBy:   map[name]cluster.WorkloadID{},
+		LocalClasses: slices.Clone(im.scenario.StorageClasses),
+		held:         map[string][]heldVolume{},
+		restored:     map[name]state.ClaimRef{},
+		usedBy:       map[name]cluster.WorkloadID{},
 	}
 	for i := range im.StorageClasses {
 		class := &im.StorageClasses[i]
@@ -229,15 +227,13 @@ func (im *Import) restoreClaims(store *apiserver.Store, groups []string) {
 			workload = im.total.ID
 		}
 		im.restored[nameOf(&claim.ObjectMeta)] = store.RestoreClaim(state.Claim{
-			VolumeRequest: im.request(
-				&claim.Spec,
-			),
-			Template: &cluster.Template{Workload: workload, Namespace: claim.Namespace},
-			Title:    claim.Name,
-			PodName:  state.Name{Index: state.NoIndex},
-			Node:     node,
-			Volume:   volume,
-			Draws:    im.draws.Name("claims").Name(nameOf(&claim.ObjectMeta).String()),
+			VolumeRequest: im.request(&claim.Spec),
+			Template:      &cluster.Template{Workload: workload, Namespace: claim.Namespace},
+			Title:         claim.Name,
+			PodName:       state.Name{Index: state.NoIndex},
+			Node:          node,
+			Volume:        volume,
+			Draws:         im.draws.Name("claims").Name(nameOf(&claim.ObjectMeta).String()),
 		})
 	}
 	for i := range im.Nodes {

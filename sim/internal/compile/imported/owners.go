@@ -118,12 +118,8 @@ func (im *Import) listDeployments() {
 	}
 	for i := range im.ReplicationControllers {
 		if rc := &im.ReplicationControllers[i]; rc.Spec.Template != nil {
-			o := im.addOwner(
-				"ReplicationController",
-				&rc.ObjectMeta,
-				labels.SelectorFromSet(rc.Spec.Selector),
-				rc.Spec.Template,
-			)
+			o := im.addOwner("ReplicationController",
+				&rc.ObjectMeta, labels.SelectorFromSet(rc.Spec.Selector), rc.Spec.Template)
 			o.runAsSet(scenario.KindDeployment, rc.Spec.Replicas)
 			o.strategy = "of a ReplicationController"
 		}

@@ -62,11 +62,8 @@ func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) 
 			c.bookNextFiring(ev.Set, ev.At)
 		}
 	})
-	env.API.WatchJobs(
-		"cronjob",
-		apiserver.JobCreated|apiserver.JobFinished|apiserver.JobDeleting|apiserver.JobDeleted,
-		c.jobChanged,
-	)
+	env.API.WatchJobs("cronjob",
+		apiserver.JobCreated|apiserver.JobFinished|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
 	return actor.Hooks{}
 }
 

@@ -14,8 +14,8 @@ import (
 // submit is the one action that no event can ask for.
 const submit scenario.Action = "submit"
 
-// Submit creates a topology's pods, each as large as the plan's largest container.
-func (c *Client) Submit(id cluster.SetID) {
+// submitTopology creates a topology's pods, each as large as the plan's largest container.
+func (c *client) submitTopology(id cluster.SetID) {
 	t := c.topologies[id]
 	a := t.begin(submit)
 	t.setPlan(t.First, false)
@@ -33,8 +33,8 @@ func (c *Client) Submit(id cluster.SetID) {
 	t.advance()
 }
 
-// Act carries out an update, a restart or a kill.
-func (c *Client) Act(id cluster.SetID, e *scenario.Event) {
+// act carries out an update, a restart or a kill.
+func (c *client) act(id cluster.SetID, e *scenario.Event) {
 	t := c.topologies[id]
 	switch {
 	case t.plan == nil:

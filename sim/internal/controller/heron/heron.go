@@ -11,39 +11,16 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
-	"github.com/ksim/ksim/sim/internal/packing"
 	"github.com/ksim/ksim/sim/internal/state"
-	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// Spec is what never changes about a topology.
-type Spec struct {
-	*scenario.Workload
-	// Name is that of this copy of the workload.
-	Name   string
-	Packer *packing.Topology
-	// First is the plan that is submitted.
-	First packing.Plan
-	// MakePod returns a pod for a container. attempt counts the pods that the container has had so far.
-	MakePod func(index, attempt int, size packing.Resources) state.PodSpec
-	Log     Log
-}
-
-// Log is told what is done to one topology. It is how a run is measured.
-type Log interface {
-	// Began gives an action's row, which goes on changing until the action ends.
-	Began(*record.TopologyAction)
-	// Wanted says that a pod belongs to the topology.
-	Wanted(state.PodRef)
-	// Planned lists the indexes of the pods that must run, and none once the topology is gone.
-	Planned(pods []int, paused bool)
-}
-
-// Client is the actor.
-type Client struct {
+// client is the actor.
+type client struct {
 	apiserver.Env
 	topologies map[cluster.SetID]*topology
 	slotOfPod  map[state.PodRef]*slot
@@ -53,15 +30,22 @@ type Client struct {
 }
 
 // Start adds the client to a run.
-func Start(env apiserver.Env, specs map[cluster.SetID]Spec) *Client {
-	c := &Client{
+func Start(env apiserver.Env, work *workload.Model) actor.Hooks {
+	c := &client{
 		Env:        env,
 		topologies: map[cluster.SetID]*topology{},
 		slotOfPod:  map[state.PodRef]*slot{},
 		bucket:     apiserver.NewClient(1e9, math.MaxInt32), // in effect, no rate limit
 	}
-	for id, spec := range specs {
-		c.topologies[id] = &topology{Spec: spec, Client: c, slots: map[int]*slot{}, attempts: map[int]int{}}
+	book := newLogBook(env)
+	for _, spec := range work.Topologies {
+		c.topologies[spec.ID] = &topology{
+			Topology: spec,
+			Log:      book.newLog(spec),
+			client:   c,
+			slots:    map[int]*slot{},
+			attempts: map[int]int{},
+		}
 	}
 	c.timer = engine.NewAction(env.Engine, func(do func()) { do() }, engine.Driving)
 	c.call = apiserver.NewCall(env.API, apiserver.Route[*controller.Request]{
@@ -72,10 +56,28 @@ func Start(env apiserver.Env, specs map[cluster.SetID]Spec) *Client {
 	})
 	const changes = apiserver.PodRunning | apiserver.PodFinished | apiserver.PodDeleting | apiserver.PodDeleted
 	env.API.WatchPods("topology", changes, c.podChanged)
-	return c
+	return actor.Hooks{
+		Events: map[scenario.Action]actor.Handler{
+			scenario.Update:  c.handle,
+			scenario.Restart: c.handle,
+			scenario.Kill:    c.handle,
+		},
+		SubmitTopology: c.submitTopology,
+		Metrics:        book.metrics(),
+		Tables:         book.addTable,
+		Warnings:       warnings,
+	}
 }
 
-func (c *Client) podChanged(ev apiserver.PodEvent) {
+// handle always counts as a hit, since a refusal has a row and a warning of its own.
+func (c *client) handle(e *actor.Event) (end func(), hit bool) {
+	for _, id := range e.Target.Sets {
+		c.act(id, e.Event)
+	}
+	return nil, true
+}
+
+func (c *client) podChanged(ev apiserver.PodEvent) {
 	s := c.slotOfPod[ev.Pod]
 	if s == nil {
 		return

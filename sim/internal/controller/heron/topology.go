@@ -6,6 +6,7 @@ import (
 
 	"github.com/ksim/ksim/sim/internal/packing"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -15,8 +16,9 @@ const master = 0
 
 // topology is what the client knows of one topology.
 type topology struct {
-	Spec
-	*Client
+	*workload.Topology
+	Log *topologyLog
+	*client
 	// plan is nil before the submission, and once the topology is gone.
 	plan   packing.Plan
 	paused bool

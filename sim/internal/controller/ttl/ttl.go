@@ -22,11 +22,8 @@ type cleaner struct {
 func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c := &cleaner{cache: map[state.JobKey]state.JobStatus{}}
 	c.Controller = controller.New(env, "ttl", config, controller.DefaultRetry(), c.sync)
-	env.API.WatchJobs(
-		"ttl",
-		apiserver.JobFinished|apiserver.JobTTLChanged|apiserver.JobDeleting|apiserver.JobDeleted,
-		c.jobChanged,
-	)
+	env.API.WatchJobs("ttl",
+		apiserver.JobFinished|apiserver.JobTTLChanged|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
 	return actor.Hooks{}
 }
 

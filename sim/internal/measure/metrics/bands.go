@@ -71,10 +71,7 @@ func (maps requestMaps) finish(end engine.Time, cutOff bool) record.NodeMap {
 		return record.NodeMap{}
 	}
 	return record.NodeMap{
-		CPU: maps[cluster.CPU].Finish(
-			end,
-			cutOff,
-		),
+		CPU:    maps[cluster.CPU].Finish(end, cutOff),
 		Memory: maps[cluster.Memory].Finish(end, cutOff),
 		GPU:    maps[cluster.GPU].Finish(end, cutOff),
 	}

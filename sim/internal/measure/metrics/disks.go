@@ -34,12 +34,8 @@ func (u *usage) startDisks(sampler *timeline.Sampler, smallest cluster.Compute) 
 		smallest:  smallest,
 		byGroup:   state.NewNodeColumn[timeline.PeakGauge](&u.cluster.NodeColumns, groups),
 		diskNodes: state.NewNodeColumn[diskNode](&u.cluster.NodeColumns, 1),
-		bands: newBandMap(
-			u.engine,
-			nodes,
-			func(n *cluster.Node) bool { return len(n.Disks) > 0 },
-		),
-		scratch: make([]int64, groups),
+		bands:     newBandMap(u.engine, nodes, func(n *cluster.Node) bool { return len(n.Disks) > 0 }),
+		scratch:   make([]int64, groups),
 	}
 	sampler.Share(record.DiskUtilization, &u.used.always, &u.capacity.always)
 }
@@ -55,8 +51,8 @@ func (u *usage) disksChanged(node cluster.NodeID) {
 		if capacity := u.cluster.DiskCapacity(node, i); capacity > 0 {
 			used := capacity - u.cluster.FreeDisk(node)[i]
 			u.scratch[disk.Group] += used
-			is.used = is.used + used
-			is.capacity = is.capacity + capacity
+			is.used += used
+			is.capacity += capacity
 		}
 	}
 	left := func(r cluster.Resource) int64 { return u.cluster.Use(node, r).Free() }

@@ -63,9 +63,7 @@ func formulas() map[string]formula {
 		"binds_per_s": ofTally(func(t *tally, i *interval) float64 {
 			return float64(t.count[measuredBinds]) / i.to.Sub(i.window.From).Seconds()
 		}),
-		"startup_mean_s": ofTally(
-			func(t *tally, _ *interval) float64 { return t.samples[startupTime].happened().mean() },
-		),
+		"startup_mean_s":     ofTally(func(t *tally, _ *interval) float64 { return t.samples[startupTime].happened().mean() }),
 		"startup_p50_s":      quantile(startupTime, 0.5),
 		"startup_p90_s":      quantile(startupTime, 0.9),
 		"startup_p99_s":      quantile(startupTime, 0.99),

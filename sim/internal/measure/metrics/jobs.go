@@ -119,25 +119,19 @@ func (r *Recorder) retireJob(job *state.Job) {
 	}
 	if r.Sink.Job != nil {
 		r.failOn(r.Sink.Job(&record.Job{
-			UID: uint64(
-				job.UID,
-			),
-			Namespace: job.Namespace,
-			Name:      job.Name,
-			Workload:  r.nameOf(job.Workload),
-			Measured:  measured,
-			Outcome:   job.Status.Outcome,
-			Reason:    job.Reason,
-			Pods:      job.PodsCreated,
-			Created: record.Time(
-				job.Created,
-			),
-			Started:  record.Time(job.Started),
-			Finished: record.Time(job.Finished),
-			Reported: record.Time(job.Reported),
-			Expires: record.Time(
-				job.Expires,
-			),
+			UID:             uint64(job.UID),
+			Namespace:       job.Namespace,
+			Name:            job.Name,
+			Workload:        r.nameOf(job.Workload),
+			Measured:        measured,
+			Outcome:         job.Status.Outcome,
+			Reason:          job.Reason,
+			Pods:            job.PodsCreated,
+			Created:         record.Time(job.Created),
+			Started:         record.Time(job.Started),
+			Finished:        record.Time(job.Finished),
+			Reported:        record.Time(job.Reported),
+			Expires:         record.Time(job.Expires),
 			DeleteRequested: record.Time(job.DeleteRequested),
 			Deleted:         record.Time(job.Deleted),
 		}))

@@ -49,13 +49,10 @@ func (u *usage) start(env apiserver.Env, c *state.Cluster, config Config) {
 	resources := len(c.Resources())
 	nodes := len(c.Nodes())
 	*u = usage{
-		engine:  env.Engine,
-		cluster: c,
-		window:  env.Measured,
-		byNode: state.NewNodeColumn[timeline.PeakGauge](
-			env.Columns.Nodes,
-			resources,
-		),
+		engine:      env.Engine,
+		cluster:     c,
+		window:      env.Measured,
+		byNode:      state.NewNodeColumn[timeline.PeakGauge](env.Columns.Nodes, resources),
 		nodes:       state.NewNodeColumn[nodeUsage](env.Columns.Nodes, 1),
 		requested:   make([]level, resources),
 		allocatable: make([]level, resources),
@@ -94,11 +91,8 @@ func (u *usage) nodeChanged(node cluster.NodeID) {
 			gauges[r].Add(now, delta)
 			if u.cluster.Use(node, cluster.Resource(r)).Requested < 0 { // Pods may bypass the check that they fit.
 				u.engine.Fail(
-					input.Errorf(
-						"the requests for %s on node %s add up to more than 64 bits hold; make them smaller",
-						u.cluster.Resources()[r],
-						u.cluster.Nodes()[node].Name,
-					),
+					input.Errorf("the requests for %s on node %s add up to more than 64 bits hold; make them smaller",
+						u.cluster.Resources()[r], u.cluster.Nodes()[node].Name),
 				)
 			}
 			u.add(&u.requested[r], delta)
