@@ -25,6 +25,7 @@ func bottleneckCommand() *cobra.Command {
 			if steps < 1 {
 				return input.Errorf("--steps must be at least 1, not %d", steps)
 			}
+			from.metrics = []string{metric}
 			in, err := from.load(cmd, args[0])
 			if err != nil {
 				return err

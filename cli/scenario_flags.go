@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/scenarios"
@@ -22,6 +24,8 @@ import (
 type scenarioFlags struct {
 	seed int64
 	sets []string
+	// metrics holds the values of --metric, in the commands that have it.
+	metrics []string
 }
 
 func (f *scenarioFlags) register(cmd *cobra.Command) {
@@ -68,5 +72,23 @@ func (f *scenarioFlags) loadScenario(cmd *cobra.Command, name string) (sim.Input
 	default:
 		in.Scenario, err = scenario.Load(name, sets...)
 	}
+	if err == nil {
+		in.Scenario, err = f.nameMetrics(in.Scenario)
+	}
 	return in, err
+}
+
+// nameMetrics adds to import.metrics those of imported controllers that --metric names.
+func (f *scenarioFlags) nameMetrics(sc *scenario.Scenario) (*scenario.Scenario, error) {
+	named := catalog.OfControllers(f.metrics)
+	if sc.Import == nil || len(named) == 0 {
+		return sc, nil
+	}
+	names := slices.Clone(sc.Import.Metrics)
+	for _, metric := range named {
+		names = append(names, metric.FullName)
+	}
+	slices.Sort(names)
+	list, _ := json.Marshal(slices.Compact(names)) // A list of texts in JSON is one in TOML too.
+	return sc.With("import.metrics=" + string(list))
 }

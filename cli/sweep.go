@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/internal/study/sweep"
@@ -15,7 +16,7 @@ import (
 type sweepFlags struct {
 	from                   scenarioFlags
 	to                     outputFlags
-	varies, metrics        []string
+	varies                 []string
 	seeds, parallel, tasks int
 	shard                  string
 	slurm                  bool
@@ -54,7 +55,7 @@ func sweepCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.varies, "vary", nil, "try each value in `KEY=A,B,...` (repeatable)")
 	flags.IntVar(&f.seeds, "seeds", 1, "run each combination with `N` seeds, counting up from the scenario's")
-	flags.StringArrayVar(&f.metrics, "metric", nil,
+	flags.StringArrayVar(&f.from.metrics, "metric", nil,
 		"plot and describe the metric `M` (repeatable; default: those that vary)")
 	flags.IntVar(&f.parallel, "parallel", 0, "do `N` runs at once (default: all cores, or 1 in each Slurm task)")
 	flags.StringVar(&f.shard, "shard", "", "do only part `I/N` of the runs, with I from 0, and do not merge")
@@ -103,7 +104,7 @@ func (f *sweepFlags) grid(cmd *cobra.Command, scenario string) (*sweep.Sweep, er
 	if err != nil {
 		return nil, err
 	}
-	return sweep.New(cmd.Context(), base, varies, f.seeds, f.metrics)
+	return sweep.New(cmd.Context(), base, varies, f.seeds, f.from.metrics)
 }
 
 // taskArgs returns the arguments that give a Slurm task the same sweep.
@@ -116,6 +117,9 @@ func (f *sweepFlags) taskArgs(s *sweep.Sweep, scenario string) []string {
 	}
 	for _, set := range f.from.sets {
 		args = append(args, "--set="+set)
+	}
+	for _, metric := range catalog.OfControllers(f.from.metrics) { // These change what a run reports.
+		args = append(args, "--metric="+metric.FullName)
 	}
 	for _, vary := range f.varies {
 		args = append(args, "--vary="+vary)

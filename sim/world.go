@@ -91,7 +91,7 @@ func (w *world) newEnv(draws engine.Key) apiserver.Env {
 	if sc.TimelineStep != nil {
 		env.Timeline.FixStep(*sc.TimelineStep)
 	}
-	env.Waits = waits.New(env.Engine, env.Timeline)
+	env.Waits = waits.New(env.Engine, env.Timeline, env.Columns.Pods)
 	return env
 }
 

@@ -28,7 +28,13 @@ func NewTally(e *experiment.Experiment) *Tally {
 // Metrics lists the metrics that any of some runs has. Runs differ in them when
 // they differ in their workloads.
 func Metrics(runs ...record.Result) []catalog.Named {
-	return catalog.Names(workloads(runs...))
+	var names []string
+	for _, run := range runs {
+		for _, metric := range run.Metrics {
+			names = append(names, metric.Name)
+		}
+	}
+	return append(catalog.Names(workloads(runs...)), catalog.OfControllers(names)...)
 }
 
 // workloads names those of some runs. The first of a run's Startup is skipped, since it covers all pods.

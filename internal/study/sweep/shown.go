@@ -3,7 +3,6 @@ package sweep
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
@@ -23,18 +22,27 @@ func (s *Sweep) checkWanted() error {
 		for _, t := range sc.Traces {
 			workloads = append(workloads, t.Name)
 		}
-		if sc.Import == nil {
-			continue
-		}
-		// Only a run names the workloads of an import, so the merge checks these.
-		for _, name := range s.wanted {
-			if rest, ok := strings.CutPrefix(name, "workloads."); ok {
-				workloads = append(workloads, rest[:max(strings.LastIndex(rest, "."), 0)])
-			}
+		if sc.Import != nil {
+			workloads = append(workloads, "imported")
 		}
 	}
 	slices.Sort(workloads)
-	return checkMetrics(s.wanted, catalog.Names(slices.Compact(workloads)))
+	return checkMetrics(s.wanted, append(catalog.Names(slices.Compact(workloads)), catalog.OfControllers(s.namedMetrics())...))
+}
+
+// namedMetrics lists those that the scenarios name, since a run has an imported controller's only then.
+func (s *Sweep) namedMetrics() []string {
+	var names []string
+	for i := range s.Variants {
+		sc := s.Variants[i].Scenario()
+		for _, e := range sc.Expect {
+			names = append(names, e.Metric)
+		}
+		if sc.Import != nil {
+			names = append(names, sc.Import.Metrics...)
+		}
+	}
+	return names
 }
 
 func checkMetrics(wanted []string, known []catalog.Named) error {

@@ -37,7 +37,7 @@ func New(t *testing.T) *Rig {
 	r.Engine = engine.New()
 	r.Columns = r.Cluster.Columns()
 	r.Timeline = timeline.New(r.Engine, 10)
-	r.Waits = waits.New(r.Engine, r.Timeline)
+	r.Waits = waits.New(r.Engine, r.Timeline, r.Columns.Pods)
 	config := scenario.API{Latency: scenario.Fixed(Latency), WatchDelay: scenario.Fixed(WatchDelay)}
 	r.API = apiserver.New(r.Env, config, r.Cluster, noAudit{})
 	return r

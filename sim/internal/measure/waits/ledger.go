@@ -23,7 +23,7 @@ const allGrace time.Duration = math.MaxInt64
 // Ledger keeps an Account for each pod.
 type Ledger struct {
 	engine   *engine.Engine
-	accounts state.Column[state.Pod, Account]
+	accounts *state.Column[state.Pod, Account]
 	waiting  [record.NumCauses]timeline.Gauge
 
 	// A queued pod waits for whatever the loop waits for. Instead of visiting the
@@ -75,8 +75,8 @@ type Totals struct {
 }
 
 // New returns a ledger, and adds the pods that wait for each cause to the timeline.
-func New(e *engine.Engine, sampler *timeline.Sampler) *Ledger {
-	l := &Ledger{engine: e, loopCause: record.CauseSchedulerCPU}
+func New(e *engine.Engine, sampler *timeline.Sampler, pods *state.Columns[state.Pod]) *Ledger {
+	l := &Ledger{engine: e, accounts: state.NewColumn[Account](pods), loopCause: record.CauseSchedulerCPU}
 	for _, cause := range causes.In(record.FlowStartup) {
 		sampler.Level(record.Waiting(cause), &l.waiting[cause])
 	}

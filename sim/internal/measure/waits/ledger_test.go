@@ -37,7 +37,7 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, engine: engine.New()}
 	f.sampler = timeline.New(f.engine, 100)
 	f.sampler.FixStep(second)
-	f.Ledger = waits.New(f.engine, f.sampler)
+	f.Ledger = waits.New(f.engine, f.sampler, new(state.Columns[state.Pod]))
 	return f
 }
 
