@@ -10,15 +10,16 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/progress"
+	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// Provisioner is the actor.
-type Provisioner struct {
+type provisioner struct {
 	apiserver.Env
 	config  scenario.Storage
 	pack    bool
@@ -41,12 +42,13 @@ type task struct {
 	streak   progress.Streak
 }
 
-// Start adds the provisioner to a run. The strategy is for Immediate claims.
-func Start(env apiserver.Env, config scenario.Storage, strategy scenario.Strategy, c *state.Cluster) *Provisioner {
-	p := &Provisioner{
+// Start adds the provisioner to a run.
+func Start(env apiserver.Env, sc *scenario.Scenario, c *state.Cluster) actor.Hooks {
+	config := sc.Storage
+	p := &provisioner{
 		Env:     env,
 		config:  config,
-		pack:    strategy == scenario.Binpack,
+		pack:    profile.StorageStrategy(sc) == scenario.Binpack,
 		cluster: c,
 		idle:    config.Workers,
 		order:   env.Draws.Name("provisioner").Stream(),
@@ -61,20 +63,24 @@ func Start(env apiserver.Env, config scenario.Storage, strategy scenario.Strateg
 	p.startReporter()
 	const claimChanges = apiserver.ClaimCreated | apiserver.ClaimSelected | apiserver.ClaimDeleted
 	env.API.WatchClaims("provisioner", claimChanges, p.claimChanged)
-	return p
+	return actor.Hooks{
+		AfterEvent:   p.retryStalled,
+		DisksChanged: p.disksChanged,
+		Warnings:     func(result *record.Result) []string { return warnings(sc, result.Metrics) },
+	}
 }
 
-// Rouse tries the stalled claims again, after a change to the nodes or their disks.
-func (p *Provisioner) Rouse() {
+// retryStalled tries the stalled claims again, after a change to the nodes or their disks.
+func (p *provisioner) retryStalled() {
 	p.space.Changed()
 	p.dispatch()
 }
 
-func (p *Provisioner) claimChanged(ev apiserver.ClaimEvent) {
+func (p *provisioner) claimChanged(ev apiserver.ClaimEvent) {
 	switch claim := p.cluster.Claims.Get(ev.Claim); {
 	case ev.Change == apiserver.ClaimDeleted:
 		if ev.Node != cluster.NoNode {
-			p.DisksChanged(ev.Node)
+			p.disksChanged(ev.Node)
 			p.space.Changed()
 		}
 	case claim != nil && (ev.Change == apiserver.ClaimSelected || claim.Immediate):
@@ -84,7 +90,7 @@ func (p *Provisioner) claimChanged(ev apiserver.ClaimEvent) {
 }
 
 // dispatch gives each idle worker a pending claim, at random.
-func (p *Provisioner) dispatch() {
+func (p *provisioner) dispatch() {
 	for p.idle > 0 && len(p.pending) > 0 {
 		i := p.order.IntN(len(p.pending))
 		last := len(p.pending) - 1
@@ -97,7 +103,7 @@ func (p *Provisioner) dispatch() {
 }
 
 // try begins to make a claim's volume, or books its failure.
-func (p *Provisioner) try(t task) {
+func (p *provisioner) try(t task) {
 	claim := p.cluster.Claims.Get(t.claim)
 	if claim == nil {
 		p.idle++
@@ -130,13 +136,13 @@ func (p *Provisioner) try(t task) {
 }
 
 // couldBeMade reports whether a claim has room.
-func (p *Provisioner) couldBeMade(ref state.ClaimRef) bool {
+func (p *provisioner) couldBeMade(ref state.ClaimRef) bool {
 	claim := p.cluster.Claims.Get(ref)
 	return claim != nil && p.nodeWithRoom(claim) != cluster.NoNode
 }
 
 // nodeWithRoom returns the node on which a claim's volume can be made now, if there is one.
-func (p *Provisioner) nodeWithRoom(claim *state.Claim) cluster.NodeID {
+func (p *provisioner) nodeWithRoom(claim *state.Claim) cluster.NodeID {
 	if claim.Immediate {
 		return p.pickNode(claim.VolumeRequest)
 	}
@@ -148,7 +154,7 @@ func (p *Provisioner) nodeWithRoom(claim *state.Claim) cluster.NodeID {
 }
 
 // pickNode finds the fitting group with least free space when packing, and else with most.
-func (p *Provisioner) pickNode(request cluster.VolumeRequest) cluster.NodeID {
+func (p *provisioner) pickNode(request cluster.VolumeRequest) cluster.NodeID {
 	best, bestFree := cluster.NoNode, int64(0)
 	for node := range cluster.NodeID(len(p.cluster.Nodes())) {
 		volume, fits := p.cluster.PlaceVolume(node, request)
@@ -163,7 +169,7 @@ func (p *Provisioner) pickNode(request cluster.VolumeRequest) cluster.NodeID {
 	return best
 }
 
-func (p *Provisioner) finish(t task) {
+func (p *provisioner) finish(t task) {
 	if claim := p.cluster.Claims.Get(t.claim); claim != nil {
 		if claim.Volume.Data.Bytes == 0 { // its disk failed meanwhile
 			p.fail(t)
@@ -178,7 +184,7 @@ func (p *Provisioner) finish(t task) {
 }
 
 // chargeOtherClaims blames a pod's wait on its claims that are not being made.
-func (p *Provisioner) chargeOtherClaims(ref state.PodRef) {
+func (p *provisioner) chargeOtherClaims(ref state.PodRef) {
 	pod := p.cluster.Pods.Get(ref)
 	if pod == nil {
 		return
@@ -195,7 +201,7 @@ func (p *Provisioner) chargeOtherClaims(ref state.PodRef) {
 	}
 }
 
-func (p *Provisioner) fail(t task) {
+func (p *provisioner) fail(t task) {
 	if claim := p.cluster.Claims.Get(t.claim); claim != nil {
 		reschedule := p.config.OnFailure == scenario.Reschedule && !claim.Immediate
 		p.API.Direct().FailClaim(t.claim, reschedule)

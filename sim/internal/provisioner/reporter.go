@@ -4,7 +4,6 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
-	"github.com/ksim/ksim/sim/internal/prefetch"
 	"github.com/ksim/ksim/sim/internal/state"
 )
 
@@ -23,12 +22,11 @@ type unreported struct {
 	reports int // how many came before, which keys the draw of the delay
 }
 
-func (p *Provisioner) startReporter() {
-	p.nodes = make([]unreported, len(p.cluster.Nodes()))
-	p.delays = p.Draws.Name("disk reports")
-	if len(p.cluster.Groups) > 0 {
-		p.API.OnNodePrefetch(func(node cluster.NodeID) { prefetch.Value(&p.nodes[node]) })
+func (p *provisioner) startReporter() {
+	if len(p.cluster.Groups) > 0 { // Without disks there is nothing to report, and so nothing to prefetch.
+		p.nodes = state.NewNodeColumn[unreported](p.Columns.Nodes, 1)
 	}
+	p.delays = p.Draws.Name("disk reports")
 	p.report = engine.NewAction(p.Engine, func(node cluster.NodeID) {
 		n := &p.nodes[node]
 		p.API.Direct().ReportDisks(apiserver.DiskReport{Node: node, Free: p.cluster.ReportDisks(node), Made: n.made})
@@ -36,13 +34,13 @@ func (p *Provisioner) startReporter() {
 	}, engine.Driving)
 }
 
-func (p *Provisioner) volumeMade(node cluster.NodeID, claim state.ClaimRef) {
+func (p *provisioner) volumeMade(node cluster.NodeID, claim state.ClaimRef) {
 	p.nodes[node].made = append(p.nodes[node].made, claim)
-	p.DisksChanged(node)
+	p.disksChanged(node)
 }
 
-// DisksChanged books a report of a node's disks, unless one is due.
-func (p *Provisioner) DisksChanged(node cluster.NodeID) {
+// disksChanged books a report of a node's disks, unless one is due.
+func (p *provisioner) disksChanged(node cluster.NodeID) {
 	if n := &p.nodes[node]; !n.due {
 		n.due = true
 		draw := p.delays.Index(int(node)).Index(n.reports).Uniform()

@@ -16,7 +16,7 @@ import (
 // scheduler's cache is what nodes last reported, less the reservations.
 type claimCache struct {
 	reserve  bool // the scenario's storage.reserve
-	known    state.Map[state.Claim, claimInfo]
+	known    *state.Map[state.Claim, claimInfo]
 	unknown  claimInfo      // stands for every other claim
 	reported *cluster.State // only its free space is used
 }
@@ -67,8 +67,11 @@ func (c *claimCache) removeUser(p *podState) {
 }
 
 func (s *Scheduler) startClaims(reserve bool) {
-	s.claims = claimCache{reserve: reserve, reported: cluster.NewState(s.cache.Resources(), s.cache.Nodes())}
-	s.API.OnClaimPrefetch(s.claims.known.Prefetch)
+	s.claims = claimCache{
+		reserve:  reserve,
+		known:    state.NewMap[claimInfo](s.Columns.Claims),
+		reported: cluster.NewState(s.cache.Resources(), s.cache.Nodes()),
+	}
 	s.API.WatchClaims("scheduler", apiserver.ClaimRefused|apiserver.ClaimBound|apiserver.ClaimDeleted, s.claimChanged)
 	s.API.WatchDisks("scheduler", s.disksReported)
 }

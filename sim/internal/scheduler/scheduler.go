@@ -10,7 +10,6 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
-	"github.com/ksim/ksim/sim/internal/prefetch"
 	"github.com/ksim/ksim/sim/internal/progress"
 	"github.com/ksim/ksim/sim/internal/scheduler/decide"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
@@ -26,7 +25,7 @@ type Scheduler struct {
 	config  scenario.Scheduler
 	backoff engine.Backoff
 	client  *apiserver.Client
-	pods    state.Column[state.Pod, podState]
+	pods    *state.Column[state.Pod, podState]
 
 	cache *decide.Cache
 	// cacheVersion counts the changes to the cache. A pod that has failed against one
@@ -89,7 +88,7 @@ func Start(
 	env apiserver.Env, sc *scenario.Scenario, pace profile.Pace,
 	nodes *cluster.State, profiles []profile.Profile, templates []*cluster.Template,
 ) *Scheduler {
-	s := &Scheduler{Env: env, config: sc.Scheduler, backoff: pace.Backoff}
+	s := &Scheduler{Env: env, config: sc.Scheduler, backoff: pace.Backoff, pods: state.NewColumn[podState](env.Columns.Pods)}
 	s.client = env.API.Client(record.Limit{Name: record.SchedulerLimit, QPS: pace.QPS, Burst: pace.Burst})
 	search := decide.Config{Ties: s.config.Ties, Draws: env.Draws.Name("ties")}
 	if percentage := s.config.PercentageOfNodesToScore; percentage != nil {
@@ -117,8 +116,7 @@ func Start(
 	const podChanges = apiserver.PodCreated | apiserver.PodBound | apiserver.PodFinished |
 		apiserver.PodDeleting | apiserver.PodDeleted
 	env.API.WatchPods("scheduler", podChanges, s.podChanged)
-	env.API.OnPodPrefetch(s.pods.Prefetch)
-	env.API.OnNodePrefetch(func(node cluster.NodeID) { prefetch.Slice(nodes.Cells().Of(node)) })
+	env.Columns.Nodes.AddView(&nodes.View)
 	env.API.WatchNodes("scheduler", s.nodesChanged)
 	return s
 }
