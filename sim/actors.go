@@ -14,6 +14,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
 	"github.com/ksim/ksim/sim/internal/controller/statefulset"
 	"github.com/ksim/ksim/sim/internal/controller/ttl"
+	"github.com/ksim/ksim/sim/internal/driver/drain"
 	"github.com/ksim/ksim/sim/internal/driver/events"
 	"github.com/ksim/ksim/sim/internal/driver/submit"
 	"github.com/ksim/ksim/sim/internal/kubelet"
@@ -36,13 +37,14 @@ type hooks = actor.Hooks
 func (w *world) entries() []entry {
 	env, sc, work := w.env, w.Scenario, &w.Work
 	limits := &sc.Controllers
+	losesNodes := w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
 	return []entry{
 		{"scheduler", true, w.startScheduler},
 		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster) }},
-		{"kubelet", true, func() hooks { return kubelet.Start(env, sc.Kubelet, w.cluster, w.sink.Probe) }},
+		{"kubelet", true, func() hooks { return kubelet.Start(env, sc, w.cluster, w.sink.Probe) }},
 		{
 			"node",
-			w.hasEvent(scenario.FailNode, scenario.Drain),
+			losesNodes,
 			func() hooks { return nodelifecycle.Start(env, limits.Node) },
 		},
 		{"job", work.HasJobs(), func() hooks { return job.Start(env, limits.Job) }},
@@ -54,6 +56,7 @@ func (w *world) entries() []entry {
 		{"daemonset", work.DaemonSets != nil, func() hooks { return daemonset.Start(env, limits.DaemonSet, work) }},
 		{"submit", true, func() hooks { return submit.Start(env, &w.actors, work) }},
 		{"heron", work.Topologies != nil, func() hooks { return heron.Start(env, work) }},
+		{"drain", true, func() hooks { return drain.Start(env, w.cluster, &w.actors, work, w.Events) }},
 		{"import", w.Restore != nil, w.restoreImport},
 		{"events", true, func() hooks { return events.Start(env, w.cluster, &w.actors, w.Events) }},
 	}

@@ -103,5 +103,13 @@ func Metrics() []Definition {
 				"worst plan. Masters do not count.",
 		},
 		{Name: "topology_wasted_memory_bytes", Better: Lower, PerWorkload: true, Doc: "The same for memory."},
+		{
+			Name: "upgrade_s", Better: Lower,
+			Doc: "The length of the longest upgrade. Null if one never ended, or there was none.",
+		},
+		{
+			Name: "drains_blocked", Better: Lower,
+			Doc: "Drains of a node that still had pods held by budgets when they, or the run, ended.",
+		},
 	}
 }

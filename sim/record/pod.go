@@ -53,8 +53,25 @@ type Pod struct {
 
 	Submitted, Created, Bound, Running, Finished, Deleted Time
 
+	// Ready is when the pod was first Ready.
+	Ready Time
+
 	// Waits and Causes each split the same total: from Submitted to Running, or,
 	// for a pod that never ran, to its own end or that of the run.
 	Waits  [NumStages]time.Duration
 	Causes [NumStartupCauses]time.Duration
+}
+
+// PodStatus is a pod as the API server has it just after a change.
+type PodStatus struct {
+	At              Time
+	UID             uint64
+	Namespace, Name string
+	// Workload is NAMESPACE/NAME for the pod of an imported controller.
+	Workload string
+	Node     string
+	// Revision is 0 for a set's first template, and rises with each rollout. Older imported ones are below 0.
+	Revision                 int
+	Phase                    Phase
+	Ready, Terminating, Gone bool
 }

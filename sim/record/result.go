@@ -7,6 +7,8 @@ type Sink struct {
 	Job    func(*Job) error
 	Volume func(*Volume) error
 	Probe  func(*ProbeHit) error
+	// PodStatus is called at each change to a pod that exists.
+	PodStatus func(*PodStatus) error
 	// Explain is called at each scheduling attempt on the pods named ExplainPod, as NAMESPACE/NAME.
 	Explain    func(*Explanation)
 	ExplainPod string

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/schema"
 	"github.com/ksim/ksim/sim/internal/targets"
@@ -15,22 +17,31 @@ var eventRules = []schema.Rule{schema.Check(checkEvent), schema.Decoder(decodeOf
 // Event is something that happens to the cluster. The fields that its Action does not use are zero.
 type Event struct {
 	At       time.Duration        `key:"at" required:"" doc:"When it happens."`
-	Do       Action               `key:"do" required:"" enum:"fail_node,drain,cordon,add_nodes,scale,rollout,delete,set_ttl,recreate,clock_skew,api_errors,api_latency,expand,fail_disk,update,restart,kill" doc:"What happens."`
+	Do       Action               `key:"do" required:"" enum:"fail_node,drain,cordon,add_nodes,scale,rollout,delete,set_ttl,recreate,clock_skew,api_errors,api_latency,expand,fail_disk,update,restart,kill,upgrade,remove_nodes,suspend,resume" doc:"What happens."`
 	For      *time.Duration       `key:"for" above:"0" doc:"When it ends by itself. Absent: never."`
 	Node     string               `key:"node" doc:"The target, by its name."`
 	Pool     string               `key:"pool" doc:"The target: every node of a pool."`
 	Zone     string               `key:"zone" doc:"The target: every node of a zone."`
 	Workload string               `key:"workload" doc:"The target: everything of a workload that exists then. An imported controller is NAMESPACE/NAME."`
 	Name     string               `key:"name" doc:"delete, recreate, set_ttl: only the pod or Job with this name."`
-	Count    int                  `key:"count" min:"0" max:"1000000" doc:"add_nodes: how many to add. scale: the new number of replicas."`
+	Count    int                  `key:"count" min:"0" max:"1000000" doc:"add_nodes: how many to add. remove_nodes: only that many, from the last. scale: the new number of replicas."`
 	TTL      time.Duration        `key:"ttl" doc:"set_ttl: the new TTL."`
 	Skew     Offset               `key:"skew" doc:"clock_skew: how far ahead Jobs' finish times are stamped. It may be negative."`
 	Rate     float64              `key:"rate" min:"0" max:"1" doc:"api_errors: the share of calls that fail."`
 	Verb     Verb                 `key:"verb" enum:"get,create,update,patch,delete" alias:"GET=get,CREATE=create,UPDATE=update,PATCH=patch,DELETE=delete" doc:"api_errors: only calls with this verb."`
-	Resource APIResource          `key:"resource" enum:"pods,jobs,cronjobs,deployments,statefulsets,daemonsets,persistentvolumeclaims,nodes,events" alias:"pod=pods,job=jobs,claims=persistentvolumeclaims" doc:"api_errors: only calls on this resource."`
+	Resource APIResource          `key:"resource" enum:"pods,jobs,cronjobs,deployments,replicasets,statefulsets,daemonsets,persistentvolumeclaims,nodes,events" alias:"pod=pods,job=jobs,claims=persistentvolumeclaims" doc:"api_errors: only calls on this resource."`
 	Latency  *Dist[time.Duration] `key:"latency" doc:"api_latency: replaces api.latency."`
 	Size     Bytes                `key:"size" above:"0" doc:"expand: the claims' new size."`
 	Group    string               `key:"group" doc:"fail_disk: the disk group. Absent: all of them."`
+
+	CPU    *MilliCPU      `key:"cpu" doc:"rollout: the cores that each new pod's first container requests."`
+	Memory *Bytes         `key:"memory" doc:"rollout: the memory that it requests."`
+	Spec   corev1.PodSpec `key:"spec" doc:"rollout: fields of the pods' spec to replace. Containers are matched by name."`
+
+	MaxUnavailable *Portion       `key:"max_unavailable" doc:"upgrade: the nodes that may be out at once, as a number or percentage. Default: 1."`
+	MaxSurge       *Portion       `key:"max_surge" doc:"upgrade: the nodes to add while it lasts, which lets that many more be out. Default: 0."`
+	RebootTime     *time.Duration `key:"reboot_time" doc:"upgrade: how long a drained node is down, and an added one takes to boot. Default: 2m."`
+	DrainTimeout   *time.Duration `key:"drain_timeout" above:"0" doc:"upgrade: when a node's pods are deleted whatever their budgets say. Absent: never."`
 
 	Parallelism map[string]int    `key:"parallelism" min:"0" max:"10000" doc:"update: the new number of instances, by component."`
 	Components  []ComponentUpdate `key:"components" doc:"update: the same, in the form that a workload has."`
@@ -43,23 +54,27 @@ type Action string
 
 // The actions.
 const (
-	FailNode   Action = "fail_node"
-	Drain      Action = "drain"
-	Cordon     Action = "cordon"
-	AddNodes   Action = "add_nodes"
-	Scale      Action = "scale"
-	Rollout    Action = "rollout"
-	Delete     Action = "delete"
-	SetTTL     Action = "set_ttl"
-	Recreate   Action = "recreate"
-	ClockSkew  Action = "clock_skew"
-	APIErrors  Action = "api_errors"
-	APILatency Action = "api_latency"
-	Expand     Action = "expand"
-	FailDisk   Action = "fail_disk"
-	Update     Action = "update"
-	Restart    Action = "restart"
-	Kill       Action = "kill"
+	FailNode    Action = "fail_node"
+	Drain       Action = "drain"
+	Cordon      Action = "cordon"
+	AddNodes    Action = "add_nodes"
+	Scale       Action = "scale"
+	Rollout     Action = "rollout"
+	Delete      Action = "delete"
+	SetTTL      Action = "set_ttl"
+	Recreate    Action = "recreate"
+	ClockSkew   Action = "clock_skew"
+	APIErrors   Action = "api_errors"
+	APILatency  Action = "api_latency"
+	Expand      Action = "expand"
+	FailDisk    Action = "fail_disk"
+	Update      Action = "update"
+	Restart     Action = "restart"
+	Kill        Action = "kill"
+	Upgrade     Action = "upgrade"
+	RemoveNodes Action = "remove_nodes"
+	Suspend     Action = "suspend"
+	Resume      Action = "resume"
 )
 
 // Verb is what an API call does.
@@ -94,29 +109,42 @@ func ruleFor(action Action) actionRule {
 	onNodes := []string{"node", "pool", "zone", "for"}
 	workload := []string{"workload"}
 	return map[Action]actionRule{
-		FailNode:   {optional: onNodes},
-		Drain:      {optional: onNodes},
-		Cordon:     {optional: onNodes},
-		FailDisk:   {optional: append([]string{"group"}, onNodes...)},
-		AddNodes:   {required: []string{"pool", "count"}},
-		Scale:      {required: []string{"workload", "count"}},
-		Rollout:    {required: workload},
-		Delete:     {required: workload, optional: []string{"name"}},
-		Recreate:   {required: workload, optional: []string{"name"}},
-		SetTTL:     {required: []string{"workload", "ttl"}, optional: []string{"name"}},
-		ClockSkew:  {required: []string{"skew"}, optional: []string{"workload", "for"}},
-		APIErrors:  {required: []string{"rate"}, optional: []string{"verb", "resource", "for"}},
-		APILatency: {required: []string{"latency"}, optional: []string{"for"}},
-		Expand:     {required: []string{"workload", "size"}},
-		Update:     {required: workload, optional: []string{"parallelism", "components", "rollback"}},
-		Restart:    {required: workload, optional: []string{"container"}},
-		Kill:       {required: workload},
+		FailNode:    {optional: onNodes},
+		Drain:       {optional: onNodes},
+		Cordon:      {optional: onNodes},
+		FailDisk:    {optional: append([]string{"group"}, onNodes...)},
+		AddNodes:    {required: []string{"pool", "count"}},
+		Scale:       {required: []string{"workload", "count"}},
+		Rollout:     {required: workload, optional: []string{"cpu", "memory", "spec"}},
+		Upgrade:     {optional: []string{"node", "pool", "zone", "max_unavailable", "max_surge", "reboot_time", "drain_timeout"}},
+		RemoveNodes: {optional: []string{"node", "pool", "zone", "count"}},
+		Suspend:     {required: workload, optional: []string{"for"}},
+		Resume:      {required: workload},
+		Delete:      {required: workload, optional: []string{"name"}},
+		Recreate:    {required: workload, optional: []string{"name"}},
+		SetTTL:      {required: []string{"workload", "ttl"}, optional: []string{"name"}},
+		ClockSkew:   {required: []string{"skew"}, optional: []string{"workload", "for"}},
+		APIErrors:   {required: []string{"rate"}, optional: []string{"verb", "resource", "for"}},
+		APILatency:  {required: []string{"latency"}, optional: []string{"for"}},
+		Expand:      {required: []string{"workload", "size"}},
+		Update:      {required: workload, optional: []string{"parallelism", "components", "rollback"}},
+		Restart:     {required: workload, optional: []string{"container"}},
+		Kill:        {required: workload},
 	}[action]
 }
 
 func checkEvent(e *Event, at schema.Cursor) {
-	if e.Do == Update {
+	switch e.Do {
+	case Update:
 		checkUpdate(e, at)
+	case Rollout:
+		checkRollout(e, at)
+	case Upgrade:
+		checkUpgrade(e, at)
+	case RemoveNodes:
+		if at.Has("count") && e.Count == 0 {
+			at.At("count").Errorf("must be at least 1; leave it out to remove every node of the target")
+		}
 	}
 	rule := ruleFor(e.Do)
 	keysFit := at.Variant("do", append([]string{"at"}, rule.required...), rule.optional...)

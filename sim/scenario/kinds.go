@@ -41,6 +41,7 @@ type kindKey struct {
 func kindKeys() []kindKey {
 	jobs := []Kind{KindJob, KindCronJob}
 	cronJob := []Kind{KindCronJob}
+	sets := []Kind{KindDeployment, KindStatefulSet, KindDaemonSet}
 	topology := []Kind{KindTopology}
 	notTopology := []Kind{KindPod, KindJob, KindCronJob, KindDeployment, KindStatefulSet, KindDaemonSet}
 	return []kindKey{
@@ -64,11 +65,19 @@ func kindKeys() []kindKey {
 		{"backoff_limit", "6", jobs},
 		{"active_deadline", "", jobs},
 		{"ttl", "", jobs},
+		{"indexed", "", jobs},
+		{"suspend", "", jobs},
+		{"time_zone", "", cronJob},
+		{"starting_deadline", "", cronJob},
 		{"schedule", "", cronJob},
 		{"concurrency", "allow", cronJob},
 		{"successful_jobs_history_limit", "3", cronJob},
 		{"failed_jobs_history_limit", "1", cronJob},
 		{"max_surge", `"25%"`, []Kind{KindDeployment}},
+		{"max_surge", "", []Kind{KindDaemonSet}},
+		{"strategy", "", sets},
+		{"min_ready", "", sets},
+		{"partition", "", []Kind{KindStatefulSet}},
 		{"max_unavailable", `"25%"`, []Kind{KindDeployment}},
 		{"max_unavailable", "1", []Kind{KindStatefulSet, KindDaemonSet}},
 		{"pod_management", "ordered", []Kind{KindStatefulSet}},
@@ -168,5 +177,5 @@ const (
 // PodManagement says whether a StatefulSet's pods wait for each other.
 type PodManagement string
 
-// Ordered starts each pod once those before it run.
+// Ordered starts each pod once those before it are Ready.
 const Ordered PodManagement = "ordered"

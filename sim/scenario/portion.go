@@ -67,3 +67,6 @@ func checkBudget(b *DisruptionBudget, at schema.Cursor) {
 		at.Errorf("must have exactly one of min_available and max_unavailable")
 	}
 }
+
+// ByScale reports whether the budget counts from the replicas that its pods' owner asks for.
+func (b *DisruptionBudget) ByScale() bool { return b.MinAvailable == nil || b.MinAvailable.percent }

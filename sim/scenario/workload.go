@@ -15,44 +15,54 @@ var workloadRules = []schema.Rule{schema.Defaults[Workload](workloadDefaults), s
 
 // Workload is a stream of pods.
 type Workload struct {
-	Name      string               `key:"*"`
-	Kind      Kind                 `key:"kind" default:"pod" enum:"pod,job,cronjob,deployment,statefulset,daemonset,topology" doc:"What the workload submits."`
-	Count     *int                 `key:"count" min:"0" max:"1000000000" doc:"How many pods, Jobs or replicas. Absent: 1, or with an arrival or a schedule as many as come before until."`
-	Copies    int                  `key:"copies" default:"1" min:"1" max:"1000000" doc:"That many independent sets."`
-	Namespace string               `key:"namespace" default:"default" doc:"The pods' namespace."`
-	Start     time.Duration        `key:"start" default:"0s" doc:"When submitting begins."`
-	Arrival   *Arrival             `key:"arrival" whole:"" doc:"When each is submitted. Absent: all at start."`
-	Duration  *Dist[time.Duration] `key:"duration" doc:"How long a pod runs. Absent: for ever."`
-	CPU       *Dist[MilliCPU]      `key:"cpu" doc:"Cores that a pod requests."`
-	Memory    *Dist[Bytes]         `key:"memory" doc:"Memory that a pod requests."`
-	GPU       *Dist[MilliGPU]      `key:"gpu" doc:"A share of one device, such as 0.5, or whole devices."`
-	GPUModels []string             `key:"gpu_models" doc:"The GPU models that a pod accepts. Absent: any."`
-	Resources map[string]Amount    `key:"resources" doc:"Other resources that a pod requests, by name."`
-	Priority  int32                `key:"priority" default:"0" doc:"Pods of higher priority are scheduled first."`
-	Labels    map[string]string    `key:"labels" doc:"Labels of each pod."`
-	Volumes   []Volume             `key:"volumes" doc:"The local volumes that each pod claims."`
-	Spec      corev1.PodSpec       `key:"spec" doc:"Any field of a PodSpec, spelled as in Kubernetes."`
+	Name        string               `key:"*"`
+	Kind        Kind                 `key:"kind" default:"pod" enum:"pod,job,cronjob,deployment,statefulset,daemonset,topology" doc:"What the workload submits."`
+	Count       *int                 `key:"count" min:"0" max:"1000000000" doc:"How many pods, Jobs or replicas. Absent: 1, or with an arrival or a schedule as many as come before until."`
+	Copies      int                  `key:"copies" default:"1" min:"1" max:"1000000" doc:"That many independent sets."`
+	Namespace   string               `key:"namespace" default:"default" doc:"The pods' namespace."`
+	Start       time.Duration        `key:"start" default:"0s" doc:"When submitting begins."`
+	Arrival     *Arrival             `key:"arrival" whole:"" doc:"When each is submitted. Absent: all at start."`
+	Duration    *Dist[time.Duration] `key:"duration" doc:"How long a pod runs. Absent: for ever."`
+	CPU         *Dist[MilliCPU]      `key:"cpu" doc:"Cores that a pod requests."`
+	Memory      *Dist[Bytes]         `key:"memory" doc:"Memory that a pod requests."`
+	GPU         *Dist[MilliGPU]      `key:"gpu" doc:"A share of one device, such as 0.5, or whole devices."`
+	GPUModels   []string             `key:"gpu_models" doc:"The GPU models that a pod accepts. Absent: any."`
+	Resources   map[string]Amount    `key:"resources" doc:"Other resources that a pod requests, by name."`
+	Priority    int32                `key:"priority" default:"0" doc:"Pods of higher priority are scheduled first."`
+	Labels      map[string]string    `key:"labels" doc:"Labels of each pod."`
+	Annotations map[string]string    `key:"annotations" doc:"Annotations of each pod. None has an effect yet."`
+	Volumes     []Volume             `key:"volumes" doc:"The local volumes that each pod claims."`
+	Spec        corev1.PodSpec       `key:"spec" doc:"Any field of a PodSpec, spelled as in Kubernetes."`
 
-	FailureRate      float64           `key:"failure_rate" min:"0" max:"1" doc:"pod, job, cronjob: the chance that a pod fails when its duration ends. Default: 0."`
-	Gang             bool              `key:"gang" default:"false" doc:"Bind the pods of each Job, set, topology or batch only once all of them have a node."`
-	GangTimeout      time.Duration     `key:"gang_timeout" above:"0" doc:"How long a gang holds its nodes before it lets go and tries again. Default: 60s."`
-	GatedFor         *time.Duration    `key:"gated_for" doc:"How long a pod keeps the schedulingGates of its spec. Absent: for ever."`
-	DisruptionBudget *DisruptionBudget `key:"disruption_budget" whole:"" doc:"How many pods a drain must leave running, in each copy of a set or else in the workload."`
+	FailureRate      float64              `key:"failure_rate" min:"0" max:"1" doc:"pod, job, cronjob: the chance that a pod fails when its duration ends. Default: 0."`
+	Gang             bool                 `key:"gang" default:"false" doc:"Bind the pods of each Job, set, topology or batch only once all of them have a node."`
+	GangTimeout      time.Duration        `key:"gang_timeout" above:"0" doc:"How long a gang holds its nodes before it lets go and tries again. Default: 60s."`
+	GatedFor         *time.Duration       `key:"gated_for" doc:"How long a pod keeps the schedulingGates of its spec. Absent: for ever."`
+	DisruptionBudget *DisruptionBudget    `key:"disruption_budget" whole:"" doc:"How many pods a drain must leave running, in each copy of a set or else in the workload."`
+	ReadyTime        *Dist[time.Duration] `key:"ready_time" doc:"From the start of a pod's containers until it is Ready. Absent: its probes' initial delays, or 0."`
+	StopTime         *Dist[time.Duration] `key:"stop_time" doc:"From a pod's deletion until it has gone, but at most its grace period. Absent: its preStop sleep, or 0."`
 
 	Completions    *int           `key:"completions" min:"1" max:"100000000" doc:"job, cronjob: the pods that must succeed. Absent: as many as parallelism."`
 	Parallelism    int            `key:"parallelism" min:"1" max:"100000" doc:"job, cronjob: the most pods at once. Default: 1."`
 	BackoffLimit   int            `key:"backoff_limit" min:"0" max:"1000000" doc:"job, cronjob: the failed pods that a Job survives. Default: 6."`
 	ActiveDeadline time.Duration  `key:"active_deadline" above:"0" doc:"job, cronjob: how long after its start a Job is failed. Absent: never."`
 	TTL            *time.Duration `key:"ttl" doc:"job, cronjob: how long a finished Job is kept. Absent: for ever."`
+	Indexed        bool           `key:"indexed" doc:"job, cronjob: give each completion an index, as completionMode Indexed does. Default: false."`
+	Suspend        bool           `key:"suspend" doc:"job, cronjob: start suspended, until a resume event. Default: false."`
 
-	Schedule                   string      `key:"schedule" doc:"cronjob: minute, hour, day, month and weekday. Time 0 is Monday 1 January, 00:00 UTC."`
-	Concurrency                Concurrency `key:"concurrency" enum:"allow,forbid,replace" alias:"Allow=allow,Forbid=forbid,Replace=replace" doc:"cronjob: what to do when the last Job still runs. Default: allow."`
-	SuccessfulJobsHistoryLimit int         `key:"successful_jobs_history_limit" min:"0" doc:"cronjob: the complete Jobs to keep. Default: 3."`
-	FailedJobsHistoryLimit     int         `key:"failed_jobs_history_limit" min:"0" doc:"cronjob: the failed Jobs to keep. Default: 1."`
+	Schedule                   string         `key:"schedule" doc:"cronjob: minute, hour, day, month and weekday. Time 0 is Monday 1 January, 00:00 UTC."`
+	Concurrency                Concurrency    `key:"concurrency" enum:"allow,forbid,replace" alias:"Allow=allow,Forbid=forbid,Replace=replace" doc:"cronjob: what to do when the last Job still runs. Default: allow."`
+	SuccessfulJobsHistoryLimit int            `key:"successful_jobs_history_limit" min:"0" doc:"cronjob: the complete Jobs to keep. Default: 3."`
+	FailedJobsHistoryLimit     int            `key:"failed_jobs_history_limit" min:"0" doc:"cronjob: the failed Jobs to keep. Default: 1."`
+	TimeZone                   string         `key:"time_zone" doc:"cronjob: the zone of its schedule, such as Europe/Berlin. Default: UTC."`
+	StartingDeadline           *time.Duration `key:"starting_deadline" doc:"cronjob: how late a Job may still be started. Absent: any."`
 
-	MaxSurge       Portion       `key:"max_surge" doc:"deployment: the extra pods that a rollout may have. Default: 25%."`
-	MaxUnavailable Portion       `key:"max_unavailable" doc:"deployment, statefulset, daemonset: the pods that a rollout may have down. Default: 25% for a deployment, else 1."`
-	PodManagement  PodManagement `key:"pod_management" enum:"ordered,parallel" alias:"OrderedReady=ordered,Parallel=parallel" doc:"statefulset: whether each pod waits for those before it. Default: ordered."`
+	MaxSurge       Portion        `key:"max_surge" doc:"deployment, daemonset: the extra pods that a rollout may have. Default: 25% for a deployment, else 0."`
+	MaxUnavailable Portion        `key:"max_unavailable" doc:"deployment, statefulset, daemonset: the pods that a rollout may have down. Default: 25% for a deployment, else 1."`
+	PodManagement  PodManagement  `key:"pod_management" enum:"ordered,parallel" alias:"OrderedReady=ordered,Parallel=parallel" doc:"statefulset: whether each pod waits for those before it. Default: ordered."`
+	Strategy       UpdateStrategy `key:"strategy" enum:"rolling,recreate,on-delete" alias:"RollingUpdate=rolling,Recreate=recreate,OnDelete=on-delete" doc:"How a set's pods are replaced in a rollout. recreate is for a deployment, and on-delete for the others. Default: rolling."`
+	MinReady       time.Duration  `key:"min_ready" doc:"deployment, statefulset, daemonset: how long a pod must be Ready before a rollout counts on it. Default: 0s."`
+	Partition      int            `key:"partition" min:"0" doc:"statefulset: a rollout leaves the pods below this ordinal as they are. Default: 0."`
 
 	Components     []Component        `key:"components" doc:"topology: its spouts and bolts, which are packed in this order."`
 	Packing        Packing            `key:"packing" enum:"round-robin,first-fit-decreasing,resource-compliant" doc:"topology: how instances are put into containers. Default: round-robin, unless there is a plan."`
@@ -101,6 +111,10 @@ func checkWorkload(w *Workload, at schema.Cursor) {
 		checkName(at, w.Name)
 	}
 	checkKind(w, at)
+	checkStrategy(w, at)
+	if len(w.Annotations) > 0 {
+		at.At("annotations").Warnf("no annotation is modelled, so these have no effect")
+	}
 	checkGang(w, at)
 	checkName(at.At("namespace"), w.Namespace)
 	checkLabels(at.At("labels"), w.Labels)

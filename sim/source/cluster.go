@@ -23,8 +23,9 @@ type Cluster struct {
 	Nodes []corev1.Node
 	Pods  []corev1.Pod
 	// Namespaces includes those that other objects only mention.
-	Namespaces []corev1.Namespace
-	Services   []corev1.Service
+	Namespaces  []corev1.Namespace
+	Services    []corev1.Service
+	LimitRanges []corev1.LimitRange
 
 	Claims         []corev1.PersistentVolumeClaim
 	Volumes        []corev1.PersistentVolume

@@ -88,3 +88,14 @@ func TolerateOutages(spec *corev1.PodSpec) {
 		})
 	}
 }
+
+// ApplyLimitRange gives a container the defaults of one item of a LimitRange. It comes after Default,
+// so a container's own limit wins over a default request.
+//
+// Follows plugin/pkg/admission/limitranger, v1.37.
+func ApplyLimitRange(c *corev1.Container, item corev1.LimitRangeItem) {
+	if item.Type == corev1.LimitTypeContainer {
+		AddMissing(&c.Resources.Limits, item.Default, item.Max)
+		AddMissing(&c.Resources.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
+	}
+}

@@ -26,6 +26,7 @@ const (
 var keptAnnotations = []string{
 	defaultClass, betaDefaultClass, corev1.BetaStorageClassAnnotation,
 	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "deployment.kubernetes.io/revision",
+	corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey,
 }
 
 // retired are fields of older versions, which did nothing to scheduling.

@@ -66,10 +66,11 @@ var kinds = []*kind{
 		func(c *cluster) *[]batchv1.Job { return &c.Jobs }),
 	kindOf("CronJob", "batch", "cj", namespaced,
 		func(c *cluster) *[]batchv1.CronJob { return &c.CronJobs }),
+	kindOf("LimitRange", "", "limits", namespaced,
+		func(c *cluster) *[]corev1.LimitRange { return &c.LimitRanges }),
 	// These affect a run only through admission, so the cluster has no list of them.
 	kindOf[schedulingv1.PriorityClass]("PriorityClass", "scheduling.k8s.io", "pc", clusterWide, nil),
 	kindOf[nodev1.RuntimeClass]("RuntimeClass", "node.k8s.io", "", clusterWide, nil),
-	kindOf[corev1.LimitRange]("LimitRange", "", "limits", namespaced, nil),
 }
 
 // kindOf describes the kind whose Go type is T. Its objects are appended to the list that list returns, if any.

@@ -6,10 +6,7 @@ import (
 	"github.com/ksim/ksim/internal/input/admit"
 )
 
-// applyLimitRanges gives containers the defaults of their namespace. It runs after limits have become
-// requests, so a container's own limit wins over a default request.
-//
-// Follows plugin/pkg/admission/limitranger, v1.37.
+// applyLimitRanges gives containers the defaults of their namespace.
 func (a *admission) applyLimitRanges(o *object, spec *corev1.PodSpec) {
 	const simulatedAnyway = "the API server would refuse the pod, but it is simulated"
 	for _, c := range admit.Containers(spec) {
@@ -22,8 +19,7 @@ func (a *admission) applyLimitRanges(o *object, spec *corev1.PodSpec) {
 			if item.Type != corev1.LimitTypeContainer {
 				continue
 			}
-			admit.AddMissing(&own.Limits, item.Default, item.Max)
-			admit.AddMissing(&own.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
+			admit.ApplyLimitRange(c, item)
 			if exceeds(item.Min, own.Requests) || exceeds(own.Limits, item.Max) {
 				a.warnf(o.place, "a container is outside its namespace's LimitRange; %s", simulatedAnyway)
 			}

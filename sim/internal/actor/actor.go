@@ -24,6 +24,8 @@ type Hooks struct {
 	AfterEvent func()
 	// PowerChanged tells that nodes have failed, or have come back.
 	PowerChanged func(nodes []cluster.NodeID, down bool)
+	// RemoveNodes deletes nodes for good.
+	RemoveNodes func([]cluster.NodeID)
 	// DisksChanged tells that a node's disks were changed by hand.
 	DisksChanged func(cluster.NodeID)
 	// VolumeLost tells that a pod's data has gone with a disk.
@@ -53,6 +55,10 @@ type Event struct {
 	Nodes []cluster.NodeID
 	// Target is nil unless the event names a workload.
 	Target *workload.Workload
+	// Revision is what a rollout leads to.
+	Revision int
+	// Surge holds the slots of the nodes that an upgrade adds.
+	Surge []cluster.NodeID
 }
 
 // Label names the event and its target.

@@ -50,6 +50,15 @@ func (l *List) PowerChanged(nodes []cluster.NodeID, down bool) {
 	}
 }
 
+// RemoveNodes calls Hooks.RemoveNodes.
+func (l *List) RemoveNodes(nodes []cluster.NodeID) {
+	for _, actor := range *l {
+		if actor.RemoveNodes != nil {
+			actor.RemoveNodes(nodes)
+		}
+	}
+}
+
 // DisksChanged calls Hooks.DisksChanged.
 func (l *List) DisksChanged(node cluster.NodeID) {
 	for _, actor := range *l {

@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"slices"
+
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -36,6 +38,9 @@ type Route[T any] struct {
 	// Op is what the call does. OpOf replaces it where that depends on the request.
 	Op   Op
 	OpOf func(T) Op
+	// Before lists the calls that go just before it, and change nothing that the model keeps. They take their
+	// tokens and their time with it, so that they cost no events.
+	Before func(T) []Op
 	// Sent runs on the caller's side once it has its token.
 	Sent func(T)
 	// Serve runs in the server, after the latency.
@@ -69,6 +74,9 @@ func NewCall[T any](s *Server, route Route[T]) *Call[T] {
 // Send starts a call, which first waits its turn for one of the client's tokens.
 func (c *Call[T]) Send(client *Client, request T) {
 	now := c.server.engine.Now()
+	for range c.before(request) {
+		client.bucket.Reserve(now)
+	}
 	if at := client.bucket.Reserve(now); at > now {
 		c.granted.At(at, throttled[T]{client, request})
 	} else {
@@ -81,17 +89,25 @@ func (c *Call[T]) transmit(t throttled[T]) {
 	if c.Sent != nil {
 		c.Sent(t.request)
 	}
-	c.arrived.After(c.server.latency(&c.latency), t.request)
+	arrival := c.server.engine.Now().Add(c.server.latency(&c.latency))
+	for range c.before(t.request) {
+		t.client.sent++
+		arrival = arrival.Add(c.server.latency(&c.latency))
+	}
+	c.arrived.At(arrival, t.request)
 }
 
 func (c *Call[T]) serve(request T) {
 	var err error
-	if len(c.server.store.faults) > 0 && c.server.fails(c.op(request)) {
+	if len(c.server.store.faults) > 0 && (slices.ContainsFunc(c.before(request), c.server.fails) || c.server.fails(c.op(request))) {
 		err = ErrUnavailable
 	} else if c.Serve != nil {
 		err = c.Serve(&c.server.store, request)
 	}
 	if c.server.transcript != nil {
+		for _, op := range c.before(request) {
+			c.server.transcribeCall(c.Name, op, nil)
+		}
 		c.server.transcribeCall(c.Name, c.op(request), err)
 	}
 	if c.Done != nil {
@@ -104,4 +120,11 @@ func (c *Call[T]) op(request T) Op {
 		return c.OpOf(request)
 	}
 	return c.Op
+}
+
+func (c *Call[T]) before(request T) []Op {
+	if c.Before == nil {
+		return nil
+	}
+	return c.Before(request)
 }

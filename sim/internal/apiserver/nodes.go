@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -33,6 +32,7 @@ func (s *Server) WatchNodes(name string, handle func(NodeEvent)) {
 
 // UpdateNodes writes a change to the status of nodes that exist.
 func (s *Store) UpdateNodes(ev NodeEvent) {
+	ev.Nodes = s.Present(ev.Nodes)
 	for _, node := range ev.Nodes {
 		s.cluster.SetStatus(node, ev.Apply(s.cluster.Status(node)))
 	}
@@ -40,14 +40,10 @@ func (s *Store) UpdateNodes(ev NodeEvent) {
 }
 
 // SetNodePhase moves slots on in their life. The watchers hear of those that join or leave the cluster.
-// The pods of a node that leaves are removed at once, as the pod garbage collector does.
 func (s *Store) SetNodePhase(nodes []cluster.NodeID, to state.NodePhase) {
 	var changed []cluster.NodeID
 	for _, node := range nodes {
 		was := s.cluster.Status(node) & cluster.Absent
-		if to == state.NodeAbsent {
-			s.removePodsOf(node)
-		}
 		s.engine.Fail(s.cluster.SetPhase(node, to))
 		if s.cluster.Status(node)&cluster.Absent != was {
 			changed = append(changed, node)
@@ -55,16 +51,6 @@ func (s *Store) SetNodePhase(nodes []cluster.NodeID, to state.NodePhase) {
 	}
 	if len(changed) > 0 {
 		s.nodes.post(anyTopic, NodeEvent{Nodes: changed, Status: cluster.Absent, On: to == state.NodeAbsent})
-	}
-}
-
-func (s *Store) removePodsOf(node cluster.NodeID) {
-	delete(s.writtenOff, node)
-	for _, ref := range s.cluster.PodsOn(node) {
-		if pod := s.cluster.Pods.Get(ref); !pod.Phase.Finished() {
-			pod.Reason = cmp.Or(pod.Reason, "NodeRemoved")
-		}
-		_ = s.RemovePod(ref) // It can only fail by being gone already.
 	}
 }
 

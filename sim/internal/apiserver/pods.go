@@ -20,6 +20,8 @@ const (
 	PodFinished
 	PodDeleting
 	PodDeleted
+	// PodReadiness is a running pod becoming Ready, or ceasing to be. One that is Ready at once has only PodRunning.
+	PodReadiness
 	PodWanted
 	PodAbandoned
 	PodHalted
@@ -39,6 +41,7 @@ type PodEvent struct {
 	Node    cluster.NodeID
 	Change  PodChange
 	Phase   record.Phase
+	Ready   bool
 }
 
 // WatchPods calls handle for each of the given changes.
@@ -89,6 +92,7 @@ func (s *Store) tellOfPod(ref state.PodRef, pod *state.Pod, change PodChange) in
 		Node:    pod.Node,
 		Change:  change,
 		Phase:   pod.Phase,
+		Ready:   pod.Ready,
 	})
 }
 
@@ -98,7 +102,7 @@ func (s *Server) FollowPods(follow func(state.PodRef, *state.Pod, PodChange)) {
 }
 
 func (s *Store) audit(ref state.PodRef, pod *state.Pod, change PodChange) {
-	pod.Recount()
+	s.cluster.CountInBudgets(pod)
 	for _, follow := range s.followers {
 		follow(ref, pod, change)
 	}
@@ -125,6 +129,11 @@ func (s *Store) WantPod(spec state.PodSpec, since engine.Time) state.PodRef {
 	return ref
 }
 
+// RespecifyPod gives a wanted pod another spec, of the same workload and gang.
+func (s *Store) RespecifyPod(ref state.PodRef, spec state.PodSpec) {
+	s.cluster.Pods.Get(ref).PodSpec = spec
+}
+
 // AbandonPod stops the clock on a wanted pod that will not be created after all.
 func (s *Store) AbandonPod(ref state.PodRef, why string) {
 	pod := s.cluster.Pods.Get(ref)
@@ -133,14 +142,6 @@ func (s *Store) AbandonPod(ref state.PodRef, why string) {
 	s.cluster.End(pod)
 	s.audit(ref, pod, PodAbandoned)
 	s.cluster.Pods.Remove(ref)
-}
-
-// HaltPod notes that a running pod has stopped with its node, or runs again. Its phase stays as it is.
-func (s *Store) HaltPod(ref state.PodRef, halted bool) {
-	if pod := s.cluster.Pods.Get(ref); pod.Phase == record.PhaseRunning && pod.Halted != halted {
-		pod.Halted = halted
-		s.audit(ref, pod, PodHalted)
-	}
 }
 
 // CreatePod creates a wanted pod. Unless it is given claims that outlive it, it gets its own.
@@ -190,25 +191,6 @@ func (s *Store) BindPod(ref state.PodRef, node cluster.NodeID, devices cluster.D
 	return nil
 }
 
-// SetPodPhase records that a pod runs or has finished. The reason is for a failure.
-func (s *Store) SetPodPhase(ref state.PodRef, phase record.Phase, reason string) error {
-	pod, err := s.livePod(ref)
-	if err != nil || pod.Phase.Finished() {
-		return err
-	}
-	pod.Phase = phase
-	pod.Reason = cmp.Or(pod.Reason, reason)
-	if !phase.Finished() {
-		pod.Running = s.engine.Now()
-		s.postPod(ref, pod, PodRunning)
-		return nil
-	}
-	pod.Finished = s.engine.Now()
-	s.cluster.End(pod)
-	s.postPod(ref, pod, PodFinished)
-	return nil
-}
-
 // DeletePod removes a pod, or has its kubelet stop it first. The reason is kept if it had not finished.
 func (s *Store) DeletePod(ref state.PodRef, reason string) error {
 	pod, err := s.livePod(ref)
@@ -227,19 +209,12 @@ func (s *Store) DeletePod(ref state.PodRef, reason string) error {
 	return nil
 }
 
-// EvictPod deletes a pod, unless it has started and a disruption budget cannot spare it.
-func (s *Store) EvictPod(ref state.PodRef) error {
-	pod, err := s.livePod(ref)
-	if err != nil {
-		return err
+// ForceDeletePod removes a pod without waiting for its kubelet. The reason is kept if it had no end of its own.
+func (s *Store) ForceDeletePod(ref state.PodRef, reason string) error {
+	if pod, err := s.livePod(ref); err == nil && !pod.Phase.Finished() {
+		pod.Reason = cmp.Or(pod.Reason, reason)
 	}
-	for _, budget := range pod.Class.Budgets {
-		if allowed := budget.Allowed(); pod.Phase == record.PhaseRunning && !pod.Deleting &&
-			(allowed < 0 || allowed == 0 && pod.Healthy()) {
-			return ErrConflict
-		}
-	}
-	return s.DeletePod(ref, record.ReasonEvicted)
+	return s.RemovePod(ref)
 }
 
 // RemovePod takes a pod away at once.

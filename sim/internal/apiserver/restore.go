@@ -10,7 +10,7 @@ import (
 // before that is not the run's doing, so none of it is measured.
 
 // RestorePod stores a pod that is running or has finished, whether or not its node has the room.
-func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record.Phase) state.PodRef {
+func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record.Phase, isReady bool) state.PodRef {
 	ref, pod := s.cluster.Want(spec, 0)
 	pod.Restored = true
 	pod.Phase = phase
@@ -31,6 +31,7 @@ func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record
 		pod.Finished = 0
 	} else {
 		s.cluster.Admit(pod)
+		s.setReady(pod, isReady)
 		changes = append(changes, PodBound, PodRunning)
 	}
 	s.audit(ref, pod, PodRestored)

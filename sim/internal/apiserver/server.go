@@ -54,22 +54,25 @@ type Server struct {
 
 // Store is the server's side of a call: the operations on the true state.
 type Store struct {
-	engine    *engine.Engine
-	cluster   *state.Cluster
-	auditor   Auditor
-	followers []func(state.PodRef, *state.Pod, PodChange)
-	pods      *feed[PodEvent]
-	claims    *feed[ClaimEvent]
-	disks     *feed[DiskReport]
-	jobs      *feed[JobEvent]
-	nodes     *feed[NodeEvent]
-	sets      *feed[SetEvent]
+	engine       *engine.Engine
+	cluster      *state.Cluster
+	auditor      Auditor
+	followers    []func(state.PodRef, *state.Pod, PodChange)
+	setFollowers []func(SetEvent)
+	pods         *feed[PodEvent]
+	claims       *feed[ClaimEvent]
+	disks        *feed[DiskReport]
+	jobs         *feed[JobEvent]
+	nodes        *feed[NodeEvent]
+	sets         *feed[SetEvent]
 
 	jobNames   map[state.JobKey]state.JobRef
 	setObjects map[cluster.SetID]SetEvent
 	writtenOff map[cluster.NodeID]bool
 	cordons    Holds
 	faults     []Fault
+	// Outages counts the failures and reboots that keep each node down.
+	Outages Holds
 }
 
 // Auditor sees each write as it happens. It is how a run is measured, and is not for actors.
@@ -91,6 +94,7 @@ func New(env Env, config scenario.API, c *state.Cluster, auditor Auditor) *Serve
 		setObjects: map[cluster.SetID]SetEvent{},
 		writtenOff: map[cluster.NodeID]bool{},
 		cordons:    Holds{},
+		Outages:    Holds{},
 	}
 	s.store.jobs = newFeed[JobEvent](s, "jobs")
 	s.store.nodes = newFeed[NodeEvent](s, "nodes")

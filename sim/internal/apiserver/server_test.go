@@ -118,8 +118,8 @@ func TestANodeSlotIsUsedAgain(t *testing.T) {
 		store.UpdateNodes(apiserver.NodeEvent{Nodes: slots, Status: cluster.Cordoned, On: true})
 		store.SetNodePhase(slots, state.NodeDraining)
 		store.SetNodePhase(slots, state.NodeAbsent)
-		if store.GetPod(pod) == nil || store.GetPod(other) != nil {
-			t.Error("a node that leaves must take its own pods, and no others")
+		if err := store.ForceDeletePod(pod, ""); err != nil || len(r.Cluster.PodsOn(slot)) > 0 || store.GetPod(other) != nil {
+			t.Errorf("collecting the pod of a node that has left: %v", err)
 		}
 	}
 	r.Run()

@@ -11,7 +11,6 @@ type SetEvent struct {
 	// Replicas is how many pods are asked for. Revision counts the rollouts.
 	Replicas, Revision int
 	Deleted            bool
-	budgets            []*cluster.Budget
 	At                 engine.Time
 }
 
@@ -20,10 +19,15 @@ func (s *Server) WatchSets(name string, handle func(SetEvent)) {
 	s.store.sets.watch(name, anyTopic, nil, handle)
 }
 
-// CreateSet creates a set, which the budgets cover.
-func (s *Store) CreateSet(id cluster.SetID, replicas int, budgets []*cluster.Budget) {
-	s.setObjects[id] = SetEvent{Set: id, budgets: budgets}
+// CreateSet creates a set.
+func (s *Store) CreateSet(id cluster.SetID, replicas int) {
+	s.setObjects[id] = SetEvent{Set: id}
 	s.UpdateSet(id, func(set *SetEvent) { set.Replicas = replicas })
+}
+
+// FollowSets shows each write to a set to follow as it happens. It is for measuring, and never for deciding.
+func (s *Server) FollowSets(follow func(SetEvent)) {
+	s.store.setFollowers = append(s.store.setFollowers, follow)
 }
 
 // HasSet reports whether a set exists.
@@ -39,11 +43,12 @@ func (s *Store) UpdateSet(id cluster.SetID, edit func(*SetEvent)) bool {
 	}
 	set := s.setObjects[id]
 	edit(&set)
-	for _, budget := range set.budgets {
-		budget.Replicas += set.Replicas - s.setObjects[id].Replicas
-	}
+	s.cluster.SetReplicas(id, set.Replicas)
 	set.At = s.engine.Now()
 	s.setObjects[id] = set
+	for _, follow := range s.setFollowers {
+		follow(set)
+	}
 	s.sets.post(anyTopic, set)
 	return true
 }

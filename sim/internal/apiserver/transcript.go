@@ -33,7 +33,10 @@ func (ev PodEvent) describe(s *Store) string {
 	if pod := s.cluster.Pods.Get(ev.Pod); pod != nil {
 		name = pod.Name.String()
 	}
-	change := nameOfBit(ev.Change, "created", "bound", "running", "finished", "deleting", "deleted")
+	change := nameOfBit(ev.Change, "created", "bound", "running", "finished", "deleting", "deleted", "ready")
+	if ev.Change&(PodRunning|PodReadiness) != 0 && !ev.Ready {
+		change = "running, not ready,"
+	}
 	return "pod " + name + " " + change + s.onNode(ev.Node)
 }
 

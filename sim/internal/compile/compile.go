@@ -7,6 +7,8 @@ import (
 	"iter"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
@@ -63,6 +65,9 @@ type compiler struct {
 	templates *blueprint.Compiler
 	// joining holds the slots that each add_nodes fills, by the index of the event.
 	joining map[int][]cluster.NodeID
+	// surge holds the slots that each upgrade adds.
+	surge       map[*scenario.Event][]cluster.NodeID
+	limitRanges []corev1.LimitRange
 	// fills holds the pods of each trace's packing experiment, or nil.
 	fills [][]source.Pod
 	// expected holds each workload's pods, or a sample of them.
@@ -110,6 +115,8 @@ func (c *compiler) listWorkloads() {
 
 func (c *compiler) compileWork() {
 	c.templates = &blueprint.Compiler{Resources: c.Resources, Nodes: c.Nodes, StorageClasses: c.storageClasses()}
+	c.templates.LimitRanges = c.limitRanges
+	c.templates.SelectsIdentity = c.selectsIdentity()
 	if c.imports != nil {
 		c.templates.Select = c.imports.Select
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/targets"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -27,6 +28,7 @@ func eventOrder(sc *scenario.Scenario) []int {
 // resolveEvents looks up each event's target.
 func (c *compiler) resolveEvents() error {
 	var errs []error
+	rollouts := map[*workload.Workload]int{}
 	for _, i := range eventOrder(c.Scenario) {
 		e := actor.Event{Event: &c.Scenario.Events[i], Nodes: c.joining[i]}
 		path := []string{"events", strconv.Itoa(i)}
@@ -36,6 +38,11 @@ func (c *compiler) resolveEvents() error {
 		case e.Do != scenario.AddNodes:
 			errs = append(errs, c.findNodes(&e, path))
 		}
+		if e.Do == scenario.Rollout {
+			rollouts[e.Target]++
+			e.Revision = rollouts[e.Target]
+		}
+		e.Surge = c.surge[e.Event]
 		c.Events = append(c.Events, e)
 	}
 	return errors.Join(errs...)
@@ -66,20 +73,20 @@ func (c *compiler) findWorkload(e *actor.Event, path []string) error {
 	return nil
 }
 
-func (c *compiler) findNodes(e *actor.Event, path []string) error {
-	var key, want string
-	var nameOf func(*cluster.Node) string
+// nodeTarget returns the key by which an event names its nodes, that key's value, and a node's own value for it.
+func nodeTarget(e *scenario.Event) (key, want string, nameOf func(*cluster.Node) string) {
 	switch {
-	case e.Node != "":
-		key, want = "node", e.Node
-		nameOf = func(n *cluster.Node) string { return n.Name }
 	case e.Pool != "":
-		key, want = "pool", e.Pool
-		nameOf = func(n *cluster.Node) string { return n.Pool }
+		return "pool", e.Pool, func(n *cluster.Node) string { return n.Pool }
 	case e.Zone != "":
-		key, want = "zone", e.Zone
-		nameOf = func(n *cluster.Node) string { return n.Zone }
-	default:
+		return "zone", e.Zone, func(n *cluster.Node) string { return n.Zone }
+	}
+	return "node", e.Node, func(n *cluster.Node) string { return n.Name }
+}
+
+func (c *compiler) findNodes(e *actor.Event, path []string) error {
+	key, want, nameOf := nodeTarget(e.Event)
+	if want == "" {
 		return nil
 	}
 	var others, groups []string

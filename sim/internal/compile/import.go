@@ -24,6 +24,7 @@ func (c *compiler) beginImport(objects *source.Cluster) error {
 		return sc.Errorf([]string{"workloads", imported.Name}, "this name stands for the imported pods; choose another")
 	}
 	c.imports = imported.New(objects, sc)
+	c.limitRanges = objects.LimitRanges
 	c.Scenario = new(*sc) // The original may be shared with other runs.
 	c.Scenario.StorageClasses = c.imports.LocalClasses
 	return nil

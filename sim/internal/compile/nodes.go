@@ -21,7 +21,12 @@ func (c *compiler) resources() cluster.Resources {
 		names = slices.AppendSeq(names, maps.Keys(pool.Resources))
 	}
 	for i := range c.Scenario.Workloads {
-		names = append(names, blueprint.ResourceNames(&c.Scenario.Workloads[i])...)
+		names = append(names, blueprint.ResourceNames(&c.Scenario.Workloads[i], c.limitRanges)...)
+	}
+	for i := range c.Scenario.Events {
+		if e := &c.Scenario.Events[i]; e.Do == scenario.Rollout {
+			names = append(names, blueprint.ResourceNames(&scenario.Workload{Spec: e.Spec}, nil)...)
+		}
 	}
 	if c.imports != nil {
 		names = append(names, c.imports.ResourceNames()...)
@@ -63,7 +68,7 @@ func (c *compiler) listNodes() error {
 	if c.imports != nil {
 		c.Nodes = append(c.Nodes, c.imports.ClusterNodes(c.Resources, c.Groups)...)
 	}
-	return c.checkNodesAreUnique()
+	return c.addSurgeSlots()
 }
 
 // checkNodesAreUnique blames a trace or the import, since only they can choose a name that is taken.

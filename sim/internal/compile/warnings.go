@@ -2,6 +2,7 @@ package compile
 
 import (
 	"slices"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,13 +22,22 @@ func (c *compiler) warnOfUnmodelled() {
 	for i := range c.Scenario.Workloads {
 		c.warnOfWorkload(&c.Scenario.Workloads[i])
 	}
+	for i := range c.Scenario.Events {
+		e := &c.Scenario.Events[i]
+		if e.Do != scenario.Rollout {
+			continue
+		}
+		if fields := unmodelled.Fields(&e.Spec, false); len(fields) > 0 {
+			c.warn([]string{"events", strconv.Itoa(i), "spec"}, "%s", unmodelled.Problem(fields))
+		}
+	}
 }
 
 func (c *compiler) warnOfWorkload(w *scenario.Workload) {
 	if fields := unmodelled.Fields(&w.Spec, false); len(fields) > 0 {
 		c.warn([]string{"workloads", w.Name, "spec"}, "%s", unmodelled.Problem(fields))
 	}
-	for _, name := range blueprint.ResourceNames(w) {
+	for _, name := range blueprint.ResourceNames(w, c.limitRanges) {
 		r, _ := c.Resources.Find(name)
 		if !slices.ContainsFunc(c.Nodes, func(n cluster.Node) bool { return n.Allocatable[r] > 0 }) {
 			c.warn([]string{"workloads", w.Name},

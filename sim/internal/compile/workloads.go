@@ -17,6 +17,8 @@ type instance struct {
 	name  string
 	draws engine.Key
 	pods  *blueprint.Blueprint
+	// revisions has pods first, and then a blueprint for each rollout.
+	revisions []*blueprint.Blueprint
 }
 
 // compileWorkload adds a [workloads.NAME] table to the model, with a stream for each of its copies.
@@ -24,13 +26,15 @@ func (c *compiler) compileWorkload(w *workload.Workload, spec *scenario.Workload
 	pods := c.templates.ForWorkload(w.ID, spec)
 	w.Jobs = pods.JobTemplate()
 	c.expected = append(c.expected, expectedOfWorkload(spec, pods))
+	revisions := c.revisionBlueprints(w, pods, spec)
 	for index := range spec.Copies {
 		in := instance{
-			Workload: spec,
-			id:       cluster.SetID(len(c.Work.Streams) + 1),
-			name:     spec.Name,
-			draws:    c.draws.Name("workloads").Name(spec.Name).Index(index),
-			pods:     pods,
+			Workload:  spec,
+			id:        cluster.SetID(len(c.Work.Streams) + 1),
+			name:      spec.Name,
+			draws:     c.draws.Name("workloads").Name(spec.Name).Index(index),
+			pods:      pods,
+			revisions: revisions,
 		}
 		if spec.Copies > 1 {
 			in.name = state.Name{Base: spec.Name, Index: index}.String()
@@ -52,7 +56,7 @@ func (c *compiler) stream(w *workload.Workload, in instance) workload.Stream {
 	case scenario.KindTopology:
 		return workload.Stream{Due: once, Topology: c.topology(w, in)}
 	default:
-		return workload.Stream{Due: once, Set: c.set(in)}
+		return workload.Stream{Due: once, Set: c.set(w, in)}
 	}
 }
 
@@ -94,31 +98,6 @@ func (c *compiler) cronJob(w *workload.Workload, in instance) *workload.CronJob 
 	}
 	c.Work.CronJobs = append(c.Work.CronJobs, cronJob)
 	return cronJob
-}
-
-func (c *compiler) set(in instance) *workload.Set {
-	pods := c.templates.ForSet(in.pods, in.name)
-	gang := newGang(in.Workload)
-	set := &workload.Set{
-		ID:             in.id,
-		Name:           in.name,
-		Spec:           &in.Spec,
-		Draws:          in.draws,
-		Budgets:        pods.Budgets(),
-		MaxSurge:       in.MaxSurge.Of,
-		MaxUnavailable: in.MaxUnavailable.Of,
-		Ordered:        in.PodManagement == scenario.Ordered,
-		MakePod: func(name state.Name, key engine.Key) state.PodSpec {
-			pod := pods.Pod(name, key)
-			pod.Gang = gang
-			return pod
-		},
-	}
-	if in.Count != nil {
-		set.Replicas = *in.Count
-	}
-	c.Work.AddSet(in.Kind, set)
-	return set
 }
 
 // newGang returns nil for a workload whose pods start alone.

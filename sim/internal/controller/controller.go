@@ -58,9 +58,28 @@ func New[K comparable](
 	retry engine.RetryPolicy,
 	sync func(K, *Plan),
 ) *Controller[K] {
-	c := &Controller[K]{Env: env, client: env.API.Client(record.Limit{Name: name, QPS: config.QPS, Burst: config.Burst})}
+	client := env.API.Client(record.Limit{Name: name, QPS: config.QPS, Burst: config.Burst})
+	return newController(env, name, client, config.Workers, retry, sync)
+}
+
+// NewUnlisted is New for a controller that takes its limits from another's table, and has no columns in the timeline.
+func NewUnlisted[K comparable](
+	env apiserver.Env, name string, config scenario.Controller, retry engine.RetryPolicy, sync func(K, *Plan),
+) *Controller[K] {
+	return newController(env, name, new(apiserver.NewClient(config.QPS, config.Burst)), config.Workers, retry, sync)
+}
+
+// AtStart runs the list that precedes a controller's watches. By then the imported objects are in place.
+func AtStart(env apiserver.Env, list func()) {
+	engine.NewAction(env.Engine, func(struct{}) { list() }).At(0, struct{}{})
+}
+
+func newController[K comparable](
+	env apiserver.Env, name string, client *apiserver.Client, workers int, retry engine.RetryPolicy, sync func(K, *Plan),
+) *Controller[K] {
+	c := &Controller[K]{Env: env, client: client}
 	c.Events = apiserver.NewEventSender(env.API, name, c.client)
-	c.Queue = engine.NewWorkQueue(env.Engine, config.Workers, retry, func(key K) {
+	c.Queue = engine.NewWorkQueue(env.Engine, workers, retry, func(key K) {
 		if len(c.spare) == 0 {
 			c.spare = append(c.spare, &task[K]{})
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/measure/waits"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
@@ -90,16 +91,15 @@ func unlessGone(err error) error {
 }
 
 // CreatePod returns the request that creates a wanted pod, and charges its waiting to cause.
-func (c *Controller[K]) CreatePod(pod state.PodRef, claims []state.ClaimRef, cause record.Cause, created func()) Request {
+func CreatePod(ledger *waits.Ledger, pod state.PodRef, claims []state.ClaimRef, cause record.Cause, created func()) Request {
 	r := Call(apiserver.Create, apiserver.Pods).
 		Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
-	r.Sent = func() { c.Waits.Work(pod, record.StageCreate, record.CauseAPILatency) }
+	r.Sent = func() { ledger.Work(pod, record.StageCreate, record.CauseAPILatency) }
 	r.Done = func(err error) error {
 		if err != nil {
-			c.Waits.Wait(pod, record.StageCreate, cause)
+			ledger.Wait(pod, record.StageCreate, cause)
 			return unlessGone(err)
 		}
-		c.Events.Record()
 		created()
 		return nil
 	}

@@ -19,7 +19,9 @@ const (
 	volumeIsLost obstacle = "its volume was lost with a disk"
 )
 
-func (k *kubelets) isDown(node cluster.NodeID) bool { return k.cluster.Status(node)&cluster.Down != 0 }
+func (k *kubelets) isDown(node cluster.NodeID) bool {
+	return k.cluster.Status(node)&(cluster.Down|cluster.Absent) != 0
+}
 
 // block records that a pod waits for an obstacle to go.
 func (k *kubelets) block(ref state.PodRef, why obstacle) {
@@ -69,10 +71,20 @@ func (k *kubelets) restartPod(t task, pod *state.Pod) {
 	case k.hasLostVolume(pod):
 		k.report(status{task: t, kind: lostVolume})
 	case pod.Duration == state.RunsForever:
-		k.API.Direct().HaltPod(t.pod, false)
+		k.restartInPlace(t, pod)
 	default:
 		k.report(status{task: t, kind: lostNode})
 	}
+}
+
+// restartInPlace starts a pod's containers again. It keeps its phase, but has to become Ready anew.
+func (k *kubelets) restartInPlace(t task, pod *state.Pod) {
+	_ = k.API.Direct().SetPodReady(t.pod, false) // It can only fail if the pod has gone.
+	k.API.Direct().HaltPod(t.pod, false)
+	sandbox := k.config.SandboxTime.Quantile(pod.Draws.Uniform())
+	container := k.config.ContainerTime.Quantile(pod.Draws.Index(0).Uniform())
+	k.pods.Get(t.pod).startedAt = k.Engine.Now().Add(sandbox).Add(container)
+	k.follow(t)
 }
 
 // loseVolume fails a pod whose data has gone, if it is on a working node.

@@ -6,6 +6,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -22,10 +23,11 @@ import (
 // kubelets is the actor.
 type kubelets struct {
 	apiserver.Env
-	config  scenario.Kubelet
-	cluster *state.Cluster
-	nodes   []node
-	pods    *state.Column[state.Pod, progress]
+	config          scenario.Kubelet
+	relistsOnDemand bool
+	cluster         *state.Cluster
+	nodes           []node
+	pods            *state.Column[state.Pod, progress]
 
 	setUp, runtimeDone, noticed *engine.Action[task]
 	puller
@@ -49,8 +51,10 @@ type progress struct {
 	epoch uint32
 	// started counts the init containers that have been started, plus one once the rest have.
 	started   int32
+	next      statusKind
 	startedAt engine.Time
-	exit      engine.Event
+	// timer is for the next status of a pod that runs.
+	timer engine.Event
 }
 
 // task is a step under way for a pod.
@@ -61,7 +65,8 @@ type task struct {
 }
 
 // Start adds the kubelets to a run. They report their start-up probes to probes, unless that is nil.
-func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster, probes func(*record.ProbeHit) error) actor.Hooks {
+func Start(env apiserver.Env, sc *scenario.Scenario, c *state.Cluster, probes func(*record.ProbeHit) error) actor.Hooks {
+	config := sc.Kubelet
 	k := &kubelets{
 		Env:     env,
 		config:  config,
@@ -69,6 +74,7 @@ func Start(env apiserver.Env, config scenario.Kubelet, c *state.Cluster, probes 
 		nodes:   state.NewNodeColumn[node](env.Columns.Nodes, 1),
 		pods:    state.NewColumn[progress](env.Columns.Pods),
 	}
+	k.relistsOnDemand = *cmp.Or(config.RelistOnDemand, new(sc.Scheduler.Model != scenario.ModelLegacy))
 	offsets := env.Draws.Name("relist")
 	for i := range k.nodes {
 		k.nodes[i] = node{
@@ -114,7 +120,7 @@ func (k *kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
 	if p == nil {
 		p = k.pods.Reset(ref)
 	}
-	k.exited.Cancel(&p.exit)
+	k.due.Cancel(&p.timer)
 	*p = progress{epoch: p.epoch + 1}
 	return task{ref, pod.Node, p.epoch}
 }
@@ -134,7 +140,7 @@ func (k *kubelets) podChanged(ev apiserver.PodEvent) {
 	case k.pods.Get(ev.Pod) != nil:
 		// The node came back before this event arrived, and its kubelet took up the pod then.
 	case pod.Restored:
-		k.awaitExit(k.interrupt(ev.Pod, pod))
+		k.follow(k.interrupt(ev.Pod, pod))
 	default:
 		k.admit(ev.Pod, pod)
 	}
@@ -161,11 +167,6 @@ func (k *kubelets) admit(ref state.PodRef, pod *state.Pod) {
 	} else {
 		k.pullImages(t)
 	}
-}
-
-// stop ends a deleted pod's containers, which the next relist notices.
-func (k *kubelets) stop(ref state.PodRef, pod *state.Pod) {
-	k.reportLater.At(k.nextRelist(pod.Node, k.Engine.Now()), status{task: k.interrupt(ref, pod), kind: stopped})
 }
 
 // nextRelist returns when a node's kubelet notices what happened at a time.

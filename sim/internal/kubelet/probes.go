@@ -13,14 +13,14 @@ type probeDue struct {
 // prober tells a sink of each probe as its time comes. The model has no event of
 // its own for most of them, so it costs nothing unless a sink asks.
 type prober struct {
-	sink func(*record.ProbeHit) error
-	due  *engine.Action[probeDue]
+	sink       func(*record.ProbeHit) error
+	probeTimer *engine.Action[probeDue]
 }
 
 // sendProbes makes the kubelets report their probes to sink, unless that is nil.
 func (k *kubelets) sendProbes(sink func(*record.ProbeHit) error) {
 	k.sink = sink
-	k.due = engine.NewAction(k.Engine, func(p probeDue) { k.probe(p.task, p.probe) }, engine.Background)
+	k.probeTimer = engine.NewAction(k.Engine, func(p probeDue) { k.probe(p.task, p.probe) }, engine.Background)
 }
 
 func (k *kubelets) probe(t task, probe record.Probe) {
@@ -50,9 +50,9 @@ func (k *kubelets) probeFirstStart(t task, sandbox, container engine.Time) {
 		return
 	}
 	k.probe(t, record.ProbeRuntimeManager)
-	k.due.At(k.nextRelist(t.node, sandbox), probeDue{t, record.ProbeSandboxPLEG})
-	k.due.At(k.nextRelist(t.node, sandbox), probeDue{t, record.ProbeSandboxSync})
-	k.due.At(container, probeDue{t, record.ProbeRunning})
-	k.due.At(k.nextRelist(t.node, container), probeDue{t, record.ProbeContainerPLEG})
-	k.due.At(k.nextRelist(t.node, container), probeDue{t, record.ProbeContainerSync})
+	k.probeTimer.At(k.noticeOwnWork(t.node, sandbox), probeDue{t, record.ProbeSandboxPLEG})
+	k.probeTimer.At(k.noticeOwnWork(t.node, sandbox), probeDue{t, record.ProbeSandboxSync})
+	k.probeTimer.At(container, probeDue{t, record.ProbeRunning})
+	k.probeTimer.At(k.noticeOwnWork(t.node, container), probeDue{t, record.ProbeContainerPLEG})
+	k.probeTimer.At(k.noticeOwnWork(t.node, container), probeDue{t, record.ProbeContainerSync})
 }

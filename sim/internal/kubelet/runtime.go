@@ -47,7 +47,7 @@ func (k *kubelets) leaveRuntime(t task) {
 	if _, p := k.lookUp(t); p != nil {
 		p.started++
 		p.startedAt = k.Engine.Now()
-		k.noticed.At(k.nextRelist(t.node, p.startedAt), t)
+		k.noticed.At(k.noticeOwnWork(t.node, p.startedAt), t)
 	}
 	n := &k.nodes[t.node]
 	for n.slotQueue.Len() > 0 {

@@ -7,19 +7,23 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
-	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 )
 
 // statusRetry is the period at which a kubelet sends again what the API server did not take.
 const statusRetry = 10 * time.Second
 
+// getAndPatch is the calls of one status update. A pod that has stopped gets its last before it is deleted.
+var getAndPatch = []apiserver.Op{{Verb: apiserver.Get, Resource: apiserver.Pods}, {Verb: apiserver.Patch, Resource: apiserver.Pods}}
+
 // statusKind is what a kubelet has to tell of a pod.
 type statusKind uint8
 
 const (
 	running statusKind = iota
+	ready
 	exited
+	pastDeadline
 	rejected
 	lostNode
 	lostVolume
@@ -37,12 +41,12 @@ type status struct {
 // reporter sends the updates.
 type reporter struct {
 	status      *apiserver.Call[status]
-	exited      *engine.Action[task]
+	due         *engine.Action[task]
 	reportLater *engine.Action[status]
 }
 
 func (k *kubelets) startReporter() {
-	k.exited = engine.NewAction(k.Engine, k.noticeExit, engine.Driving)
+	k.due = engine.NewAction(k.Engine, k.timerFired, engine.Driving)
 	k.reportLater = engine.NewAction(k.Engine, k.report)
 	k.status = apiserver.NewCall(k.API, apiserver.Route[status]{
 		Name: "pod status",
@@ -52,6 +56,12 @@ func (k *kubelets) startReporter() {
 			}
 			return apiserver.Op{Verb: apiserver.Patch, Resource: apiserver.Pods}
 		},
+		Before: func(s status) []apiserver.Op {
+			if s.kind == stopped {
+				return getAndPatch
+			}
+			return getAndPatch[:1]
+		},
 		Sent: func(s status) {
 			if s.kind != exited {
 				k.Waits.Work(s.pod, record.StageKubelet, record.CauseAPILatency)
@@ -60,15 +70,6 @@ func (k *kubelets) startReporter() {
 		Serve: k.write,
 		Done:  k.reported,
 	})
-}
-
-func (k *kubelets) noticeExit(t task) {
-	// This prefetches more than lookAhead does, since every actor will hear of an exit.
-	if next, ok := k.exited.Next(); ok {
-		k.cluster.Pods.Prefetch(next.pod)
-		k.cluster.PrefetchNode(next.node)
-	}
-	k.report(status{task: t, kind: exited})
 }
 
 func (k *kubelets) report(s status) {
@@ -91,7 +92,11 @@ func (k *kubelets) write(store *apiserver.Store, s status) error {
 	case s.kind == stopped:
 		return store.RemovePod(s.pod)
 	case s.kind == running:
-		phase = record.PhaseRunning
+		return store.StartPod(s.pod, pod.ReadyTime() == 0)
+	case s.kind == ready:
+		return store.SetPodReady(s.pod, true)
+	case s.kind == pastDeadline:
+		reason = "DeadlineExceeded"
 	case s.kind == rejected:
 		reason = "OutOf" + k.cluster.Resources()[s.lacking]
 	case s.kind == lostNode:
@@ -103,7 +108,7 @@ func (k *kubelets) write(store *apiserver.Store, s status) error {
 	default:
 		phase = record.PhaseSucceeded
 	}
-	return store.SetPodPhase(s.pod, phase, reason)
+	return store.FinishPod(s.pod, phase, reason)
 }
 
 // reported looks out for the exit only once Running is through, so that a pod
@@ -113,19 +118,10 @@ func (k *kubelets) reported(s status, err error) {
 		k.Waits.Wait(s.pod, record.StageKubelet, record.CauseAPILatency)
 		k.reportLater.After(statusRetry, s)
 	}
-	if err != nil || s.kind != running {
-		return
+	if err == nil && s.kind == running {
+		k.probe(s.task, record.ProbeStatusRunning)
 	}
-	k.probe(s.task, record.ProbeStatusRunning)
-	k.awaitExit(s.task)
-}
-
-// awaitExit schedules the relist that will find a running pod's containers exited.
-func (k *kubelets) awaitExit(t task) {
-	pod, p := k.lookUp(t)
-	if pod.Duration == state.RunsForever {
-		return
+	if err == nil && (s.kind == running || s.kind == ready) {
+		k.follow(s.task)
 	}
-	noticed := k.nextRelist(t.node, p.startedAt.Add(pod.Duration))
-	p.exit = k.exited.At(max(k.Engine.Now(), noticed), t)
 }

@@ -105,7 +105,7 @@ func (p *Pod) problem() string {
 		return "has a node without a binding, or a binding without a node"
 	case p.Admitted && (p.Node == cluster.NoNode || p.Phase.Finished() || !p.Exists()):
 		return "holds resources that it should not"
-	case p.Phase == record.PhaseRunning && p.Exists() && !p.Admitted:
+	case p.Phase == record.PhaseRunning && p.Exists() && !p.Admitted && !p.Halted:
 		return "runs without holding resources"
 	case p.Admitted && bits.OnesCount64(uint64(p.Devices)) != p.Class.GPURequest().Count:
 		return "holds the wrong number of GPUs"

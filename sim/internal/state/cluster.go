@@ -27,6 +27,7 @@ type Cluster struct {
 	making, retained            *cluster.State
 	daemons                     []int32        // by node
 	failures                    map[DiskID]int // the events that keep a disk failed
+	scales                      map[cluster.SetID]*scale
 	lastPod, lastClaim, lastJob cluster.UID
 	changed                     func(cluster.NodeID)
 }
@@ -44,6 +45,7 @@ func New(resources cluster.Resources, nodes []cluster.Node, groups ...string) *C
 		NodeColumns: NodeColumns{nodes: len(nodes)},
 		daemons:     make([]int32, len(nodes)),
 		failures:    map[DiskID]int{},
+		scales:      map[cluster.SetID]*scale{},
 		changed:     func(cluster.NodeID) {},
 	}
 }
@@ -76,6 +78,7 @@ func (c *Cluster) Want(spec PodSpec, since engine.Time) (PodRef, *Pod) {
 	pod.Created = engine.Never
 	pod.Bound = engine.Never
 	pod.Running = engine.Never
+	pod.FirstReady = engine.Never
 	pod.Finished = engine.Never
 	pod.Deleted = engine.Never
 	if gang := spec.Gang; gang != nil {

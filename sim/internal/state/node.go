@@ -50,19 +50,23 @@ func newNodeSlots(nodes []cluster.Node) nodeSlots {
 // Phase returns the phase of a slot.
 func (c *Cluster) Phase(node cluster.NodeID) NodePhase { return c.phases[node] }
 
-// SetPhase moves a slot on. A node that leaves must have no pods, and takes its cordon and its failure with it.
+// SetPhase moves a slot on. A node that leaves takes its cordon and its failure with it.
+// Its pods hold nothing from then on, but they must be collected before the slot is used again.
 func (c *Cluster) SetPhase(node cluster.NodeID, to NodePhase) error {
 	name := c.Nodes()[node].Name
 	from := c.phases[node]
 	if !slices.Contains(nextPhases[from], to) {
 		return fmt.Errorf("node %s cannot go from phase %d to %d", name, from, to)
 	}
-	if to == NodeAbsent && len(c.PodsOn(node)) > 0 {
-		return fmt.Errorf("node %s cannot leave while it has pods", name)
+	if to == NodeBooting && c.podsOn != nil && len(c.podsOn[node]) > 0 {
+		return fmt.Errorf("node %s cannot boot while its slot has pods", name)
 	}
 	c.phases[node] = to
 	switch {
 	case to == NodeAbsent:
+		for _, ref := range c.PodsOn(node) {
+			c.Release(c.Pods.Get(ref))
+		}
 		c.SetStatus(node, cluster.Absent)
 	case from == NodeBooting:
 		c.SetStatus(node, 0)

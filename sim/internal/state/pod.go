@@ -48,6 +48,9 @@ type PodSpec struct {
 	// The pod belongs to a Job or to a Set, or with both zero to nobody.
 	Job JobRef
 	Set cluster.SetID
+	// Revision is that of its set's template.
+	Revision int32
+	Life     *Life
 	// Gang is nil for a pod that starts alone.
 	Gang *cluster.Gang
 	// Borrowed has claims that exist already, for the first of the class's Volumes. They outlive the pod.
@@ -57,6 +60,8 @@ type PodSpec struct {
 	// A Daemon may only go to its Home.
 	Home   cluster.NodeID
 	Daemon bool
+	// Static is set for a pod that its kubelet runs from a file.
+	Static bool
 	// Fails is set if the container exits with an error.
 	Fails bool
 }
@@ -76,7 +81,9 @@ type Pod struct {
 	Admitted bool
 	// Deleting is set while the pod waits for its kubelet to stop it, and Halted while its node is down.
 	Deleting, Halted bool
-	standing         standing
+	// Ready is the condition as the API server has it.
+	Ready   bool
+	counted budgetCount
 	// Unseen counts, for a deleted pod, the watchers that have yet to hear of it. Its slot is free after the last.
 	Unseen int8
 	// Restored is set for an imported pod that had its node, or had finished, before time 0.
@@ -84,7 +91,7 @@ type Pod struct {
 	// Reason says why the pod failed, or was deleted before its end.
 	Reason string
 
-	Submitted, Created, Bound, Running, Finished, Deleted engine.Time
+	Submitted, Created, Bound, Running, FirstReady, Finished, Deleted engine.Time
 }
 
 // Exists reports whether the pod has been created and not yet deleted.

@@ -11,7 +11,7 @@ func Kinds(action string) []string {
 		return []string{"deployment", "statefulset", "daemonset"}
 	case "recreate":
 		return []string{"pod", "job", "cronjob"}
-	case "set_ttl", "clock_skew":
+	case "set_ttl", "clock_skew", "suspend", "resume":
 		return []string{"job", "cronjob"}
 	case "update", "restart", "kill":
 		return []string{"topology"}

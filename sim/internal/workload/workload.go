@@ -4,10 +4,8 @@ package workload
 
 import (
 	"cmp"
+	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
@@ -38,8 +36,8 @@ func (m *Model) Add(name string) *Workload {
 }
 
 // AddSet adds a set to the list of its kind.
-func (m *Model) AddSet(kind scenario.Kind, set *Set) {
-	switch kind {
+func (m *Model) AddSet(set *Set) {
+	switch set.Kind {
 	case scenario.KindDeployment:
 		m.Deployments = append(m.Deployments, set)
 	case scenario.KindStatefulSet:
@@ -100,44 +98,6 @@ type Stream struct {
 	Topology *Topology
 }
 
-// Set is what never changes about a Deployment, StatefulSet or DaemonSet.
-type Set struct {
-	ID   cluster.SetID
-	Name string
-	// Replicas is how many it asks for at first.
-	Replicas int
-	// Spec is its pod template's, which tells a DaemonSet which nodes to cover.
-	Spec    *corev1.PodSpec
-	MakePod state.PodMaker
-	Draws   engine.Key
-	// Budgets lists the disruption budgets that cover its pods.
-	Budgets []*cluster.Budget
-
-	MaxSurge, MaxUnavailable Portion
-	// Ordered is a StatefulSet's OrderedReady policy.
-	Ordered bool
-
-	// Adopted lists the pods that an imported set starts with. It is complete by time 0.
-	Adopted []Adopted
-}
-
-// Adopted is a pod that a set starts with. Its ordinal is its node in a DaemonSet.
-type Adopted struct {
-	Pod     state.PodRef
-	Ordinal int
-}
-
-// Portion turns a number of pods, or a percentage of total, into a number.
-type Portion func(total int, roundUp bool) int
-
-// PortionOf returns the Portion that a manifest gives. An absent one is 0.
-func PortionOf(given *intstr.IntOrString) Portion {
-	return func(total int, roundUp bool) int {
-		pods, _ := intstr.GetScaledValueFromIntOrPercent(given, total, roundUp)
-		return pods
-	}
-}
-
 // CronJob is what never changes about a CronJob.
 type CronJob struct {
 	ID       cluster.SetID
@@ -163,4 +123,14 @@ type Topology struct {
 	RollbackAfter time.Duration
 	// MakePod returns the pod of a container, of which there have been attempt before.
 	MakePod func(index, attempt int, size packing.Resources) state.PodSpec
+}
+
+// EventsInOrder lists a scenario's events in the order in which they happen.
+func EventsInOrder(sc *scenario.Scenario) []*scenario.Event {
+	var events []*scenario.Event
+	for i := range sc.Events {
+		events = append(events, &sc.Events[i])
+	}
+	slices.SortStableFunc(events, func(a, b *scenario.Event) int { return cmp.Compare(a.At, b.At) })
+	return events
 }

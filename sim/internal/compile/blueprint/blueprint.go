@@ -22,6 +22,9 @@ type Compiler struct {
 	Resources      cluster.Resources
 	StorageClasses map[string]*cluster.StorageClass
 	Nodes          []cluster.Node
+	LimitRanges    []corev1.LimitRange
+	// SelectsIdentity is set if the pods of a StatefulSet need their IdentityLabels.
+	SelectsIdentity bool
 	// Select, if set, adds to each template what imported objects say of it.
 	Select func(*cluster.Template)
 	// Templates lists those made so far. Plugins need them all before the run starts.
@@ -60,35 +63,37 @@ func (c *Compiler) ForSpec(t cluster.Template, volumes []cluster.VolumeRequest) 
 	return class
 }
 
-// ForSet returns the blueprint of one copy of a set, whose pods have a label and a budget of their own.
-func (c *Compiler) ForSet(b *Blueprint, name string) *Blueprint {
+// ForSet returns the blueprint of some pods of a set, which have more labels, and budgets of their own.
+// The scheduler spreads them from the pods that have all the labels of peers, unless that is nil.
+func (c *Compiler) ForSet(b *Blueprint, added, peers labels.Set, budgets []*cluster.Budget) *Blueprint {
 	t := *b.classes.template
-	own := labels.Set{SetLabel: name}
-	t.Labels = labels.Merge(t.Labels, own)
-	t.Budgets = budgets(b.workload)
+	t.Labels = labels.Merge(t.Labels, added)
+	t.Budgets = slices.Clip(budgets)
 	t.Peers = nil
-	if b.workload.Kind != scenario.KindDaemonSet {
-		t.Peers = labels.SelectorFromValidatedSet(own)
+	if peers != nil {
+		t.Peers = labels.SelectorFromValidatedSet(peers)
 	}
-	copied := &Blueprint{workload: b.workload, classes: newClasses(c.Resources, c.register(&t))}
+	copied := &Blueprint{workload: b.workload, life: b.life, classes: newClasses(c.Resources, c.register(&t))}
 	copied.classes.storage = b.classes.storage
 	return copied
 }
 
-// Budgets returns the disruption budgets that cover the pods.
-func (b *Blueprint) Budgets() []*cluster.Budget { return b.classes.template.Budgets }
+// Spec returns the pods' spec, with its defaults.
+func (b *Blueprint) Spec() *corev1.PodSpec { return b.classes.template.Spec }
 
-func budgets(w *scenario.Workload) []*cluster.Budget {
+// Budgets returns a new disruption budget, if the workload has one.
+func Budgets(w *scenario.Workload) []*cluster.Budget {
 	if w.DisruptionBudget == nil {
 		return nil
 	}
-	return []*cluster.Budget{{MustStay: w.DisruptionBudget.MustStay}}
+	return []*cluster.Budget{{MustStay: w.DisruptionBudget.MustStay, ByScale: w.DisruptionBudget.ByScale()}}
 }
 
 // Blueprint makes the pods of one workload.
 type Blueprint struct {
 	workload *scenario.Workload
 	classes  *classes
+	life     *state.Life
 }
 
 // The draws of a pod. Adding one at the end changes none of the others.
@@ -108,10 +113,10 @@ func (c *Compiler) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blu
 		Workload:  id,
 		Namespace: w.Namespace,
 		Labels:    w.Labels,
-		Spec:      withDefaults(w),
+		Spec:      withDefaults(w, c.LimitRanges),
 		Priority:  w.Priority,
 		GPUModels: w.GPUModels,
-		Budgets:   budgets(w),
+		Budgets:   Budgets(w),
 		GatedFor:  *cmp.Or(w.GatedFor, new(time.Duration(-1))),
 	})
 	if name := w.Spec.NodeName; name != "" {
@@ -119,7 +124,7 @@ func (c *Compiler) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blu
 			cluster.NodeID(slices.IndexFunc(c.Nodes, func(n cluster.Node) bool { return n.Name == name })),
 		)
 	}
-	b := &Blueprint{workload: w, classes: newClasses(c.Resources, template)}
+	b := &Blueprint{workload: w, life: LifeOf(template.Spec, w.ReadyTime, w.StopTime), classes: newClasses(c.Resources, template)}
 	for i := range w.Volumes {
 		b.classes.storage = append(b.classes.storage, c.StorageClasses[w.Volumes[i].Class])
 	}
@@ -135,6 +140,7 @@ func (b *Blueprint) Pod(name state.Name, key engine.Key) state.PodSpec {
 	}
 	return state.PodSpec{
 		Name: name,
+		Life: b.life,
 		Class: b.classes.get(size{
 			cpu:     int64(draw(w.CPU, key, drawCPU, unset)),
 			memory:  int64(draw(w.Memory, key, drawMemory, unset)),

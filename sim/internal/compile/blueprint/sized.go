@@ -7,5 +7,5 @@ func (b *Blueprint) Sized(cpu scenario.MilliCPU, memory scenario.Bytes) *Bluepri
 	w := *b.workload
 	w.CPU = new(scenario.Fixed(cpu))
 	w.Memory = new(scenario.Fixed(memory))
-	return &Blueprint{workload: &w, classes: b.classes}
+	return &Blueprint{workload: &w, classes: b.classes, life: b.life}
 }

@@ -2,18 +2,12 @@ package imported
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
 	"github.com/ksim/ksim/sim/internal/cron"
-	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Compile adds the controllers to the model, and makes the template of every pod that the import has or can create.
@@ -35,9 +29,12 @@ func (im *Import) Compile(templates *blueprint.Compiler, model *workload.Model, 
 		o.id = cluster.SetID(len(model.Streams) + len(im.running))
 		im.compileOwner(o, model)
 	}
-	adopter := im.adopter(im.running)
 	for i := range im.Pods {
-		if p, kept := im.compilePod(&im.Pods[i], adopter(&im.Pods[i])); kept {
+		o := im.ownerOf[&im.Pods[i]]
+		if o != nil && o.id == 0 { // Its controller is left out.
+			o = nil
+		}
+		if p, kept := im.compilePod(&im.Pods[i], o); kept {
 			im.pods = append(im.pods, p)
 		}
 	}
@@ -71,7 +68,7 @@ func (im *Import) compileOwner(o *owner, model *workload.Model) {
 	}
 	if o.set != nil {
 		im.compileSet(o)
-		model.AddSet(o.runsAs, o.set)
+		model.AddSet(o.set)
 		return
 	}
 	o.workload.Jobs = im.jobTemplate(o)
@@ -81,48 +78,3 @@ func (im *Import) compileOwner(o *owner, model *workload.Model) {
 }
 
 func (im *Import) drawsOf(o *owner) engine.Key { return im.draws.Name(o.kind).Name(o.String()) }
-
-func (im *Import) compileSet(o *owner) {
-	if o.strategy != "" && len(im.eventsOn(o, scenario.Rollout)) > 0 {
-		im.warn(o.name, "the update strategy "+o.strategy+" is not modelled, so a rollout replaces one pod at a time")
-	}
-	// Each pod of a StatefulSet with claim templates has claims of its own, and so a template of its own.
-	distinct := 1
-	if len(o.claims) > 0 {
-		distinct = max(1, o.set.Replicas)
-		for _, e := range im.eventsOn(o, scenario.Scale) {
-			distinct = max(distinct, e.Count)
-		}
-	}
-	compiled := make([]compiledPod, distinct)
-	for ordinal := range compiled {
-		compiled[ordinal] = im.compileTemplate(o.replica(ordinal))
-	}
-	o.set.ID = o.id
-	o.set.Draws = im.drawsOf(o)
-	o.set.Budgets = compiled[0].class.Budgets
-	o.set.MakePod = func(podName state.Name, key engine.Key) state.PodSpec {
-		return im.drawPod(compiled[podName.Index%distinct], podName, key, o.podsEnd)
-	}
-}
-
-// replica returns the template of one of a set's pods.
-func (o *owner) replica(ordinal int) podTemplate {
-	t := podTemplate{
-		name:     name{o.namespace, o.name.name + "-" + strconv.Itoa(ordinal)},
-		owner:    o,
-		labels:   o.template.Labels,
-		spec:     new(*o.set.Spec),
-		toCreate: map[string]*corev1.PersistentVolumeClaimSpec{},
-	}
-	if o.spreads() {
-		t.peers = o.selector
-	}
-	for i, claim := range o.claims {
-		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + t.name.name}
-		volume := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}
-		t.spec.Volumes = append(slices.Clip(t.spec.Volumes), volume)
-		t.toCreate[source.ClaimName] = &o.claims[i].Spec
-	}
-	return t
-}

@@ -31,6 +31,7 @@ type Import struct {
 	selectors
 	scenario *scenario.Scenario
 	owners   []*owner
+	ownerOf  map[*corev1.Pod]*owner
 	// total is the workload that all others of the import add up to. It also has the pods with no controller.
 	total *workload.Workload
 	// doubts lists the objects that each warning concerns.
@@ -58,6 +59,8 @@ func New(objects *source.Cluster, sc *scenario.Scenario) *Import {
 	im.indexStorage()
 	im.indexSelectors()
 	im.listOwners()
+	im.ownerOf = map[*corev1.Pod]*owner{}
+	im.findOwners()
 	return im
 }
 

@@ -1,8 +1,7 @@
 package imported
 
 import (
-	"slices"
-	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/compile/blueprint"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
@@ -30,10 +28,19 @@ type owner struct {
 	// podsEnd is set if import.duration applies to its pods.
 	podsEnd bool
 
-	// These are for a set. strategy names one that ksim replaces with a rolling update.
-	set      *workload.Set
-	claims   []corev1.PersistentVolumeClaim
-	strategy string
+	pods []*corev1.Pod
+	// isInferred is set if the dump has only its pods.
+	isInferred bool
+
+	// These are for a set.
+	set         *workload.Set
+	claims      []corev1.PersistentVolumeClaim
+	replicaSets []*appsv1.ReplicaSet
+	// Its status may name the hash of its template, or say that all its pods have that template.
+	currentHash string
+	isSettled   bool
+	// revisionOf numbers its revisions by their hashes.
+	revisionOf map[string]int
 
 	// These are for Jobs. A CronJob has no jobStatus.
 	cronSpec  *batchv1.CronJobSpec
@@ -45,11 +52,6 @@ type owner struct {
 
 // spreads reports whether the scheduler spreads the owner's pods by default.
 func (o *owner) spreads() bool { return o.set != nil && o.kind != "DaemonSet" }
-
-type ownerKey struct {
-	kind string
-	name
-}
 
 func (im *Import) addOwner(
 	kind string,
@@ -67,7 +69,8 @@ func (o *owner) runAsSet(kind scenario.Kind, replicas *int32) {
 	o.set = &workload.Set{
 		Name:           o.name.name,
 		Replicas:       orElse(replicas, 1),
-		Spec:           new(o.template.Spec),
+		Namespace:      o.namespace,
+		Kind:           kind,
 		MaxSurge:       workload.PortionOf(nil),
 		MaxUnavailable: workload.PortionOf(nil),
 	}
@@ -95,35 +98,43 @@ func (im *Import) listOwners() {
 
 // listDeployments also lists the ReplicaSets that no Deployment owns, and the ReplicationControllers.
 func (im *Import) listDeployments() {
-	deployments := map[name]bool{}
+	deployments := map[name]*owner{}
 	for i := range im.Deployments {
 		d := &im.Deployments[i]
 		o := im.addOwner("Deployment", &d.ObjectMeta, parse(d.Spec.Selector), &d.Spec.Template)
 		o.runAsSet(scenario.KindDeployment, d.Spec.Replicas)
-		if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
+		o.set.MinReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
+		o.set.Paused = d.Spec.Paused
+		o.isSettled = isObserved(&d.ObjectMeta, d.Status.ObservedGeneration) && d.Status.UpdatedReplicas == d.Status.Replicas
+		if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+			o.set.Strategy = workload.Recreate
+		} else if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
 			o.set.MaxSurge = workload.PortionOf(rolling.MaxSurge)
 			o.set.MaxUnavailable = workload.PortionOf(rolling.MaxUnavailable)
-		} else {
-			o.strategy = string(d.Spec.Strategy.Type)
 		}
-		deployments[o.name] = true
+		deployments[o.name] = o
 	}
 	for i := range im.ReplicaSets {
 		rs := &im.ReplicaSets[i]
-		if parent := metav1.GetControllerOf(rs); parent == nil || !deployments[name{rs.Namespace, parent.Name}] {
-			o := im.addOwner("ReplicaSet", &rs.ObjectMeta, parse(rs.Spec.Selector), &rs.Spec.Template)
-			o.runAsSet(scenario.KindDeployment, rs.Spec.Replicas)
-			o.strategy = "of a ReplicaSet"
+		if parent := metav1.GetControllerOf(rs); parent != nil && deployments[name{rs.Namespace, parent.Name}] != nil {
+			o := deployments[name{rs.Namespace, parent.Name}]
+			o.replicaSets = append(o.replicaSets, rs)
+			continue
 		}
+		o := im.addOwner("ReplicaSet", &rs.ObjectMeta, parse(rs.Spec.Selector), &rs.Spec.Template)
+		o.runAsSet(scenario.KindDeployment, rs.Spec.Replicas)
 	}
 	for i := range im.ReplicationControllers {
 		if rc := &im.ReplicationControllers[i]; rc.Spec.Template != nil {
-			o := im.addOwner("ReplicationController",
-				&rc.ObjectMeta, labels.SelectorFromSet(rc.Spec.Selector), rc.Spec.Template)
+			o := im.addOwner("ReplicationController", &rc.ObjectMeta, labels.SelectorFromSet(rc.Spec.Selector), rc.Spec.Template)
 			o.runAsSet(scenario.KindDeployment, rc.Spec.Replicas)
-			o.strategy = "of a ReplicationController"
 		}
 	}
+}
+
+// isObserved reports whether an object's status is about its present spec. A plain manifest has no status.
+func isObserved(meta *metav1.ObjectMeta, observed int64) bool {
+	return observed > 0 && observed == meta.Generation
 }
 
 func (im *Import) listStatefulSets() {
@@ -133,12 +144,14 @@ func (im *Import) listStatefulSets() {
 		o.runAsSet(scenario.KindStatefulSet, s.Spec.Replicas)
 		o.claims = s.Spec.VolumeClaimTemplates
 		o.set.Ordered = s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-		switch rolling := s.Spec.UpdateStrategy.RollingUpdate; {
-		case rolling == nil:
-			o.strategy = string(s.Spec.UpdateStrategy.Type)
-		case orElse(rolling.Partition, 0) > 0:
-			o.strategy = "with a partition"
-		default:
+		o.set.MinReady = time.Duration(s.Spec.MinReadySeconds) * time.Second
+		if isObserved(&s.ObjectMeta, s.Status.ObservedGeneration) {
+			o.currentHash = s.Status.UpdateRevision
+		}
+		if s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+			o.set.Strategy = workload.OnDelete
+		} else if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+			o.set.Partition = max(0, orElse(rolling.Partition, 0))
 			o.set.MaxUnavailable = workload.PortionOf(rolling.MaxUnavailable)
 		}
 		if s.Spec.Ordinals != nil && s.Spec.Ordinals.Start != 0 {
@@ -152,13 +165,13 @@ func (im *Import) listDaemonSets() {
 		d := &im.DaemonSets[i]
 		o := im.addOwner("DaemonSet", &d.ObjectMeta, parse(d.Spec.Selector), &d.Spec.Template)
 		o.runAsSet(scenario.KindDaemonSet, new(int32(0)))
-		o.set.Spec.Tolerations = slices.Concat(d.Spec.Template.Spec.Tolerations, blueprint.DaemonTolerations())
-		switch rolling := d.Spec.UpdateStrategy.RollingUpdate; {
-		case rolling == nil:
-			o.strategy = string(d.Spec.UpdateStrategy.Type)
-		case workload.PortionOf(rolling.MaxSurge)(100, true) > 0:
-			o.strategy = "with maxSurge"
-		default:
+		o.set.MinReady = time.Duration(d.Spec.MinReadySeconds) * time.Second
+		o.isSettled = isObserved(&d.ObjectMeta, d.Status.ObservedGeneration) &&
+			d.Status.UpdatedNumberScheduled == d.Status.CurrentNumberScheduled
+		if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+			o.set.Strategy = workload.OnDelete
+		} else if rolling := d.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+			o.set.MaxSurge = workload.PortionOf(rolling.MaxSurge)
 			o.set.MaxUnavailable = workload.PortionOf(rolling.MaxUnavailable)
 		}
 	}
@@ -169,36 +182,4 @@ func orElse(given *int32, fallback int) int {
 		return fallback
 	}
 	return int(*given)
-}
-
-// adopter finds a pod's controller: the one that it names, or else one that selects it.
-func (im *Import) adopter(owners []*owner) func(*corev1.Pod) *owner {
-	byKey := map[ownerKey]*owner{}
-	byNamespace := map[string][]*owner{}
-	for _, o := range owners {
-		byKey[ownerKey{o.kind, o.name}] = o
-		byNamespace[o.namespace] = append(byNamespace[o.namespace], o)
-	}
-	for i := range im.ReplicaSets {
-		key := ownerKey{"ReplicaSet", nameOf(&im.ReplicaSets[i].ObjectMeta)}
-		if parent := metav1.GetControllerOf(&im.ReplicaSets[i]); byKey[key] == nil && parent != nil {
-			byKey[key] = byKey[ownerKey{"Deployment", name{key.namespace, parent.Name}}]
-		}
-	}
-	return func(p *corev1.Pod) *owner {
-		if ref := metav1.GetControllerOf(p); ref != nil {
-			// A ReplicaSet is named after its Deployment and its pods' hash.
-			deployment := strings.TrimSuffix(ref.Name, "-"+p.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-			if o := byKey[ownerKey{ref.Kind, name{p.Namespace, ref.Name}}]; o != nil || ref.Kind != "ReplicaSet" {
-				return o
-			}
-			return byKey[ownerKey{"Deployment", name{p.Namespace, deployment}}]
-		}
-		for _, o := range byNamespace[p.Namespace] {
-			if !o.selector.Empty() && o.selector.Matches(labels.Set(p.Labels)) {
-				return o
-			}
-		}
-		return nil
-	}
 }

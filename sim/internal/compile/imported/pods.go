@@ -9,9 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	helpers "k8s.io/component-helpers/resource"
 
+	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
 	"github.com/ksim/ksim/sim/internal/state"
 )
 
@@ -31,6 +34,7 @@ type podTemplate struct {
 type compiledPod struct {
 	class    *cluster.Class
 	borrowed []name
+	life     *state.Life
 }
 
 // compileTemplate gives equal pods one class.
@@ -44,6 +48,9 @@ func (im *Import) compileTemplate(t podTemplate) compiledPod {
 		im.usedBy[claim] = id
 	}
 	spec := im.schedulingSpec(t.spec)
+	if t.owner != nil && t.owner.set != nil {
+		spec.ActiveDeadlineSeconds = nil // The API server refuses it there.
+	}
 	key := fmt.Sprint(id, t.namespace, t.labels, spec.String(), t.peers,
 		volumes.borrowed, volumes.requests, volumes.attached, volumes.blocked)
 	if im.classes[key] == nil {
@@ -59,7 +66,8 @@ func (im *Import) compileTemplate(t podTemplate) compiledPod {
 			Blocked:   volumes.blocked,
 		}, volumes.requests)
 	}
-	return compiledPod{im.classes[key], volumes.borrowed}
+	life := blueprint.LifeOf(spec, im.scenario.Import.ReadyTime, im.scenario.Import.StopTime)
+	return compiledPod{im.classes[key], volumes.borrowed, life}
 }
 
 // schedulingSpec drops what tells replicas apart without affecting where they go.
@@ -85,7 +93,7 @@ func (im *Import) schedulingSpec(original *corev1.PodSpec) *corev1.PodSpec {
 
 // drawPod draws one pod of a template. It may be called only once the claims are restored.
 func (im *Import) drawPod(d compiledPod, podName state.Name, key engine.Key, ends bool) state.PodSpec {
-	spec := state.PodSpec{Name: podName, Class: d.class, Duration: state.RunsForever, Draws: key.Index(0)}
+	spec := state.PodSpec{Name: podName, Class: d.class, Life: d.life, Duration: state.RunsForever, Draws: key.Index(0)}
 	if duration := im.scenario.Import.Duration; duration != nil && ends {
 		spec.Duration = duration.Quantile(key.Index(1).Uniform())
 	}
@@ -117,17 +125,17 @@ func (im *Import) compilePod(p *corev1.Pod, o *owner) (pod, bool) {
 		}
 	}
 	if ref := metav1.GetControllerOf(p); ref != nil && ref.Kind == "DaemonSet" || o != nil && o.kind == "DaemonSet" {
-		result.home = result.node
-		if result.node == cluster.NoNode {
-			result.home = im.targetNode(&p.Spec)
-		}
+		result.home = im.homeOf(p)
 	}
 	if p.Status.NominatedNodeName != "" && p.Spec.NodeName == "" {
 		im.warn(ownName, "the pod's nominated node is dropped, so it is scheduled afresh")
 	}
+	if p.Spec.NodeName != "" && !isFinished(p) && !isReady(p) {
+		im.warn(ownName, "the pod is not Ready, and is taken to be starting; one that keeps crashing would never serve")
+	}
 	im.warnOfUnmodelled(ownName, &p.Spec)
 	result.compiled = im.compileTemplate(
-		podTemplate{name: ownName, owner: o, labels: p.Labels, spec: &p.Spec, peers: peersOf(p, o)},
+		podTemplate{name: ownName, owner: o, labels: p.Labels, spec: withHeldResources(p), peers: peersOf(p, o)},
 	)
 	return result, true
 }
@@ -150,6 +158,48 @@ func peersOf(p *corev1.Pod, o *owner) labels.Selector {
 		return labels.NewSelector().Add(requirements...)
 	}
 	return nil
+}
+
+// withHeldResources returns a pod's spec with what it holds amid a resize: the most of what it asks for and what it has.
+func withHeldResources(p *corev1.Pod) *corev1.PodSpec {
+	spec := &p.Spec
+	isInfeasible := helpers.IsPodResizeInfeasible(p)
+	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		if status.Resources == nil {
+			continue
+		}
+		if spec == &p.Spec {
+			spec = p.Spec.DeepCopy()
+		}
+		for _, c := range admit.Containers(spec) {
+			if c.Name != status.Name {
+				continue
+			}
+			if isInfeasible { // It will never get what it asks for.
+				c.Resources.Requests = nil
+			}
+			raise(&c.Resources.Requests, status.Resources.Requests)
+			raise(&c.Resources.Requests, status.AllocatedResources)
+		}
+	}
+	return spec
+}
+
+func raise(list *corev1.ResourceList, floor corev1.ResourceList) {
+	admit.AddMissing(list, floor)
+	for resource, least := range floor {
+		if least.Cmp((*list)[resource]) > 0 {
+			(*list)[resource] = least
+		}
+	}
+}
+
+// homeOf returns the node that a DaemonSet's pod is on, or is meant for.
+func (im *Import) homeOf(p *corev1.Pod) cluster.NodeID {
+	if id, known := im.nodeIDs[p.Spec.NodeName]; known {
+		return id
+	}
+	return im.targetNode(&p.Spec)
 }
 
 // targetNode returns the node that a DaemonSet's pending pod is held to.

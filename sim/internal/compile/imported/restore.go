@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/apiserver"
@@ -28,20 +29,16 @@ func (im *Import) Restore(store *apiserver.Store, groups []string) error {
 	// Pods with a node go first, so that the scheduler knows them all before it tries another.
 	slices.SortStableFunc(im.pods, func(a, b pod) int { return cmp.Compare(min(b.node, 0), min(a.node, 0)) })
 	for _, p := range im.pods {
-		ref, alive, err := im.restorePod(store, p)
-		if err != nil {
+		if err := im.restorePod(store, p); err != nil {
 			return fmt.Errorf("restoring pod %s: %w", nameOf(&p.ObjectMeta), err)
-		}
-		if alive && p.owner != nil {
-			p.owner.adopt(ref, p)
 		}
 	}
 	for _, o := range im.running {
 		switch {
 		case o.set != nil:
-			store.CreateSet(o.id, o.set.Replicas, o.set.Budgets)
+			store.CreateSet(o.id, o.set.Replicas)
 		case o.cronSpec != nil:
-			store.CreateSet(o.id, 0, nil)
+			store.CreateSet(o.id, 0)
 		default:
 			outcome, _ := finish(o.jobStatus)
 			store.ResumeJob(o.job, outcome, o.active)
@@ -50,55 +47,86 @@ func (im *Import) Restore(store *apiserver.Store, groups []string) error {
 	return nil
 }
 
-// restorePod puts a pod in the cluster as it was, or else in the scheduler's queue. It reports whether the pod is alive.
-func (im *Import) restorePod(store *apiserver.Store, p pod) (ref state.PodRef, alive bool, err error) {
+// restorePod puts a pod in the cluster as it was, or else in the scheduler's queue, and hands it to its owner.
+func (im *Import) restorePod(store *apiserver.Store, p pod) (err error) {
 	key := im.draws.Name("pods").Name(nameOf(&p.ObjectMeta).String())
-	spec := im.drawPod(p.compiled, state.Name{Base: p.Name, Index: state.NoIndex}, key, p.owner == nil || p.owner.podsEnd)
+	o := p.owner
+	spec := im.drawPod(p.compiled, state.Name{Base: p.Name, Index: state.NoIndex}, key, o == nil || o.podsEnd)
 	spec.Daemon = p.home != cluster.NoNode
 	spec.Home = p.home
-	alive = !isFinished(p.Pod) && p.DeletionTimestamp == nil
-	if p.owner != nil {
-		spec.Job = p.owner.job
-		if alive && p.owner.set != nil {
-			spec.Set = p.owner.id
-		}
-	}
+	spec.Static = isStatic(p.Pod)
 	if started := p.Status.StartTime; started != nil {
 		spec.Age = max(0, im.Newest.Sub(started.Time))
 	}
+	adopted, isReplica := p.asReplica(spec.Age)
+	if isReplica {
+		spec.Set = o.id
+		spec.Revision = int32(adopted.Revision)
+	} else if o != nil {
+		spec.Job = o.job
+	}
 	switch {
 	case p.Status.Phase == corev1.PodSucceeded:
-		ref = store.RestorePod(spec, p.node, record.PhaseSucceeded)
+		store.RestorePod(spec, p.node, record.PhaseSucceeded, false)
+		return nil
 	case p.Status.Phase == corev1.PodFailed:
-		ref = store.RestorePod(spec, p.node, record.PhaseFailed)
+		store.RestorePod(spec, p.node, record.PhaseFailed, false)
+		return nil
 	case p.node != cluster.NoNode:
-		ref = store.RestorePod(spec, p.node, record.PhaseRunning)
+		adopted.Pod = store.RestorePod(spec, p.node, record.PhaseRunning, isReady(p.Pod))
 	default:
-		ref = store.WantPod(spec, 0)
-		err = store.CreatePod(ref)
+		adopted.Pod = store.WantPod(spec, 0)
+		err = store.CreatePod(adopted.Pod)
 	}
-	if err == nil && !alive && !isFinished(p.Pod) {
-		err = store.DeletePod(ref, "Deleted")
+	if isReplica {
+		o.set.Adopted = append(o.set.Adopted, adopted)
+	} else if o != nil && p.DeletionTimestamp == nil {
+		o.active = append(o.active, adopted.Pod)
 	}
-	return ref, alive, err
+	if err == nil && p.DeletionTimestamp != nil {
+		err = store.DeletePod(adopted.Pod, "Deleted")
+	}
+	return err
 }
 
-// adopt gives a pod its place in its owner.
-func (o *owner) adopt(ref state.PodRef, p pod) {
-	if o.set == nil {
-		o.active = append(o.active, ref)
-		return
+// asReplica describes a pod to its set's controller, if it has a place in a set.
+func (p pod) asReplica(age time.Duration) (adopted workload.Adopted, ok bool) {
+	o := p.owner
+	if o == nil || o.set == nil || isFinished(p.Pod) {
+		return adopted, false
 	}
-	ordinal := len(o.set.Adopted)
+	cost, _ := strconv.ParseInt(p.Annotations[corev1.PodDeletionCost], 10, 32) // As upstream, a bad one is 0.
+	adopted = workload.Adopted{
+		Node:         p.node,
+		Ready:        p.node != cluster.NoNode && isReady(p.Pod),
+		Terminating:  p.DeletionTimestamp != nil,
+		Age:          age,
+		DeletionCost: int32(cost),
+	}
+	adopted.Revision, ok = o.revisionOf[o.hashOf(p.Labels)]
+	if !ok { // Only terminating pods are left of its revision.
+		adopted.Revision = -o.set.OldRevisions
+	}
 	switch o.runsAs {
 	case scenario.KindDaemonSet:
-		ordinal = int(p.home)
+		adopted.Ordinal = int(p.home)
+		return adopted, p.home != cluster.NoNode
 	case scenario.KindStatefulSet:
-		var err error
-		ordinal, err = strconv.Atoi(strings.TrimPrefix(p.Name, o.name.name+"-"))
-		if err != nil {
-			return
-		}
+		adopted.Ordinal, ok = ordinalOf(p.Pod, o.name.name)
+		return adopted, ok
 	}
-	o.set.Adopted = append(o.set.Adopted, workload.Adopted{Pod: ref, Ordinal: ordinal})
+	return adopted, true
+}
+
+// isReady takes a pod with no such condition to be Ready, since hand-written ones have none.
+func isReady(p *corev1.Pod) bool {
+	return !slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue
+	})
+}
+
+func isStatic(p *corev1.Pod) bool {
+	_, isMirror := p.Annotations[corev1.MirrorPodAnnotationKey]
+	owner := metav1.GetControllerOf(p)
+	return isMirror || owner != nil && owner.Kind == "Node"
 }

@@ -35,10 +35,13 @@ func (im *Import) indexSelectors() {
 		}
 	}
 	for _, b := range im.Budgets {
-		im.budgets[b.Namespace] = append(
-			im.budgets[b.Namespace],
-			budget{&cluster.Budget{MustStay: mustStay(b.Spec)}, parse(b.Spec.Selector)},
-		)
+		policy := b.Spec.UnhealthyPodEvictionPolicy
+		counted := &cluster.Budget{
+			MustStay:            mustStay(b.Spec),
+			ByScale:             b.Spec.MinAvailable == nil || b.Spec.MinAvailable.Type == intstr.String,
+			AlwaysEvictsUnready: policy != nil && *policy == policyv1.AlwaysAllow,
+		}
+		im.budgets[b.Namespace] = append(im.budgets[b.Namespace], budget{counted, parse(b.Spec.Selector)})
 	}
 }
 

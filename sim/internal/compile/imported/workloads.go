@@ -72,8 +72,8 @@ func (im *Import) workloadOf(o *owner) cluster.WorkloadID {
 // eventsOn lists the scenario's events of one kind that target a controller.
 func (im *Import) eventsOn(o *owner, action scenario.Action) []*scenario.Event {
 	var events []*scenario.Event
-	for i := range im.scenario.Events {
-		if e := &im.scenario.Events[i]; e.Do == action && o.answersTo(e.Workload) {
+	for _, e := range workload.EventsInOrder(im.scenario) {
+		if e.Do == action && o.answersTo(e.Workload) {
 			events = append(events, e)
 		}
 	}

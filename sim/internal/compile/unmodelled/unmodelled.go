@@ -14,7 +14,8 @@ import (
 var modelled = []string{
 	"affinity", "hostNetwork", "nodeName", "nodeSelector", "overhead", "preemptionPolicy", "priority",
 	"resources.limits", "resources.requests", "schedulerName", "schedulingGates", "tolerations",
-	"topologySpreadConstraints",
+	"topologySpreadConstraints", "activeDeadlineSeconds", "terminationGracePeriodSeconds",
+	"containers.readinessProbe", "containers.startupProbe", "containers.lifecycle.preStop.sleep",
 	"containers.image", "containers.name", "containers.ports", "containers.restartPolicy",
 	"containers.resources.limits", "containers.resources.requests",
 	"volumes.name", "volumes.awsElasticBlockStore", "volumes.gcePersistentDisk", "volumes.iscsi", "volumes.rbd",
@@ -34,7 +35,6 @@ var harmless = map[string][]string{
 	"dnsPolicy":                           {"ClusterFirst"},
 	"enableServiceLinks":                  {"true"},
 	"restartPolicy":                       {"Always", "Never"},
-	"terminationGracePeriodSeconds":       {"30"},
 }
 
 // Fields returns the sorted paths of a spec's fields that are set and have no effect, such as containers.securityContext.

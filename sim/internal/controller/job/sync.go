@@ -59,7 +59,10 @@ func (c *jobs) creations(j *job) []controller.Request {
 	}
 	requests := c.requests[:0]
 	for _, ref := range wanted {
-		requests = append(requests, c.CreatePod(ref, nil, record.CauseJobController, func() { j.podCreated(ref) }))
+		requests = append(requests, controller.CreatePod(c.Waits, ref, nil, record.CauseJobController, func() {
+			c.Events.Record()
+			j.podCreated(ref)
+		}))
 	}
 	c.requests = requests
 	return requests

@@ -1,157 +1,160 @@
-// Package nodelifecycle is what the control plane and its operators do about nodes:
-// noticing a failure and evicting its pods, and draining within disruption budgets.
+// Package nodelifecycle is what the control plane does about nodes that fail or go: it marks them unreachable,
+// taints them at a pace that suits their zone, and evicts or collects their pods.
 //
-// Follows pkg/controller/nodelifecycle, pkg/controller/tainteviction and kubectl's drain, v1.37.
+// Follows pkg/controller/nodelifecycle, pkg/controller/tainteviction and pkg/controller/podgc, v1.37.
 package nodelifecycle
 
 import (
+	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
-	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/internal/state"
-	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
 // gracePeriod is how long a node may be silent before it is marked unreachable.
+// The real time is 40 to 55 s, by the phases of its heartbeat and of the controller's loop.
 const gracePeriod = 50 * time.Second
 
-// key is a pod to evict or, with no pod, a node to judge.
-type key struct {
-	node cluster.NodeID
-	pod  state.PodRef
-}
-
 type lifecycle struct {
-	*controller.Controller[key]
-	nodes []node
-	pods  *state.Column[state.Pod, pod]
-	drainer
+	*controller.Controller[cluster.NodeID]
+	evictor *controller.Controller[state.PodRef]
+	nodes   []node
+	pods    *state.Map[state.Pod, pod]
+	overdue *engine.Action[cluster.NodeID]
+	zones
+	podCollector
 }
 
 type node struct {
-	silentSince engine.Time // or Never
-	// unreachableSince is when the node was marked, or Never.
-	unreachableSince engine.Time
-	// drains counts those under way, of which the last began at drainedAt.
-	drains    int
-	drainedAt engine.Time
+	zone *zone
+	// counts is set while it is part of its zone's health.
+	counts bool
+	timer  engine.Event
+	// isSilent is set once the controller has noticed, and isMarked once the API server says so.
+	isSilent, isMarked bool
+	// taintedAt is when it got the NoExecute taint, or engine.Never.
+	taintedAt engine.Time
+	pods      []state.PodRef
 }
 
-// pod is the controller's view of a pod that has neither finished nor begun to go.
+// pod is the controller's view of a pod that has a node.
 type pod struct {
-	class  *cluster.Class
-	node   cluster.NodeID
-	bound  engine.Time
-	daemon bool
+	spec             *corev1.PodSpec
+	node             cluster.NodeID
+	bound            engine.Time
+	isReady, isGoing bool
 }
 
-// Start adds the controller to a run.
+// Start adds the controllers to a run.
 func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
-	c := &lifecycle{nodes: make([]node, len(env.API.Nodes())), pods: state.NewColumn[pod](env.Columns.Pods)}
-	for i := range c.nodes {
-		c.nodes[i] = node{silentSince: engine.Never, unreachableSince: engine.Never}
-	}
-	c.Controller = controller.New(env, "node", config, controller.DefaultRetry(), c.sync)
-	c.startDrainer()
-	env.API.WatchPods("node", apiserver.PodCreated|apiserver.PodBound|apiserver.PodRunning|apiserver.PodEnding, c.podChanged)
-	return actor.Hooks{
-		Events:       map[scenario.Action]actor.Handler{scenario.Drain: c.drain},
-		PowerChanged: c.setSilent,
-		Warnings:     c.warnings,
+	c := &lifecycle{nodes: make([]node, len(env.API.Nodes())), pods: state.NewMap[pod](env.Columns.Pods)}
+	c.Controller = controller.New(env, "node", config, controller.DefaultRetry(), c.syncNode)
+	c.evictor = controller.NewUnlisted(env, "taint eviction", config, controller.DefaultRetry(), c.evictIfDue)
+	c.overdue = engine.NewAction(env.Engine, func(id cluster.NodeID) { c.setSilent(id, true) }, engine.Driving)
+	c.startZones()
+	c.startPodCollector(config)
+	const changes = apiserver.PodBound | apiserver.PodRunning | apiserver.PodReadiness | apiserver.PodEnding
+	env.API.WatchPods("node", changes, c.podChanged)
+	env.API.WatchNodes("node", c.nodesChanged)
+	return actor.Hooks{PowerChanged: c.heartbeatsChanged}
+}
+
+// heartbeatsChanged stands for the nodes' leases, which are not played one by one.
+func (c *lifecycle) heartbeatsChanged(nodes []cluster.NodeID, stopped bool) {
+	for _, id := range nodes {
+		n := &c.nodes[id]
+		c.overdue.Cancel(&n.timer)
+		if stopped {
+			n.timer = c.overdue.After(gracePeriod, id)
+		} else if n.isSilent {
+			c.setSilent(id, false)
+		}
 	}
 }
 
-// setSilent tells that nodes' heartbeats have stopped, or come back.
-func (c *lifecycle) setSilent(nodes []cluster.NodeID, silent bool) {
-	for _, id := range nodes {
-		c.nodes[id].silentSince = engine.Never
-		if silent {
-			c.nodes[id].silentSince = c.Engine.Now()
+func (c *lifecycle) setSilent(id cluster.NodeID, silent bool) {
+	n := &c.nodes[id]
+	c.countInZone(n, -1)
+	n.isSilent = silent
+	c.countInZone(n, 1)
+	if silent {
+		n.zone.toTaint = append(n.zone.toTaint, id)
+	} else {
+		c.untaint(id)
+	}
+	c.Queue.Add(id)
+}
+
+func (c *lifecycle) nodesChanged(ev apiserver.NodeEvent) {
+	if ev.Status != cluster.Absent {
+		return
+	}
+	for _, id := range ev.Nodes {
+		n := &c.nodes[id]
+		c.countInZone(n, -1)
+		n.counts = !ev.On && !isExcluded(&c.API.Nodes()[id])
+		if ev.On {
+			c.overdue.Cancel(&n.timer)
+			n.isSilent = false
+			n.isMarked = false
+			c.untaint(id)
+			c.collectSoon(id)
 		}
-		c.Queue.CancelDelay(key{node: id})
-		c.Queue.Add(key{node: id})
+		c.countInZone(n, 1)
 	}
 }
 
 func (c *lifecycle) podChanged(ev apiserver.PodEvent) {
+	if ev.Node == cluster.NoNode {
+		return
+	}
+	n := &c.nodes[ev.Node]
+	if ev.Change == apiserver.PodBound {
+		*c.pods.Ensure(ev.Pod) = pod{spec: c.API.PodSpec(ev.Pod).Class.Spec, node: ev.Node, bound: ev.At}
+		n.pods = append(n.pods, ev.Pod)
+		if n.taintedAt != engine.Never {
+			c.evictor.Queue.Add(ev.Pod)
+		}
+	}
 	p := c.pods.Get(ev.Pod)
-	switch {
-	case ev.Change == apiserver.PodCreated:
-		spec := c.API.PodSpec(ev.Pod)
-		*c.pods.Reset(ev.Pod) = pod{class: spec.Class, daemon: spec.Daemon, node: cluster.NoNode}
-	case p == nil:
-	case ev.Change == apiserver.PodBound:
-		p.node, p.bound = ev.Node, ev.At
-		if c.nodes[p.node].unreachableSince != engine.Never {
-			c.Queue.Add(key{p.node, ev.Pod})
-		}
-		if c.mustLeave(p) { // the watch told of it late
-			c.rounds.Wake()
-		}
-	case ev.Change == apiserver.PodRunning: // a budget may have room now
-	default:
-		c.Queue.CancelDelay(key{p.node, ev.Pod})
+	if p == nil {
+		return
+	}
+	p.isReady = ev.Ready
+	if ev.Change == apiserver.PodDeleting || ev.Change == apiserver.PodDeleted {
+		p.isGoing = true
+		c.evictor.Queue.CancelDelay(ev.Pod)
+	}
+	if ev.Change == apiserver.PodDeleted {
+		n.pods = slices.DeleteFunc(n.pods, func(ref state.PodRef) bool { return ref == ev.Pod })
 		c.pods.Drop(ev.Pod)
 	}
-	c.retryBlocked()
 }
 
-func (c *lifecycle) sync(k key, plan *controller.Plan) {
-	if k.pod.IsSet() {
-		c.evictIfDue(k, plan)
-		return
+// syncNode writes a node's condition and its NoSchedule taint, and then takes its pods out of their Services.
+func (c *lifecycle) syncNode(id cluster.NodeID, plan *controller.Plan) {
+	n := &c.nodes[id]
+	silent := n.isSilent
+	if silent != n.isMarked {
+		mark := controller.Call(apiserver.Patch, apiserver.Nodes).Serving(func(store *apiserver.Store) error {
+			store.UpdateNodes(apiserver.NodeEvent{Nodes: []cluster.NodeID{id}, Status: cluster.Unreachable, On: silent})
+			return nil
+		})
+		plan.Then(mark.OnSuccess(func() { n.isMarked = silent }))
 	}
-	n, now := &c.nodes[k.node], c.Engine.Now()
-	overdue := n.silentSince != engine.Never && now >= n.silentSince.Add(gracePeriod)
-	if n.silentSince != engine.Never && !overdue {
-		c.Queue.AddAfter(k, n.silentSince.Add(gracePeriod).Sub(now))
-	}
-	if overdue == (n.unreachableSince != engine.Never) {
-		return
-	}
-	mark := controller.Call(apiserver.Patch, apiserver.Nodes).Serving(func(store *apiserver.Store) error {
-		store.UpdateNodes(apiserver.NodeEvent{Nodes: []cluster.NodeID{k.node}, Status: cluster.Unreachable, On: overdue})
-		return nil
-	})
-	plan.Then(mark.OnSuccess(func() { c.marked(k.node, overdue) }))
-}
-
-func (c *lifecycle) marked(id cluster.NodeID, unreachable bool) {
-	c.nodes[id].unreachableSince = engine.Never
-	if unreachable {
-		c.nodes[id].unreachableSince = c.Engine.Now()
-	}
-	for ref, p := range c.pods.All() {
-		if p.node == id {
-			c.Queue.CancelDelay(key{id, ref})
-			c.Queue.Add(key{id, ref})
+	for _, ref := range n.pods {
+		if silent && c.pods.Get(ref).isReady {
+			plan.Then(controller.Call(apiserver.Update, apiserver.Pods).Serving(func(store *apiserver.Store) error {
+				return store.MarkPodNotReady(ref)
+			}))
 		}
 	}
-	c.retryBlocked()
-}
-
-func (c *lifecycle) evictIfDue(k key, plan *controller.Plan) {
-	p := c.pods.Get(k.pod)
-	since := c.nodes[k.node].unreachableSince
-	if p == nil || since == engine.Never {
-		return
-	}
-	tolerated, limited := nodematch.UnreachableToleration(p.class.Spec)
-	if !limited {
-		return
-	}
-	if left := max(since, p.bound).Add(tolerated).Sub(c.Engine.Now()); left > 0 {
-		c.Queue.AddAfter(k, left)
-		return
-	}
-	if p.bound > since { // it tolerates the taint enough to be sent here, and so would each replacement
-		c.API.Direct().Withdraw(k.node)
-	}
-	plan.Then(controller.DeletePod(k.pod, record.ReasonEvicted))
 }

@@ -1,13 +1,11 @@
 // Package statefulset is the StatefulSet controller.
 //
-// Follows pkg/controller/statefulset, v1.37.
+// Follows pkg/controller/statefulset/stateful_set_control.go, v1.37, in which MaxUnavailableStatefulSet is on.
 package statefulset
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
@@ -17,62 +15,175 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-type statefulSets struct{ *replicas.Controller }
+type statefulSets struct {
+	*controller.Controller[*set]
+	pods *replicas.Pods[notes]
+	byID map[cluster.SetID]*set
+}
+
+type pod = replicas.Pod[notes]
+
+type notes struct {
+	owner   *set
+	ordinal int
+}
+
+type set struct {
+	replicas.Object
+	// current is the revision of the last rollout that ended. Pods below the partition stay on it.
+	current int
+	slots   map[int]*slot
+	counts  replicas.Counts
+
+	// These hold ordinals below the set's replicas.
+	unavailable replicas.Indexes // The pod is missing, leaving or not available.
+	creatable   replicas.Indexes // Nothing holds the pod's name.
+	finished    replicas.Indexes
+	// The pods of other revisions that are not leaving yet.
+	outdatedUp, outdatedDown replicas.Indexes
+
+	// These hold the ordinals of pods past the replicas: all, those that are not leaving, and those that are unavailable.
+	condemned, condemnedToDelete, condemnedDown replicas.Indexes
+}
+
+// slot is an ordinal. It outlives its pods, as their claims do.
+type slot struct {
+	pod, wanted *pod
+	claims      []state.ClaimRef
+}
+
+const earlierPodIsDown replicas.Obstacle = "an earlier pod of its StatefulSet is not Ready"
 
 // Start adds the controller to a run.
 func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) actor.Hooks {
-	c := &statefulSets{}
-	c.Controller = replicas.Start(env, "statefulset", config, work.StatefulSets, c)
+	c := &statefulSets{byID: map[cluster.SetID]*set{}}
+	c.Controller = controller.New(env, "statefulset", config, controller.DefaultRetry(), c.sync)
+	c.pods = replicas.Watch(env, "statefulset", c.podChanged)
+	for _, spec := range work.StatefulSets {
+		c.byID[spec.ID] = &set{Object: replicas.Object{Set: spec}, current: -spec.OldRevisions, slots: map[int]*slot{}}
+	}
+	controller.AtStart(env, func() {
+		for _, spec := range work.StatefulSets {
+			for _, adopted := range spec.Adopted {
+				c.pods.Adopt(spec, adopted, notes{c.byID[spec.ID], adopted.Ordinal})
+			}
+		}
+	})
+	env.API.WatchSets("statefulset", c.setChanged)
 	return actor.Hooks{}
 }
 
-func (c *statefulSets) Adopted(*replicas.Set, int) {}
-
-func (c *statefulSets) NodesJoined(*replicas.Set, []cluster.NodeID) {}
-
-// NewPod gives a pod the name of the one that it replaces, and so its sizes too.
-func (c *statefulSets) NewPod(s *replicas.Set, slot *replicas.Slot) state.PodSpec {
-	return s.Draw(slot.Ordinal, 0)
+// size is how many ordinals should have a pod.
+func (s *set) size() int {
+	if !s.Exists {
+		return 0
+	}
+	return s.Spec.Replicas
 }
 
-func (c *statefulSets) Changed(s *replicas.Set, _ apiserver.SetEvent) {
-	if !s.Exists {
-		c.Shrink(s, 0)
+func (s *set) slot(ordinal int) *slot {
+	if s.slots[ordinal] == nil {
+		s.slots[ordinal] = &slot{}
+	}
+	return s.slots[ordinal]
+}
+
+func (c *statefulSets) setChanged(ev apiserver.SetEvent) {
+	s := c.byID[ev.Set]
+	if s == nil {
 		return
 	}
-	c.Shrink(s, s.Object.Replicas)
-	c.Grow(s, func() int { return len(s.Slots) })
-}
-
-func (c *statefulSets) Sync(s *replicas.Set, plan *controller.Plan) {
-	c.RollInPlace(s, s.MaxUnavailable(len(s.Slots), false), func(*replicas.Pod) bool { return false })
-	plan.Then(c.Deletions(s)...)
-	var claims, pods []controller.Request
-	var earlier replicas.Obstacle
-	for _, slot := range s.Slots {
-		if c.MayCreate(s, slot, cmp.Or(slot.PreviousInTheWay(), earlier), len(claims)+len(pods)) {
-			if slot.Claims == nil && newClaims(c.API.PodSpec(slot.Pod.Ref)) > 0 {
-				claims = append(claims, c.claimCreations(s, slot)...)
-			} else {
-				pods = append(pods, c.Creation(slot))
-			}
-		}
-		if s.Ordered && c.Health(slot.Pod) < replicas.Available {
-			earlier = "an earlier pod of its StatefulSet is not running"
-		}
+	oldSize, oldRevision := s.size(), s.Spec.Revision
+	s.Observe(ev)
+	from := min(oldSize, s.size())
+	if ev.Revision != oldRevision {
+		from = 0
 	}
-	plan.Then(claims...).SlowStart(pods)
+	for ordinal := from; ordinal < max(oldSize, s.size()); ordinal++ {
+		c.refresh(s, ordinal, ev.At)
+	}
+	c.enqueue(s)
 }
 
-// claimCreations pays for each of a slot's claims, and makes them with the last call. The next sync creates the pod.
-func (c *statefulSets) claimCreations(s *replicas.Set, slot *replicas.Slot) []controller.Request {
-	spec := *c.API.PodSpec(slot.Pod.Ref)
-	create := controller.Call(apiserver.Create, apiserver.Claims)
-	last := create.Serving(func(store *apiserver.Store) error {
-		slot.Claims = store.CreateClaims(&spec)
-		return nil
-	}).OnSuccess(func() { c.Queue.Add(s.ID) })
-	return append(slices.Repeat([]controller.Request{create}, newClaims(&spec)-1), last)
+func (c *statefulSets) podChanged(p *pod, was replicas.Status, at engine.Time) {
+	s := p.Notes.owner
+	s.counts.Update(was, p.Status)
+	switch slot := s.slot(p.Notes.ordinal); {
+	case p.Gone:
+		slot.pod = nil
+	case !was.Created:
+		slot.pod = p
+		slot.wanted = nil
+	}
+	c.refresh(s, p.Notes.ordinal, at)
+	if s.Spec.Set != 0 { // Until the set is heard of, its adopted pods would all look condemned.
+		c.enqueue(s)
+	}
 }
 
-func newClaims(pod *state.PodSpec) int { return len(pod.Class.Volumes) - len(pod.Borrowed) }
+// enqueue also notes that the next pod in order now waits only for the controller.
+func (c *statefulSets) enqueue(s *set) {
+	if first := s.unavailable.Min(); first != replicas.None && s.creatable.Has(first) {
+		c.pods.Hold(s.slots[first].wanted, "")
+	}
+	c.Queue.Add(s)
+}
+
+// refresh brings the indexes and the wanted pod of an ordinal up to date.
+func (c *statefulSets) refresh(s *set, ordinal int, at engine.Time) {
+	slot := s.slot(ordinal)
+	p := slot.pod
+	inRange := ordinal < s.size()
+	c.refreshWanted(s, ordinal, inRange && (p == nil || p.Terminating || p.Finished), at)
+
+	isUp := p != nil && p.IsAvailable()
+	isStaying := p != nil && !p.IsLeaving()
+	isOutdated := inRange && isStaying && p.Revision != s.Spec.Revision
+	s.unavailable.Put(ordinal, inRange && !isUp)
+	s.creatable.Put(ordinal, inRange && p == nil)
+	s.finished.Put(ordinal, inRange && isStaying && p.Finished)
+	s.outdatedUp.Put(ordinal, isOutdated && isUp)
+	s.outdatedDown.Put(ordinal, isOutdated && !isUp)
+	s.condemned.Put(ordinal, !inRange && p != nil)
+	s.condemnedToDelete.Put(ordinal, !inRange && isStaying)
+	s.condemnedDown.Put(ordinal, !inRange && p != nil && !isUp)
+}
+
+func (c *statefulSets) refreshWanted(s *set, ordinal int, needed bool, at engine.Time) {
+	slot := s.slot(ordinal)
+	if !needed {
+		if slot.wanted != nil {
+			c.pods.Abandon(slot.wanted, s.whyFewer())
+			slot.wanted = nil
+		}
+		return
+	}
+	if slot.wanted == nil {
+		slot.wanted = c.pods.Want(s.Set, s.draw(ordinal), at, notes{s, ordinal})
+	}
+	switch {
+	case slot.pod != nil:
+		c.pods.Hold(slot.wanted, replicas.PreviousInTheWay)
+	case s.Ordered:
+		c.pods.Hold(slot.wanted, earlierPodIsDown)
+	default:
+		c.pods.Hold(slot.wanted, "")
+	}
+}
+
+// draw gives a pod the name of the one that it replaces, and so its drawn sizes too.
+func (s *set) draw(ordinal int) state.PodSpec { return s.Draw(s.revisionFor(ordinal), ordinal, 0) }
+
+func (s *set) revisionFor(ordinal int) int {
+	if ordinal < s.Partition {
+		return s.current
+	}
+	return s.Spec.Revision
+}
+
+func (s *set) whyFewer() string {
+	if s.Exists {
+		return replicas.ScaledDown
+	}
+	return replicas.Deleted
+}

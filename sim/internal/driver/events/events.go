@@ -17,8 +17,6 @@ type player struct {
 	apiserver.Env
 	cluster *state.Cluster
 	actors  *actor.List
-	// failures counts the events that keep each node down.
-	failures apiserver.Holds
 
 	played   []record.Event
 	warnings []string
@@ -26,7 +24,7 @@ type player struct {
 
 // Start schedules the events. Each goes to the first of the actors with a handler for it, and this is the last.
 func Start(env apiserver.Env, c *state.Cluster, actors *actor.List, events []actor.Event) actor.Hooks {
-	p := &player{Env: env, cluster: c, actors: actors, failures: apiserver.Holds{}}
+	p := &player{Env: env, cluster: c, actors: actors}
 	// They are late, so that an event finds what was submitted at its own instant.
 	timer := engine.NewAction(p.Engine, func(do func()) {
 		do()
@@ -36,27 +34,29 @@ func Start(env apiserver.Env, c *state.Cluster, actors *actor.List, events []act
 		timer.At(engine.Time(events[i].At), func() { p.play(&events[i], timer) })
 	}
 	return actor.Hooks{
-		Events:   p.handlers(),
-		Tables:   func(result *record.Result) { result.Events = p.played },
-		Warnings: func(*record.Result) []string { return p.warnings },
+		Events:      p.handlers(),
+		RemoveNodes: p.removeNodes,
+		Tables:      func(result *record.Result) { result.Events = p.played },
+		Warnings:    func(*record.Result) []string { return p.warnings },
 	}
 }
 
 func (p *player) handlers() map[scenario.Action]actor.Handler {
 	return map[scenario.Action]actor.Handler{
-		scenario.APIErrors:  p.beginFault,
-		scenario.APILatency: p.beginFault,
-		scenario.ClockSkew:  p.beginFault,
-		scenario.AddNodes:   instant(p.addNodes),
-		scenario.Cordon:     p.cordon,
-		scenario.FailNode:   p.failNodes,
-		scenario.FailDisk:   p.failDisks,
-		scenario.Scale:      instant(p.scale),
-		scenario.Rollout:    instant(p.rollOut),
-		scenario.SetTTL:     instant(p.setTTL),
-		scenario.Expand:     instant(p.expand),
-		scenario.Delete:     instant(p.delete),
-		scenario.Recreate:   instant(p.delete),
+		scenario.APIErrors:   p.beginFault,
+		scenario.APILatency:  p.beginFault,
+		scenario.ClockSkew:   p.beginFault,
+		scenario.AddNodes:    instant(p.addNodes),
+		scenario.RemoveNodes: instant(p.removeEvent),
+		scenario.Cordon:      p.cordon,
+		scenario.FailNode:    p.failNodes,
+		scenario.FailDisk:    p.failDisks,
+		scenario.Scale:       instant(p.scale),
+		scenario.Rollout:     instant(p.rollOut),
+		scenario.SetTTL:      instant(p.setTTL),
+		scenario.Expand:      instant(p.expand),
+		scenario.Delete:      instant(p.delete),
+		scenario.Recreate:    instant(p.delete),
 	}
 }
 

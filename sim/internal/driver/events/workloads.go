@@ -16,7 +16,7 @@ func (p *player) scale(e *actor.Event) bool {
 }
 
 func (p *player) rollOut(e *actor.Event) bool {
-	return p.editSets(e, func(set *apiserver.SetEvent) { set.Revision++ })
+	return p.editSets(e, func(set *apiserver.SetEvent) { set.Revision = e.Revision })
 }
 
 func (p *player) setTTL(e *actor.Event) bool {

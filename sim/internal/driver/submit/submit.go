@@ -65,9 +65,9 @@ func (s *submitter) submit(struct{}) {
 		_, err := s.API.Direct().CreateJob(stream.Job(next.index))
 		s.mustSucceed(err)
 	case stream.Set != nil:
-		s.API.Direct().CreateSet(stream.Set.ID, stream.Set.Replicas, stream.Set.Budgets)
+		s.API.Direct().CreateSet(stream.Set.ID, stream.Set.Replicas)
 	case stream.CronJob != nil:
-		s.API.Direct().CreateSet(stream.CronJob.ID, 0, nil)
+		s.API.Direct().CreateSet(stream.CronJob.ID, 0)
 	default:
 		s.actors.SubmitTopology(stream.Topology.ID)
 	}

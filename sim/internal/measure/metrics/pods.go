@@ -17,6 +17,9 @@ type unstartedGroup struct {
 // PodChanged implements apiserver.Auditor.
 func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver.PodChange) {
 	r.reportProgress()
+	if r.Sink.PodStatus != nil && pod.Created != engine.Never && change != apiserver.PodHalted {
+		r.emitStatus(pod)
+	}
 	t := &r.workloads[pod.Class.Workload]
 	now := r.engine.Now()
 	switch change {
@@ -166,6 +169,7 @@ func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
 		Created:     record.Time(pod.Created),
 		Bound:       record.Time(pod.Bound),
 		Running:     record.Time(pod.Running),
+		Ready:       record.Time(pod.FirstReady),
 		Finished:    record.Time(pod.Finished),
 		Deleted:     record.Time(pod.Deleted),
 		Waits:       account.Stages,
@@ -180,4 +184,23 @@ func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
 		r.row.Node = r.cluster.Nodes()[pod.Node].Name
 	}
 	r.failOn(r.Sink.Pod(&r.row))
+}
+
+func (r *Recorder) emitStatus(pod *state.Pod) {
+	status := record.PodStatus{
+		At:          record.Time(r.engine.Now()),
+		UID:         uint64(pod.UID),
+		Namespace:   pod.Class.Namespace,
+		Name:        pod.Name.String(),
+		Workload:    r.Workloads[pod.Class.Workload].Name,
+		Revision:    int(pod.Revision),
+		Phase:       pod.Phase,
+		Ready:       pod.Ready,
+		Terminating: pod.Deleting,
+		Gone:        !pod.Exists(),
+	}
+	if pod.Node != cluster.NoNode {
+		status.Node = r.cluster.Nodes()[pod.Node].Name
+	}
+	r.failOn(r.Sink.PodStatus(&status))
 }

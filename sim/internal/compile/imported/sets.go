@@ -1,0 +1,124 @@
+package imported
+
+import (
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/ksim/ksim/internal/input/admit"
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// compileSet makes the templates of a set's revisions: those that its imported pods have, its own, and one for each rollout.
+func (im *Import) compileSet(o *owner) {
+	set := o.set
+	set.ID = o.id
+	set.Workload = o.workload
+	set.Draws = im.drawsOf(o)
+	history := im.history(o)
+	set.OldRevisions = len(history) - 1
+	template := o.template
+	rollouts := im.eventsOn(o, scenario.Rollout)
+	for number, e := range rollouts {
+		template = &corev1.PodTemplateSpec{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+		for _, patch := range blueprint.PatchOf(e) {
+			template.Spec = *blueprint.Patch(&template.Spec, patch)
+		}
+		admit.Default(&template.Spec)
+		history = append(history, &revision{hash: blueprint.Hash(o.String(), number+1), template: template})
+	}
+	if len(rollouts) > 0 && !o.hasRevisions() {
+		im.warn(o.name, "a "+o.kind+" has no rollouts, so it is given one that replaces a pod at a time")
+	}
+	o.revisionOf = map[string]int{}
+	for i, r := range history {
+		o.revisionOf[r.hash] = i - set.OldRevisions
+		set.Revisions = append(set.Revisions, im.compileRevision(o, r))
+	}
+}
+
+func (im *Import) compileRevision(o *owner, r *revision) workload.Revision {
+	// Each pod of a StatefulSet may have claims or labels of its own, and so a template of its own.
+	distinct := 1
+	if len(o.claims) > 0 || o.kind == "StatefulSet" && im.templates.SelectsIdentity {
+		distinct = max(1, o.set.Replicas)
+		for _, e := range im.eventsOn(o, scenario.Scale) {
+			distinct = max(distinct, e.Count)
+		}
+	}
+	compiled := make([]compiledPod, distinct)
+	for ordinal := range compiled {
+		compiled[ordinal] = im.compileTemplate(im.replica(o, r, ordinal))
+	}
+	result := workload.Revision{
+		ReplicaSet: r.replicaSet,
+		MakePod: func(podName state.Name, key engine.Key) state.PodSpec {
+			return im.drawPod(compiled[podName.Index%distinct], podName, key, o.podsEnd)
+		},
+	}
+	if o.kind == "DaemonSet" {
+		im.templates.CoverNodes(&result, compiled[0].class.Spec)
+		if o.isInferred {
+			im.coverOnlyKnownNodes(o, &result)
+		}
+	}
+	return result
+}
+
+// replica returns the template of one of a set's pods, with the labels that its controller adds.
+func (im *Import) replica(o *owner, r *revision, ordinal int) podTemplate {
+	t := podTemplate{
+		name:     name{o.namespace, o.name.name + "-" + strconv.Itoa(ordinal)},
+		owner:    o,
+		labels:   r.template.Labels,
+		spec:     new(r.template.Spec),
+		toCreate: map[string]*corev1.PersistentVolumeClaimSpec{},
+	}
+	added := blueprint.RevisionLabels(o.runsAs, r.hash)
+	if o.hasRevisions() {
+		t.labels = labels.Merge(t.labels, added)
+	}
+	switch o.kind {
+	case "DaemonSet":
+		t.spec.Tolerations = blueprint.WithDaemonTolerations(t.spec)
+	case "Deployment":
+		requirements, _ := labels.SelectorFromValidatedSet(added).Requirements()
+		t.peers = o.selector.Add(requirements...)
+	default:
+		t.peers = o.selector
+	}
+	if o.kind == "StatefulSet" && im.templates.SelectsIdentity {
+		t.labels = labels.Merge(t.labels, blueprint.IdentityLabels(o.name.name, ordinal))
+	}
+	for i, claim := range o.claims {
+		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + t.name.name}
+		volume := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}
+		t.spec.Volumes = append(slices.Clip(t.spec.Volumes), volume)
+		t.toCreate[source.ClaimName] = &o.claims[i].Spec
+	}
+	return t
+}
+
+// SelectsIdentity reports whether an imported object selects pods by a StatefulSet's pod name or index.
+func (im *Import) SelectsIdentity() bool {
+	var selectors []string
+	for i := range im.Pods {
+		selectors = append(selectors, blueprint.PodSelectors(&im.Pods[i].Spec))
+	}
+	for _, o := range im.owners {
+		selectors = append(selectors, blueprint.PodSelectors(&o.template.Spec))
+	}
+	for i := range im.Services {
+		selectors = append(selectors, labels.Set(im.Services[i].Spec.Selector).String())
+	}
+	for i := range im.Budgets {
+		selectors = append(selectors, im.Budgets[i].Spec.Selector.String())
+	}
+	return slices.ContainsFunc(selectors, blueprint.NamesIdentity)
+}

@@ -1,0 +1,39 @@
+package nodelifecycle
+
+import (
+	"time"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/controller"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// The pod garbage collector looks every gcPeriod for pods whose node has gone. It gives the node quarantine to come back.
+const (
+	gcPeriod   = 20 * time.Second
+	quarantine = 40 * time.Second
+)
+
+type podCollector struct {
+	collector *controller.Controller[cluster.NodeID]
+}
+
+func (c *lifecycle) startPodCollector(config scenario.Controller) {
+	config.Workers = 1
+	c.collector = controller.NewUnlisted(c.Env, "pod gc", config, controller.DefaultRetry(), c.collect)
+}
+
+func (c *lifecycle) collectSoon(id cluster.NodeID) {
+	now := c.Engine.Now()
+	c.collector.Queue.AddAfter(id, now.Truncate(gcPeriod).Add(gcPeriod+quarantine).Sub(now))
+}
+
+func (c *lifecycle) collect(id cluster.NodeID, plan *controller.Plan) {
+	for _, ref := range c.nodes[id].pods {
+		plan.Then(controller.Call(apiserver.Patch, apiserver.Pods))
+		plan.Then(controller.Call(apiserver.Delete, apiserver.Pods).Serving(func(store *apiserver.Store) error {
+			return store.ForceDeletePod(ref, "NodeRemoved")
+		}))
+	}
+}
