@@ -36,7 +36,21 @@ func (s *Store) UpdateNodes(ev NodeEvent) {
 	for _, node := range ev.Nodes {
 		s.cluster.SetStatus(node, ev.Apply(s.cluster.Status(node)))
 	}
+	s.auditNodes(ev.Nodes)
 	s.nodes.post(anyTopic, ev)
+}
+
+// FollowNodes names a node to follow whenever that is written to. It is for measuring, and never for deciding.
+func (s *Server) FollowNodes(follow func(cluster.NodeID)) {
+	s.store.nodeFollowers = append(s.store.nodeFollowers, follow)
+}
+
+func (s *Store) auditNodes(nodes []cluster.NodeID) {
+	for _, follow := range s.nodeFollowers {
+		for _, node := range nodes {
+			follow(node)
+		}
+	}
 }
 
 // SetNodePhase moves slots on in their life. The watchers hear of those that join or leave the cluster.
@@ -49,6 +63,7 @@ func (s *Store) SetNodePhase(nodes []cluster.NodeID, to state.NodePhase) {
 			changed = append(changed, node)
 		}
 	}
+	s.auditNodes(nodes)
 	if len(changed) > 0 {
 		s.nodes.post(anyTopic, NodeEvent{Nodes: changed, Status: cluster.Absent, On: to == state.NodeAbsent})
 	}
@@ -60,6 +75,7 @@ func (s *Store) WriteOff(nodes []cluster.NodeID) {
 	for _, node := range nodes {
 		s.writtenOff[node] = true
 	}
+	s.auditNodes(nodes)
 	for _, ref := range s.cluster.PodsOn(nodes...) {
 		if s.cluster.Pods.Get(ref).Deleting {
 			_ = s.RemovePod(ref) // It can only fail by being gone already.
@@ -67,7 +83,10 @@ func (s *Store) WriteOff(nodes []cluster.NodeID) {
 	}
 }
 
-// Withdraw tells the watchers that a node has gone, if it was written off. Its capacity still counts in the metrics.
+// IsWrittenOff reports whether a node has failed for good.
+func (s *Store) IsWrittenOff(node cluster.NodeID) bool { return s.writtenOff[node] }
+
+// Withdraw tells the watchers that a node has gone, if it was written off.
 func (s *Store) Withdraw(node cluster.NodeID) {
 	if s.writtenOff[node] {
 		s.nodes.post(anyTopic, NodeEvent{Nodes: []cluster.NodeID{node}, Status: cluster.Absent, On: true})

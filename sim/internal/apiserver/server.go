@@ -54,17 +54,18 @@ type Server struct {
 
 // Store is the server's side of a call: the operations on the true state.
 type Store struct {
-	engine       *engine.Engine
-	cluster      *state.Cluster
-	auditor      Auditor
-	followers    []func(state.PodRef, *state.Pod, PodChange)
-	setFollowers []func(SetEvent)
-	pods         *feed[PodEvent]
-	claims       *feed[ClaimEvent]
-	disks        *feed[DiskReport]
-	jobs         *feed[JobEvent]
-	nodes        *feed[NodeEvent]
-	sets         *feed[SetEvent]
+	engine        *engine.Engine
+	cluster       *state.Cluster
+	auditor       Auditor
+	followers     []func(state.PodRef, *state.Pod, PodChange)
+	setFollowers  []func(SetEvent)
+	nodeFollowers []func(cluster.NodeID)
+	pods          *feed[PodEvent]
+	claims        *feed[ClaimEvent]
+	disks         *feed[DiskReport]
+	jobs          *feed[JobEvent]
+	nodes         *feed[NodeEvent]
+	sets          *feed[SetEvent]
 
 	jobNames   map[state.JobKey]state.JobRef
 	setObjects map[cluster.SetID]SetEvent
