@@ -125,6 +125,15 @@ func checkKind(w *Workload, at schema.Cursor) {
 	} else if w.Kind == KindCronJob {
 		at.At("schedule").Errorf(`is required for a cronjob, such as "0 2 * * *"`)
 	}
+	if _, err := cron.Zone(w.TimeZone); err != nil {
+		at.At("time_zone").Errorf("%v", err)
+	}
+	if w.StartingDeadline != nil && *w.StartingDeadline < time.Second {
+		at.At("starting_deadline").Errorf("must be at least 1s, or no Job could be started in time")
+	}
+	if w.Indexed && w.Completions == nil {
+		at.At("indexed").Errorf("needs completions, which is the number of indexes")
+	}
 	if w.Kind.IsSet() && w.MaxSurge.isZero() && w.MaxUnavailable.isZero() {
 		at.At("max_unavailable").Errorf("must be above 0 unless max_surge is, or a rollout could never begin")
 	}

@@ -19,6 +19,8 @@ const (
 	JobTTLChanged
 	JobDeleting
 	JobDeleted
+	// JobSuspension is a Job being suspended or resumed.
+	JobSuspension
 )
 
 // JobEvent tells of a change, with the Job's changeable fields as they were then.
@@ -59,7 +61,7 @@ func (s *Store) CreateJob(spec state.JobSpec) (state.JobRef, error) {
 }
 
 func (s *Store) announceJob(ref state.JobRef, job *state.Job) {
-	for index := len(job.Adopted); index < min(job.Parallelism, job.Completions); index++ {
+	for index := len(job.Adopted); index < job.PodsAtOnce(0) && !job.Status.Suspended; index++ {
 		job.FirstPods = append(job.FirstPods, s.WantPod(job.Pod(ref, index, 0), s.engine.Now()))
 	}
 	s.postJob(ref, job, JobCreated)
@@ -90,7 +92,9 @@ func (s *Store) UpdateJob(ref state.JobRef, update JobUpdate) error {
 	if job == nil {
 		return ErrNotFound
 	}
-	job.Started = update.Started
+	if job.Started == engine.Never {
+		job.Started = update.Started
+	}
 	if update.Outcome == record.Unfinished || job.Status.Outcome != record.Unfinished || job.Status.Deleting {
 		return nil
 	}
@@ -98,7 +102,7 @@ func (s *Store) UpdateJob(ref state.JobRef, update JobUpdate) error {
 	job.Reason = update.Reason
 	job.Reported = s.engine.Now()
 	job.Status.Stamp = max(0, update.Finished.Add(s.skew(job.Workload))).Truncate(time.Second)
-	job.Finished = max(job.Started, update.Finished.Truncate(time.Second))
+	job.Finished = max(job.Created, job.Started, update.Finished.Truncate(time.Second))
 	setExpires(job, job.Finished.Truncate(time.Second))
 	s.postJob(ref, job, JobFinished)
 	return nil
@@ -126,6 +130,19 @@ func (s *Store) SetJobTTL(ref state.JobRef, ttl time.Duration) {
 	job.Status.TTL = ttl
 	setExpires(job, notBefore)
 	s.postJob(ref, job, JobTTLChanged)
+}
+
+// SuspendJob suspends or resumes a Job, and reports whether it is one that has not finished.
+func (s *Store) SuspendJob(ref state.JobRef, suspend bool) bool {
+	job := s.cluster.Jobs.Get(ref)
+	if job.Status.Outcome != record.Unfinished {
+		return false
+	}
+	if job.Status.Suspended != suspend {
+		job.Status.Suspended = suspend
+		s.postJob(ref, job, JobSuspension)
+	}
+	return true
 }
 
 // CleanUpJob deletes an expired Job in the foreground: it is marked, and goes after

@@ -11,7 +11,9 @@ type SetEvent struct {
 	// Replicas is how many pods are asked for. Revision counts the rollouts.
 	Replicas, Revision int
 	Deleted            bool
-	At                 engine.Time
+	// Suspended is for a CronJob.
+	Suspended bool
+	At        engine.Time
 }
 
 // WatchSets calls handle for each change to a set.
@@ -23,6 +25,12 @@ func (s *Server) WatchSets(name string, handle func(SetEvent)) {
 func (s *Store) CreateSet(id cluster.SetID, replicas int) {
 	s.setObjects[id] = SetEvent{Set: id}
 	s.UpdateSet(id, func(set *SetEvent) { set.Replicas = replicas })
+}
+
+// CreateCronJob creates the set that stands for a CronJob.
+func (s *Store) CreateCronJob(id cluster.SetID, suspended bool) {
+	s.setObjects[id] = SetEvent{Set: id}
+	s.UpdateSet(id, func(set *SetEvent) { set.Suspended = suspended })
 }
 
 // FollowSets shows each write to a set to follow as it happens. It is for measuring, and never for deciding.

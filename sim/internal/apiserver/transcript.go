@@ -50,7 +50,9 @@ func (ev ClaimEvent) describe(s *Store) string {
 }
 
 func (ev JobEvent) describe(*Store) string {
-	return "job " + ev.Spec.Name + " " + nameOfBit(ev.Change, "created", "finished", "ttl-changed", "deleting", "deleted")
+	suspension := fmt.Sprint("suspend=", ev.Status.Suspended)
+	change := nameOfBit(ev.Change, "created", "finished", "ttl-changed", "deleting", "deleted", suspension)
+	return "job " + ev.Spec.Name + " " + change
 }
 
 func (r DiskReport) describe(s *Store) string {

@@ -37,6 +37,9 @@ func (c *compiler) warnOfWorkload(w *scenario.Workload) {
 	if fields := unmodelled.Fields(&w.Spec, false); len(fields) > 0 {
 		c.warn([]string{"workloads", w.Name, "spec"}, "%s", unmodelled.Problem(fields))
 	}
+	if blueprint.NamesJobLabel(blueprint.PodSelectors(&w.Spec)) {
+		c.warn([]string{"workloads", w.Name, "spec"}, "%s", blueprint.JobLabelsProblem)
+	}
 	for _, name := range blueprint.ResourceNames(w, c.limitRanges) {
 		r, _ := c.Resources.Find(name)
 		if !slices.ContainsFunc(c.Nodes, func(n cluster.Node) bool { return n.Allocatable[r] > 0 }) {

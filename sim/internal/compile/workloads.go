@@ -25,6 +25,7 @@ type instance struct {
 func (c *compiler) compileWorkload(w *workload.Workload, spec *scenario.Workload) {
 	pods := c.templates.ForWorkload(w.ID, spec)
 	w.Jobs = pods.JobTemplate()
+	w.IsCronJob = spec.Kind == scenario.KindCronJob
 	c.expected = append(c.expected, expectedOfWorkload(spec, pods))
 	revisions := c.revisionBlueprints(w, pods, spec)
 	for index := range spec.Copies {
@@ -86,9 +87,12 @@ func (in instance) jobs(template *state.JobTemplate) func(int) state.JobSpec {
 
 func (c *compiler) cronJob(w *workload.Workload, in instance) *workload.CronJob {
 	schedule, _ := cron.Parse(in.Schedule) // The scenario has been validated.
+	zone, _ := cron.Zone(in.TimeZone)
 	cronJob := &workload.CronJob{
 		ID:                         in.id,
-		Schedule:                   schedule,
+		Schedule:                   schedule.In(zone),
+		Suspend:                    in.Suspend,
+		StartingDeadline:           in.StartingDeadline,
 		MaxFirings:                 in.Count,
 		Forbid:                     in.Concurrency == scenario.Forbid,
 		Replace:                    in.Concurrency == scenario.Replace,

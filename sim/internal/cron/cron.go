@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	_ "time/tzdata" // Not every machine has the tz database.
 
 	"github.com/robfig/cron/v3"
 )
@@ -18,10 +19,29 @@ type Schedule struct{ schedule cron.Schedule }
 // epoch is also the first of January, so that months and their days start at time 0 too.
 func epoch() time.Time { return time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
+// Zone looks up a CronJob's time zone. With no name it is UTC.
+func Zone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, fmt.Errorf(`%q is not a time zone; give a name of the tz database, such as "Europe/Berlin"`, name)
+	}
+	return zone, nil
+}
+
+// In returns the schedule by the clocks of a time zone.
+func (s Schedule) In(zone *time.Location) Schedule {
+	if byClock, ok := s.schedule.(*cron.SpecSchedule); ok {
+		zoned := *byClock
+		zoned.Location = zone
+		return Schedule{&zoned}
+	}
+	return s
+}
+
 // Parse reads a schedule as Kubernetes does.
 func Parse(text string) (Schedule, error) {
 	if strings.Contains(text, "TZ") {
-		return Schedule{}, errors.New("must not name a time zone; schedules are in UTC")
+		return Schedule{}, errors.New("must not name a time zone, which has a key of its own")
 	}
 	parsed, err := cron.ParseStandard(text)
 	if err != nil {

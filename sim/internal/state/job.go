@@ -22,11 +22,24 @@ type JobTemplate struct {
 	Workload                               cluster.WorkloadID
 	Namespace                              string
 	Completions, Parallelism, BackoffLimit int
+	// IsWorkQueue is set if it has no number of completions. It then makes no pod after Completions, 1 or 0, succeed.
+	IsWorkQueue bool
+	IsIndexed   bool
+	// Suspend is what a new Job starts with.
+	Suspend bool
 	// ActiveDeadline is 0 if there is none.
 	ActiveDeadline time.Duration
 	// TTL is what a new Job starts with.
 	TTL     time.Duration
 	MakePod PodMaker
+}
+
+// PodsAtOnce returns how many pods a Job keeps running once so many have succeeded.
+func (t *JobTemplate) PodsAtOnce(succeeded int) int {
+	if t.IsWorkQueue && succeeded < t.Completions {
+		return t.Parallelism
+	}
+	return max(0, min(t.Parallelism, t.Completions-succeeded))
 }
 
 // JobKey stands for a Job's name, which a later Job may take over.
@@ -56,13 +69,14 @@ func (j *JobSpec) Pod(ref JobRef, index, attempt int) PodSpec {
 	return pod
 }
 
-// JobStatus is the part of a Job that clean-up depends on.
+// JobStatus is the part of a Job that can change.
 type JobStatus struct {
 	Outcome record.Outcome
 	// Stamp is the finish time as stored: in whole seconds, by a clock that may be skewed.
-	Stamp    engine.Time
-	TTL      time.Duration
-	Deleting bool
+	Stamp     engine.Time
+	TTL       time.Duration
+	Deleting  bool
+	Suspended bool
 }
 
 // Expiry returns when a Job is due for clean-up, or engine.Never.
@@ -98,7 +112,7 @@ func (c *Cluster) NewJob(spec *JobSpec, now engine.Time) (JobRef, *Job) {
 	const never = engine.Never
 	*job = Job{
 		JobSpec:         spec,
-		Status:          JobStatus{TTL: spec.TTL},
+		Status:          JobStatus{TTL: spec.TTL, Suspended: spec.Suspend},
 		UID:             c.lastJob,
 		Created:         now,
 		Started:         never,

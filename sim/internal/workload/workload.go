@@ -79,7 +79,8 @@ type Workload struct {
 	// Sets has an entry for each copy.
 	Sets []cluster.SetID
 	// Jobs is nil for a workload that makes none.
-	Jobs *state.JobTemplate
+	Jobs      *state.JobTemplate
+	IsCronJob bool
 }
 
 // Reported returns the workload that rows name: the Total, if there is one.
@@ -104,6 +105,10 @@ type CronJob struct {
 	Schedule cron.Schedule
 	// MaxFirings is nil if it fires for as long as the run lasts.
 	MaxFirings *int
+	// Suspend is what it starts with.
+	Suspend bool
+	// StartingDeadline is how late a Job may be started, or nil for any time.
+	StartingDeadline *time.Duration
 	// With neither Forbid nor Replace, Jobs may overlap.
 	Forbid, Replace                                    bool
 	SuccessfulJobsHistoryLimit, FailedJobsHistoryLimit int

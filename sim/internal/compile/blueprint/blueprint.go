@@ -163,6 +163,7 @@ func (b *Blueprint) JobTemplate() *state.JobTemplate {
 		Workload: b.classes.template.Workload, Namespace: w.Namespace, MakePod: b.Pod,
 		Completions: *cmp.Or(w.Completions, &w.Parallelism), Parallelism: w.Parallelism, BackoffLimit: w.BackoffLimit,
 		ActiveDeadline: w.ActiveDeadline, TTL: *cmp.Or(w.TTL, new(state.NoTTL)),
+		IsIndexed: w.Indexed, Suspend: w.Suspend && w.Kind == scenario.KindJob,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -43,6 +44,15 @@ func IdentityLabels(set string, ordinal int) labels.Set {
 func NamesIdentity(selectors string) bool {
 	return strings.Contains(selectors, appsv1.StatefulSetPodNameLabel) || strings.Contains(selectors, appsv1.PodIndexLabel)
 }
+
+// NamesJobLabel reports whether some selectors, put in words, look at a label that only the Job controller gives.
+func NamesJobLabel(selectors string) bool {
+	return strings.Contains(selectors, "job-name") || strings.Contains(selectors, batchv1.ControllerUidLabel) ||
+		strings.Contains(selectors, batchv1.JobCompletionIndexAnnotation)
+}
+
+// JobLabelsProblem is the warning for such selectors.
+const JobLabelsProblem = "the pods of a new Job get no label with its name, UID or their index, so no selector finds them by one"
 
 // PodSelectors puts in words the parts of a spec that select other pods.
 func PodSelectors(spec *corev1.PodSpec) string {

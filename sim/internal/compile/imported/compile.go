@@ -3,6 +3,8 @@ package imported
 import (
 	"fmt"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
@@ -49,12 +51,12 @@ func (im *Import) whyLeftOut(o *owner) string {
 		if _, err := cron.Parse(o.cronSpec.Schedule); err != nil {
 			return fmt.Sprintf("the CronJob is left out, since its schedule %v", err)
 		}
+		if _, err := cron.Zone(ptr.Deref(o.cronSpec.TimeZone, "")); err != nil {
+			return fmt.Sprintf("the CronJob is left out, since %v", err)
+		}
 		if im.scenario.Until == nil {
 			return "the CronJob is left out, since it would create Jobs for ever; set until to run it"
 		}
-	}
-	if job := o.jobSpec; job != nil && (job.Suspend != nil && *job.Suspend || orElse(job.Parallelism, 1) == 0) {
-		return "the Job is suspended, so it is left out"
 	}
 	return ""
 }
@@ -73,6 +75,7 @@ func (im *Import) compileOwner(o *owner, model *workload.Model) {
 	}
 	o.workload.Jobs = im.jobTemplate(o)
 	if o.cronSpec != nil {
+		o.workload.IsCronJob = true
 		model.CronJobs = append(model.CronJobs, im.cronJob(o))
 	}
 }

@@ -61,6 +61,7 @@ func New(objects *source.Cluster, sc *scenario.Scenario) *Import {
 	im.listOwners()
 	im.ownerOf = map[*corev1.Pod]*owner{}
 	im.findOwners()
+	im.findCronJobs()
 	return im
 }
 

@@ -1,12 +1,18 @@
 package imported
 
 import (
+	"cmp"
+	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/compile/blueprint"
 	"github.com/ksim/ksim/sim/internal/cron"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -19,13 +25,22 @@ func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 	if spec.PodFailurePolicy != nil || spec.SuccessPolicy != nil || spec.BackoffLimitPerIndex != nil {
 		im.warn(o.name, "podFailurePolicy, successPolicy and backoffLimitPerIndex are not modelled, and have no effect")
 	}
-	parallelism := orElse(spec.Parallelism, 1)
+	if ptr.Deref(spec.PodReplacementPolicy, "") == batchv1.Failed {
+		im.warn(o.name, "podReplacementPolicy is not modelled, so a pod is replaced as soon as it is terminating")
+	}
+	selectors := blueprint.PodSelectors(&o.template.Spec)
+	if o.cronSpec != nil && blueprint.NamesJobLabel(selectors) || strings.Contains(selectors, batchv1.JobCompletionIndexAnnotation) {
+		im.warn(o.name, blueprint.JobLabelsProblem)
+	}
 	t := &state.JobTemplate{
 		Workload:     o.workload.ID,
 		Namespace:    o.namespace,
 		TTL:          state.NoTTL,
-		Parallelism:  parallelism,
-		Completions:  orElse(spec.Completions, parallelism),
+		Parallelism:  orElse(spec.Parallelism, 1),
+		Completions:  orElse(spec.Completions, 1),
+		IsWorkQueue:  spec.Completions == nil,
+		IsIndexed:    ptr.Deref(spec.CompletionMode, "") == batchv1.IndexedCompletion,
+		Suspend:      ptr.Deref(spec.Suspend, false),
 		BackoffLimit: orElse(spec.BackoffLimit, 6),
 		MakePod:      func(podName state.Name, key engine.Key) state.PodSpec { return im.drawPod(d, podName, key, true) },
 	}
@@ -38,7 +53,7 @@ func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 	if status := o.jobStatus; status != nil { // Only what is left counts.
 		t.Completions = max(0, t.Completions-int(status.Succeeded))
 		t.BackoffLimit = t.BackoffLimit - int(status.Failed)
-		if status.StartTime != nil && t.ActiveDeadline > 0 {
+		if status.StartTime != nil && t.ActiveDeadline > 0 && !t.Suspend {
 			t.ActiveDeadline = max(1, t.ActiveDeadline-max(0, im.Newest.Sub(status.StartTime.Time)))
 		}
 		if outcome, at := finish(status); outcome != record.Unfinished && t.TTL != state.NoTTL && !at.IsZero() {
@@ -73,25 +88,60 @@ func (im *Import) jobSpec(o *owner, index int, jobName string) state.JobSpec {
 	}
 }
 
+// restoredJob returns the spec of an imported Job. One that a CronJob made takes its place in that one's history.
+func (im *Import) restoredJob(o *owner) state.JobSpec {
+	spec := im.jobSpec(o, 0, o.name.name)
+	if parent := o.cronJob; parent != nil && parent.id != 0 {
+		spec.Key = state.JobKey{Set: parent.id, Index: uint32(slices.Index(parent.jobs, o))}
+	}
+	return spec
+}
+
+// findCronJobs gives each CronJob the Jobs that name it as their owner, or that its status lists as active.
+func (im *Import) findCronJobs() {
+	cronJobs := map[name]*owner{}
+	byActiveJob := map[name]*owner{}
+	for _, o := range im.owners {
+		if o.cronSpec == nil {
+			continue
+		}
+		cronJobs[o.name] = o
+		for _, active := range o.cronStatus.Active {
+			byActiveJob[name{o.namespace, active.Name}] = o
+		}
+	}
+	for _, o := range im.owners {
+		if o.jobStatus == nil {
+			continue
+		}
+		o.cronJob = cmp.Or(cronJobs[name{o.namespace, o.madeBy}], byActiveJob[o.name])
+		if o.cronJob != nil {
+			o.cronJob.jobs = append(o.cronJob.jobs, o)
+		}
+	}
+	for _, o := range im.owners { // A CronJob names its Jobs by their time, so this puts the oldest first.
+		slices.SortFunc(o.jobs, func(a, b *owner) int { return cmp.Compare(a.name.name, b.name.name) })
+	}
+}
+
 func (im *Import) cronJob(o *owner) *workload.CronJob {
 	spec := o.cronSpec
 	schedule, _ := cron.Parse(spec.Schedule) // whyLeftOut has parsed it.
+	zone, _ := cron.Zone(ptr.Deref(spec.TimeZone, ""))
 	cronJob := &workload.CronJob{
 		ID:                         o.id,
-		Schedule:                   schedule,
+		Schedule:                   schedule.In(zone),
+		Suspend:                    ptr.Deref(spec.Suspend, false),
 		Forbid:                     spec.ConcurrencyPolicy == batchv1.ForbidConcurrent,
 		Replace:                    spec.ConcurrencyPolicy == batchv1.ReplaceConcurrent,
 		SuccessfulJobsHistoryLimit: orElse(spec.SuccessfulJobsHistoryLimit, 3),
 		FailedJobsHistoryLimit:     orElse(spec.FailedJobsHistoryLimit, 1),
 		Job: func(i int) state.JobSpec {
-			return im.jobSpec(o, i, state.Name{Base: o.name.name, Index: i}.String())
+			return im.jobSpec(o, len(o.jobs)+i, state.Name{Base: o.name.name, Index: i}.String())
 		},
 	}
-	if spec.Suspend != nil && *spec.Suspend {
-		cronJob.MaxFirings = new(0)
-	}
-	if spec.TimeZone != nil {
-		im.warn(o.name, "timeZone is not modelled, so the schedule is in UTC")
+	if deadline := spec.StartingDeadlineSeconds; deadline != nil {
+		cronJob.StartingDeadline = new(engine.Seconds(float64(*deadline)))
 	}
 	return cronJob
 }

@@ -43,11 +43,16 @@ type owner struct {
 	revisionOf map[string]int
 
 	// These are for Jobs. A CronJob has no jobStatus.
-	cronSpec  *batchv1.CronJobSpec
-	jobSpec   *batchv1.JobSpec
-	jobStatus *batchv1.JobStatus
-	job       state.JobRef
-	active    []state.PodRef
+	cronSpec   *batchv1.CronJobSpec
+	cronStatus *batchv1.CronJobStatus
+	jobSpec    *batchv1.JobSpec
+	jobStatus  *batchv1.JobStatus
+	job        state.JobRef
+	active     []state.PodRef
+	// madeBy is the CronJob that a Job names, and cronJob that one if the import has it. It lists the Job in jobs.
+	madeBy  string
+	cronJob *owner
+	jobs    []*owner
 }
 
 // spreads reports whether the scheduler spreads the owner's pods by default.
@@ -86,12 +91,16 @@ func (im *Import) listOwners() {
 		o.runsAs = scenario.KindJob
 		o.jobSpec = &j.Spec
 		o.jobStatus = &j.Status
+		if ref := metav1.GetControllerOf(j); ref != nil && ref.Kind == "CronJob" {
+			o.madeBy = ref.Name
+		}
 	}
 	for i := range im.CronJobs {
 		cj := &im.CronJobs[i]
 		o := im.addOwner("CronJob", &cj.ObjectMeta, labels.Nothing(), &cj.Spec.JobTemplate.Spec.Template)
 		o.runsAs = scenario.KindCronJob
 		o.cronSpec = &cj.Spec
+		o.cronStatus = &cj.Status
 		o.jobSpec = &cj.Spec.JobTemplate.Spec
 	}
 }

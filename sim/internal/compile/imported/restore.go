@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,7 +25,7 @@ func (im *Import) Restore(store *apiserver.Store, groups []string) error {
 	im.restoreClaims(store, groups)
 	for _, o := range im.running {
 		if o.jobStatus != nil {
-			o.job = store.RestoreJob(im.jobSpec(o, 0, o.name.name))
+			o.job = store.RestoreJob(im.restoredJob(o))
 		}
 	}
 	// Pods with a node go first, so that the scheduler knows them all before it tries another.
@@ -38,7 +40,7 @@ func (im *Import) Restore(store *apiserver.Store, groups []string) error {
 		case o.set != nil:
 			store.CreateSet(o.id, o.set.Replicas)
 		case o.cronSpec != nil:
-			store.CreateSet(o.id, 0)
+			store.CreateCronJob(o.id, ptr.Deref(o.cronSpec.Suspend, false))
 		default:
 			outcome, _ := finish(o.jobStatus)
 			store.ResumeJob(o.job, outcome, o.active)

@@ -1,6 +1,6 @@
 // Package job is the Job controller: it creates a Job's pods, counts their ends, and finishes the Job.
 //
-// Follows pkg/controller/job/job_controller.go, v1.37.
+// Follows job_controller.go and backoff_utils.go in pkg/controller/job, v1.37.
 package job
 
 import (
@@ -16,8 +16,11 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// batchPeriod is how long the controller lets pod events gather before it syncs their Job.
+// batchPeriod is how long the controller lets events gather before it syncs their Job.
 const batchPeriod = time.Second
+
+// suspended is the reason for which a suspended Job loses its pods.
+const suspended = "Suspended"
 
 type jobs struct {
 	*controller.Controller[state.JobRef]
@@ -30,43 +33,44 @@ type jobs struct {
 // job is the controller's view of a Job.
 type job struct {
 	*state.JobSpec
-	ref     state.JobRef
+	ref         state.JobRef
+	isSuspended bool
+	// started is engine.Never until the first sync, and again from a suspension until the sync that resumes it.
 	started engine.Time
 	// wanted holds the pods that are still to be created, and created all the others, oldest first.
-	wanted, created   []state.PodRef
-	nextIndex         int
-	succeeded, failed int
-	// streak counts the failures since the last success. No pod is created before backoff fires.
-	streak  int
-	backoff engine.Event
+	wanted, created []state.PodRef
+	// New pods first take the indexes in toRetry, which has the lowest last, and then those from nextIndex on.
+	toRetry   []attempt
+	nextIndex int
+
+	active, terminating, succeeded, failed int
+	backoff
 	// uncounted is the ended pods whose finalizers are still to be removed.
 	uncounted int
 	// changes counts what the status must tell of, and written how many of those it does.
 	changes, written int
+	// batchEnds is the time of the sync that the latest event has booked.
+	batchEnds engine.Time
 	// Once a sync has found an outcome it stands, however long writing it takes.
 	outcome record.Outcome
 	reason  string
 }
 
-// pod is the controller's view of a pod that is wanted or active.
-type pod struct{ index, attempt int }
+// attempt is a try, from 0, at one of a Job's completions.
+type attempt struct{ index, number int }
 
 // Start adds the controller to a run.
 func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c := &jobs{jobs: state.NewMap[*job](env.Columns.Jobs), pods: state.NewColumn[pod](env.Columns.Pods)}
-	c.Controller = controller.New(
-		env,
-		"job",
-		config,
-		engine.RetryPolicy{Backoff: engine.Backoff{First: time.Second, Max: time.Minute}},
-		c.sync,
-	)
+	retry := engine.RetryPolicy{Backoff: engine.Backoff{First: time.Second, Max: time.Minute}}
+	c.Controller = controller.New(env, "job", config, retry, c.sync)
 	c.backoffOver = engine.NewAction(env.Engine, func(ref state.JobRef) {
 		c.chargeWanted(c.job(ref), record.CauseJobController)
 		c.Queue.Add(ref)
 	}, engine.Driving)
-	env.API.WatchJobs("job", apiserver.JobCreated|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
-	env.API.WatchPods("job", apiserver.PodRunning|apiserver.PodEnding, c.podChanged)
+	const changes = apiserver.JobCreated | apiserver.JobSuspension | apiserver.JobDeleting | apiserver.JobDeleted
+	env.API.WatchJobs("job", changes, c.jobChanged)
+	env.API.WatchPods("job", apiserver.PodRunning|apiserver.PodReadiness|apiserver.PodEnding, c.podChanged)
 	return actor.Hooks{}
 }
 
@@ -79,22 +83,48 @@ func (c *jobs) job(ref state.JobRef) *job {
 }
 
 func (c *jobs) jobChanged(ev apiserver.JobEvent) {
-	if ev.Change != apiserver.JobCreated {
+	switch ev.Change {
+	case apiserver.JobCreated:
+		c.add(ev)
+	case apiserver.JobSuspension:
+		c.setSuspended(ev)
+	default:
 		c.forget(ev.Job, "JobDeleted")
-		return
 	}
-	j := &job{JobSpec: ev.Spec, ref: ev.Job, started: engine.Never, wanted: slices.Clone(ev.Spec.FirstPods), changes: 1}
+}
+
+func (c *jobs) add(ev apiserver.JobEvent) {
+	j := &job{JobSpec: ev.Spec, ref: ev.Job, isSuspended: ev.Status.Suspended, started: engine.Never, changes: 1}
+	j.lastSuccess = engine.Never
 	j.created = slices.Clone(ev.Spec.Adopted)
-	j.nextIndex = len(j.created) + len(j.wanted)
+	j.wanted = slices.Clone(ev.Spec.FirstPods)
+	j.active = len(j.created)
 	*c.jobs.Ensure(ev.Job) = j
-	for index, ref := range j.created {
-		c.pods.Reset(ref).index = index
-	}
-	for i, ref := range j.wanted {
-		c.pods.Reset(ref).index = len(j.created) + i
+	for _, refs := range [][]state.PodRef{j.created, j.wanted} {
+		for _, ref := range refs {
+			*c.pods.Reset(ref) = newPod(attempt{index: j.nextIndex})
+			j.nextIndex++
+		}
 	}
 	c.chargeWanted(j, record.CauseJobController)
 	c.Queue.Add(ev.Job)
+}
+
+func (c *jobs) setSuspended(ev apiserver.JobEvent) {
+	j := c.job(ev.Job)
+	if j == nil {
+		return
+	}
+	j.isSuspended = ev.Status.Suspended
+	j.changes++
+	if j.isSuspended {
+		j.started = engine.Never
+		c.Queue.CancelDelay(j.ref) // The deadline starts anew.
+		c.abandonWanted(j, suspended)
+	}
+	c.wantEnough(j, c.Engine.Now())
+	c.Events.Record()
+	c.Queue.Add(j.ref)
 }
 
 // forget drops a Job that needs no more syncing, and gives up on the pods that it never created.
@@ -104,84 +134,28 @@ func (c *jobs) forget(ref state.JobRef, why string) {
 		return
 	}
 	c.abandonWanted(j, why)
-	c.backoffOver.Cancel(&j.backoff)
+	c.backoffOver.Cancel(&j.backoff.timer)
 	c.Queue.CancelDelay(ref)
 	c.jobs.Drop(ref)
 }
 
-// podCreated moves a pod from wanted to created. It is near the front, so only those before it shift.
-func (j *job) podCreated(ref state.PodRef) {
-	i := slices.Index(j.wanted, ref)
-	copy(j.wanted[1:], j.wanted[:i])
-	j.wanted = j.wanted[1:]
-	j.created = append(j.created, ref)
+// joinBatch returns when the controller will sync a Job because of an event that it hears of now.
+func (c *jobs) joinBatch(j *job) engine.Time {
+	if now := c.Engine.Now(); j.batchEnds <= now {
+		j.batchEnds = now.Add(batchPeriod)
+	}
+	return j.batchEnds
 }
 
-func (c *jobs) abandonWanted(j *job, why string) {
-	for _, ref := range j.wanted {
-		c.pods.Drop(ref)
-		c.API.Direct().AbandonPod(ref, why)
+// wantsActive is how many active pods a Job should have now.
+func (j *job) wantsActive() int {
+	switch {
+	case j.isSuspended:
+		return 0
+	case j.IsWorkQueue && j.succeeded >= j.Completions:
+		return j.active
 	}
-	j.wanted = nil
-}
-
-func (c *jobs) chargeWanted(j *job, cause record.Cause) {
-	for _, ref := range j.wanted {
-		c.Waits.Wait(ref, record.StageCreate, cause)
-	}
-}
-
-func (c *jobs) podChanged(ev apiserver.PodEvent) {
-	j, p := c.job(ev.Job), c.pods.Get(ev.Pod)
-	if j == nil || p == nil {
-		return
-	}
-	j.changes++
-	c.Queue.AddAfter(j.ref, batchPeriod)
-	if ev.Change == apiserver.PodRunning {
-		return
-	}
-	c.pods.Drop(ev.Pod)
-	j.uncounted++
-	if ev.Phase == record.PhaseSucceeded {
-		j.succeeded, j.streak = j.succeeded+1, 0
-		if c.backoffOver.Pending(j.backoff) { // the backoff is the whole Job's, and any success ends it
-			c.backoffOver.Cancel(&j.backoff)
-			for _, ref := range j.wanted {
-				c.Waits.WaitBeyond(ref, record.StageCreate, record.CauseJobController, batchPeriod)
-			}
-		}
-		if j.nextIndex < j.Completions {
-			j.nextIndex++
-			c.want(j, pod{index: j.nextIndex - 1}, ev.At)
-		}
-		return
-	}
-	// A pod that is evicted or deleted has failed too.
-	j.failed, j.streak = j.failed+1, j.streak+1
-	if outcome, _ := c.outcome(j); outcome == record.Unfinished {
-		if !c.backoffOver.Pending(j.backoff) {
-			c.chargeWanted(j, record.CauseWorkloadPolicy)
-		}
-		c.backoffOver.Cancel(&j.backoff)
-		delay := engine.Backoff{First: 10 * time.Second, Max: 10 * time.Minute}.After(j.streak)
-		j.backoff = c.backoffOver.At(max(c.Engine.Now(), ev.At.Add(delay)), j.ref)
-		c.want(j, pod{index: p.index, attempt: p.attempt + 1}, ev.At)
-	}
-}
-
-func (c *jobs) want(j *job, p pod, since engine.Time) {
-	if outcome, _ := c.outcome(j); outcome != record.Unfinished {
-		return
-	}
-	ref := c.API.Direct().WantPod(j.Pod(j.ref, p.index, p.attempt), since)
-	*c.pods.Reset(ref) = p
-	j.wanted = append(j.wanted, ref)
-	if c.backoffOver.Pending(j.backoff) {
-		c.Waits.Wait(ref, record.StageCreate, record.CauseWorkloadPolicy)
-	} else {
-		c.Waits.WaitBeyond(ref, record.StageCreate, record.CauseJobController, batchPeriod)
-	}
+	return j.PodsAtOnce(j.succeeded)
 }
 
 // outcome looks for failure first, as Kubernetes does: a success that is seen after the deadline is too late.
@@ -191,10 +165,18 @@ func (c *jobs) outcome(j *job) (outcome record.Outcome, reason string) {
 		return j.outcome, j.reason
 	case j.failed > j.BackoffLimit:
 		return record.Failed, "BackoffLimitExceeded"
-	case j.ActiveDeadline > 0 && j.started != engine.Never && c.Engine.Now() >= j.started.Add(j.ActiveDeadline):
+	case c.Engine.Now() >= j.deadline():
 		return record.Failed, "DeadlineExceeded"
-	case j.succeeded >= j.Completions:
+	case j.succeeded >= j.Completions && j.active == 0:
 		return record.Complete, ""
 	}
 	return record.Unfinished, ""
+}
+
+// deadline counts from the start time, which is stored in whole seconds. It is engine.Forever if there is none.
+func (j *job) deadline() engine.Time {
+	if j.ActiveDeadline == 0 || j.started == engine.Never {
+		return engine.Forever
+	}
+	return j.started.Truncate(time.Second).Add(j.ActiveDeadline)
 }

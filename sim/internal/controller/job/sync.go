@@ -1,6 +1,8 @@
 package job
 
 import (
+	"slices"
+
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
@@ -15,30 +17,40 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 	if j == nil {
 		return
 	}
-	if j.started == engine.Never {
+	if j.started == engine.Never && !j.isSuspended {
 		j.started = now
 	}
+	j.lastSuccess = engine.Never
 	j.outcome, j.reason = c.outcome(j)
-	update := apiserver.JobUpdate{Started: j.started, Finished: now, Outcome: j.outcome, Reason: j.reason}
-
-	if update.Outcome == record.Unfinished {
-		if j.ActiveDeadline > 0 {
-			c.Queue.AddAfter(ref, j.started.Add(j.ActiveDeadline).Sub(now))
-		}
+	finalizers := j.uncounted
+	switch surplus := j.active - j.wantsActive(); {
+	case j.outcome != record.Unfinished:
+		c.abandonWanted(j, j.reason)
+		plan.Then(c.deletions(j, j.active, j.reason)...)
+		finalizers += j.active
+	case surplus > 0:
+		// A pod that loses its finalizer first is never counted as failed.
+		surplus = min(surplus, controller.MaxCreatesPerSync)
+		plan.Repeat(controller.Call(apiserver.Patch, apiserver.Pods), surplus).Then(c.deletions(j, surplus, j.whyFewer())...)
+	default:
 		plan.SlowStart(c.creations(j))
-	} else {
-		c.abandonWanted(j, update.Reason)
-		var deletions []controller.Request
-		for _, pod := range j.created {
-			if active := c.pods.Get(pod) != nil; active {
-				deletions = append(deletions, controller.DeletePod(pod, update.Reason))
-			}
-		}
-		plan.Then(deletions...)
 	}
-	if j.uncounted > 0 {
+	if deadline := j.deadline(); j.outcome == record.Unfinished && deadline != engine.Forever {
+		c.Queue.AddAfter(ref, deadline.Sub(now))
+	}
+	update := apiserver.JobUpdate{Started: j.started, Finished: now}
+	if j.active+j.terminating == 0 { // A Job is finished only once its pods have stopped.
+		update.Outcome = j.outcome
+		update.Reason = j.reason
+	}
+	if finalizers > 0 {
 		removeFinalizer := controller.Call(apiserver.Patch, apiserver.Pods).OnSuccess(func() { j.uncounted-- })
-		plan.Then(controller.Call(apiserver.Update, apiserver.Jobs)).Repeat(removeFinalizer, j.uncounted)
+		// An indexed Job notes a success by its index, and has nothing more to write once the finalizer is off.
+		if j.IsIndexed && j.streak == 0 && j.outcome == record.Unfinished {
+			plan.Then(c.statusUpdate(j, update)).Repeat(removeFinalizer, finalizers)
+			return
+		}
+		plan.Then(controller.Call(apiserver.Update, apiserver.Jobs)).Repeat(removeFinalizer, finalizers)
 	}
 	if !plan.IsEmpty() {
 		j.changes++
@@ -48,8 +60,46 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 	}
 }
 
+func (j *job) whyFewer() string {
+	if j.isSuspended {
+		return suspended
+	}
+	return "ScaledDown"
+}
+
+// deletions returns the calls that delete the n youngest of a Job's active pods.
+func (c *jobs) deletions(j *job, n int, reason string) []controller.Request {
+	if n == 0 {
+		return nil
+	}
+	isActive := func(ref state.PodRef) bool {
+		p := c.pods.Get(ref)
+		return p != nil && !p.isTerminating
+	}
+	j.created = slices.DeleteFunc(j.created, func(ref state.PodRef) bool { return !isActive(ref) })
+	var requests []controller.Request
+	for _, ref := range j.created[len(j.created)-n:] {
+		requests = append(requests, controller.DeletePod(ref, reason).OnSuccess(func() {
+			if !isActive(ref) || c.job(j.ref) == nil {
+				return
+			}
+			p := c.pods.Get(ref)
+			p.isTerminating = true
+			j.active--
+			j.terminating++
+			if j.outcome != record.Unfinished {
+				j.uncounted++
+			}
+			j.retry(p.attempt)
+			c.Events.Record()
+			c.wantEnough(j, c.Engine.Now()) // It may have been resumed meanwhile.
+		}))
+	}
+	return requests
+}
+
 func (c *jobs) creations(j *job) []controller.Request {
-	if c.backoffOver.Pending(j.backoff) {
+	if c.backoffOver.Pending(j.timer) {
 		return nil
 	}
 	wanted := j.wanted
@@ -74,6 +124,8 @@ func (c *jobs) statusUpdate(j *job, update apiserver.JobUpdate) controller.Reque
 		Serving(func(store *apiserver.Store) error { return store.UpdateJob(j.ref, update) }).
 		OnSuccess(func() {
 			j.written = changes
+			// The controller hears of its own write, which begins a batch. That sync is played only if an event joins it.
+			c.joinBatch(j)
 			if update.Outcome != record.Unfinished {
 				c.Events.Record()
 				c.forget(j.ref, update.Reason)

@@ -54,6 +54,8 @@ func (p *player) handlers() map[scenario.Action]actor.Handler {
 		scenario.Scale:       instant(p.scale),
 		scenario.Rollout:     instant(p.rollOut),
 		scenario.SetTTL:      instant(p.setTTL),
+		scenario.Suspend:     p.suspend,
+		scenario.Resume:      instant(func(e *actor.Event) bool { return p.setSuspended(e, false) }),
 		scenario.Expand:      instant(p.expand),
 		scenario.Delete:      instant(p.delete),
 		scenario.Recreate:    instant(p.delete),

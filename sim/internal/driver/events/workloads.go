@@ -1,6 +1,8 @@
 package events
 
 import (
+	"slices"
+
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -31,6 +33,25 @@ func (p *player) setTTL(e *actor.Event) bool {
 	return changesTemplate || len(jobs) > 0
 }
 
+func (p *player) suspend(e *actor.Event) (end func(), hit bool) {
+	return func() { p.setSuspended(e, false) }, p.setSuspended(e, true)
+}
+
+// setSuspended leaves alone the Jobs that a CronJob has started. For other Jobs, it holds for those still to come too.
+func (p *player) setSuspended(e *actor.Event, suspended bool) (hit bool) {
+	if e.Target.IsCronJob {
+		return p.editSets(e, func(set *apiserver.SetEvent) { set.Suspended = suspended })
+	}
+	if e.Target.Jobs == nil { // The import has left it out.
+		return false
+	}
+	e.Target.Jobs.Suspend = suspended
+	for _, ref := range p.jobsOf(e) {
+		hit = p.API.Direct().SuspendJob(ref, suspended) || hit
+	}
+	return hit
+}
+
 // delete also handles recreate. It takes the largest objects that the event names, whose pods then go with them.
 func (p *player) delete(e *actor.Event) bool {
 	hit := false
@@ -55,7 +76,9 @@ func (p *player) editSets(e *actor.Event, edit func(*apiserver.SetEvent)) (hit b
 
 func (p *player) jobsOf(e *actor.Event) []state.JobRef {
 	return p.cluster.Jobs.Select(func(job *state.Job) bool {
-		return job.Workload == e.Target.ID && (e.Name == "" || e.Name == job.Name)
+		// An imported Job is a workload of its own, and its CronJob's too.
+		isOwned := job.Workload == e.Target.ID || e.Target.Total != nil && slices.Contains(e.Target.Sets, job.Key.Set)
+		return isOwned && (e.Name == "" || e.Name == job.Name)
 	})
 }
 

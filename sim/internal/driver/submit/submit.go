@@ -67,7 +67,7 @@ func (s *submitter) submit(struct{}) {
 	case stream.Set != nil:
 		s.API.Direct().CreateSet(stream.Set.ID, stream.Set.Replicas)
 	case stream.CronJob != nil:
-		s.API.Direct().CreateSet(stream.CronJob.ID, 0)
+		s.API.Direct().CreateCronJob(stream.CronJob.ID, stream.CronJob.Suspend)
 	default:
 		s.actors.SubmitTopology(stream.Topology.ID)
 	}

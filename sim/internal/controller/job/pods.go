@@ -1,0 +1,183 @@
+package job
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+)
+
+// pod is the controller's view of a pod that is wanted, active or terminating.
+type pod struct {
+	attempt
+	// unreadySince is when it ceased to be Ready, or began to run without being so. Otherwise it is engine.Never.
+	unreadySince  engine.Time
+	isTerminating bool
+	// countedAt is the sync that counts it as failed, if someone else has deleted it.
+	countedAt engine.Time
+}
+
+func newPod(a attempt) pod { return pod{attempt: a, unreadySince: engine.Never} }
+
+// backoff keeps a Job from creating pods after a failure. It is the whole Job's, and any success ends it.
+type backoff struct {
+	// streak counts the failures since the last success.
+	streak      int
+	lastFailure engine.Time
+	// lastSuccess is the latest since the last sync, or engine.Never.
+	lastSuccess engine.Time
+	timer       engine.Event
+}
+
+func (c *jobs) podChanged(ev apiserver.PodEvent) {
+	j, p := c.job(ev.Job), c.pods.Get(ev.Pod)
+	if j == nil || p == nil {
+		return
+	}
+	c.Queue.AddAfter(j.ref, c.joinBatch(j).Sub(c.Engine.Now()))
+	switch {
+	case p.isTerminating:
+		if ev.Change == apiserver.PodFinished || ev.Change == apiserver.PodDeleted {
+			c.podStopped(j, p, ev)
+		}
+	case ev.Change&apiserver.PodEnding != 0:
+		c.podEnded(j, p, ev)
+	case ev.Ready:
+		p.unreadySince = engine.Never
+		j.changes++
+	default:
+		p.unreadySince = ev.At
+		if ev.Change == apiserver.PodReadiness {
+			j.changes++
+		}
+	}
+}
+
+// podEnded counts an active pod as succeeded or failed. One that is evicted or deleted has failed too.
+func (c *jobs) podEnded(j *job, p *pod, ev apiserver.PodEvent) {
+	j.active--
+	j.uncounted++
+	j.changes++
+	if ev.Phase == record.PhaseSucceeded {
+		c.countSuccess(j, ev.At)
+	} else {
+		j.retry(p.attempt)
+		j.failed++
+		at := ev.At
+		if ev.Change != apiserver.PodFinished && p.unreadySince != engine.Never {
+			at = p.unreadySince // Its containers tell of no end, so the backoff counts from this.
+		}
+		c.backOff(j, at, 1)
+	}
+	if ev.Change == apiserver.PodDeleting {
+		j.terminating++
+		p.isTerminating = true
+		p.countedAt = j.batchEnds
+	} else {
+		c.pods.Drop(ev.Pod)
+	}
+	c.wantEnough(j, ev.At)
+}
+
+func (c *jobs) podStopped(j *job, p *pod, ev apiserver.PodEvent) {
+	if c.Engine.Now() < p.countedAt { // The sync that counts it will see when its containers ended.
+		c.backOff(j, ev.At, 0)
+	}
+	j.terminating--
+	j.changes++
+	c.pods.Drop(ev.Pod)
+}
+
+func (c *jobs) countSuccess(j *job, at engine.Time) {
+	j.succeeded++
+	j.streak = 0
+	j.lastFailure = 0
+	j.lastSuccess = at.Truncate(time.Second)
+	if j.IsWorkQueue {
+		c.abandonWanted(j, "JobSucceeded")
+	}
+	if c.backoffOver.Pending(j.timer) {
+		c.backoffOver.Cancel(&j.timer)
+		for _, ref := range j.wanted {
+			c.Waits.WaitBeyond(ref, record.StageCreate, record.CauseJobController, batchPeriod)
+		}
+	}
+}
+
+// backOff adds failures to the streak, and sets the timer. The times of a pod's status are in whole seconds.
+func (c *jobs) backOff(j *job, at engine.Time, failures int) {
+	at = at.Truncate(time.Second)
+	if at <= j.lastSuccess {
+		return
+	}
+	j.streak += failures
+	j.lastFailure = max(j.lastFailure, at)
+	if outcome, _ := c.outcome(j); outcome != record.Unfinished || j.streak == 0 {
+		return
+	}
+	if !c.backoffOver.Pending(j.timer) {
+		c.chargeWanted(j, record.CauseWorkloadPolicy)
+	}
+	c.backoffOver.Cancel(&j.timer)
+	delay := engine.Backoff{First: 10 * time.Second, Max: 10 * time.Minute}.After(j.streak)
+	j.timer = c.backoffOver.At(max(j.batchEnds, j.lastFailure.Add(delay)), j.ref)
+}
+
+// retry frees the index of a pod that did not succeed.
+func (j *job) retry(a attempt) {
+	i, _ := slices.BinarySearchFunc(j.toRetry, a, func(a, b attempt) int { return b.index - a.index })
+	j.toRetry = slices.Insert(j.toRetry, i, attempt{a.index, a.number + 1})
+}
+
+// wantEnough makes the active and the wanted pods add up to what the Job should have.
+func (c *jobs) wantEnough(j *job, since engine.Time) {
+	if outcome, _ := c.outcome(j); outcome != record.Unfinished {
+		return
+	}
+	for j.active+len(j.wanted) < j.wantsActive() {
+		next := attempt{index: j.nextIndex}
+		if last := len(j.toRetry) - 1; last >= 0 {
+			next = j.toRetry[last]
+			j.toRetry = j.toRetry[:last]
+		} else {
+			j.nextIndex++
+		}
+		ref := c.API.Direct().WantPod(j.Pod(j.ref, next.index, next.number), since)
+		*c.pods.Reset(ref) = newPod(next)
+		j.wanted = append(j.wanted, ref)
+		if c.backoffOver.Pending(j.timer) {
+			c.Waits.Wait(ref, record.StageCreate, record.CauseWorkloadPolicy)
+		} else {
+			c.Waits.WaitBeyond(ref, record.StageCreate, record.CauseJobController, batchPeriod)
+		}
+	}
+}
+
+// podCreated moves a pod from wanted to created. It is near the front, so only those before it shift.
+func (j *job) podCreated(ref state.PodRef) {
+	i := slices.Index(j.wanted, ref)
+	copy(j.wanted[1:], j.wanted[:i])
+	j.wanted = j.wanted[1:]
+	j.created = append(j.created, ref)
+	j.active++
+}
+
+func (c *jobs) abandonWanted(j *job, why string) {
+	for _, ref := range slices.Backward(j.wanted) {
+		j.retry(c.pods.Get(ref).attempt)
+	}
+	for _, ref := range j.wanted {
+		c.pods.Drop(ref)
+		c.API.Direct().AbandonPod(ref, why)
+	}
+	j.wanted = nil
+}
+
+func (c *jobs) chargeWanted(j *job, cause record.Cause) {
+	for _, ref := range j.wanted {
+		c.Waits.Wait(ref, record.StageCreate, cause)
+	}
+}
