@@ -26,21 +26,26 @@ func withDefaults(w *scenario.Workload, limitRanges []corev1.LimitRange) *corev1
 		admit.AddMissing(&spec.Containers[0].Resources.Requests, asked)
 	}
 	admit.Default(spec)
-	for _, limitRange := range limitRanges {
-		for _, item := range limitRange.Spec.Limits {
-			for _, c := range admit.Containers(spec) {
-				if limitRange.Namespace == w.Namespace {
-					admit.ApplyLimitRange(c, item)
-				}
-			}
-		}
-	}
+	applyLimitRanges(spec, w.Namespace, limitRanges)
 	if w.Kind.IsSet() {
 		spec.ActiveDeadlineSeconds = nil // The API server refuses it there.
 	}
 	admit.TolerateOutages(spec)
 	spec.SchedulerName = w.Spec.SchedulerName // Plugins know the default scheduler by an empty name.
 	return spec
+}
+
+func applyLimitRanges(spec *corev1.PodSpec, namespace string, limitRanges []corev1.LimitRange) {
+	for _, limitRange := range limitRanges {
+		if limitRange.Namespace != namespace {
+			continue
+		}
+		for _, item := range limitRange.Spec.Limits {
+			for _, c := range admit.Containers(spec) {
+				admit.ApplyLimitRange(c, item)
+			}
+		}
+	}
 }
 
 // ResourceNames lists the resources that a workload's pods ask for.

@@ -66,8 +66,10 @@ func (c *Compiler) traceTemplate(id cluster.WorkloadID, pod *source.Pod) *cluste
 			RDMA: *resource.NewQuantity(int64(pod.RDMA), resource.DecimalSI),
 		}
 	}
+	namespace := cmp.Or(pod.Namespace, metav1.NamespaceDefault)
+	applyLimitRanges(spec, namespace, c.LimitRanges)
 	return c.template(cluster.Template{
-		Workload: id, Namespace: cmp.Or(pod.Namespace, metav1.NamespaceDefault), Spec: spec, Priority: pod.Priority,
+		Workload: id, Namespace: namespace, Spec: spec, Priority: pod.Priority,
 		GPUModels: pod.GPUModels, App: pod.App, MaxPerNode: int(pod.MaxPerNode),
 	})
 }

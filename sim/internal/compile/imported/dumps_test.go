@@ -105,12 +105,17 @@ func TestAnImportedControllerCreatesOnlyWhatIsMissing(t *testing.T) {
 		spec    string
 		created float64
 	}{"Deployment": {"replicas: 3", 2}, "ReplicaSet": {"replicas: 1", 0}, "StatefulSet": {"replicas: 2", 1}, "DaemonSet": {"", 1}} {
-		o := runImport(t, "", append(nodes, adopted, dumpedSet(kind, "web", c.spec, app("1")))...)
+		pod := adopted
+		if kind == "Deployment" { // It adopts no bare pod, since it owns only ReplicaSets.
+			pod = replicaOf("web", "h1", "web-0", "n1", app("1"))
+		}
+		o := runImport(t, "", append(nodes, pod, dumpedSet(kind, "web", c.spec, app("1")))...)
 		if got := o.Number("pods_created"); got != c.created || o.Number("pods_started") != c.created || o.Pods[0].Deleted.Happened() {
 			t.Errorf("%s: created %v pods, want %v: %+v", kind, got, c.created, o.Pods)
 		}
 	}
 
+	adopted = replicaOf("web", "h1", "web-0", "n1", app("1"))
 	o := runImport(t, "[[events]]\nat = '1m'\ndo = 'drain'\nnode = 'n1'", append(nodes, adopted, dumpedSet("Deployment", "web", "replicas: 1", app("1")))...)
 	if len(o.Pods) != 2 || o.Pods[0].Reason != record.ReasonEvicted || o.Pods[1].Node != "n2" {
 		t.Errorf("an adopted pod should be replaced when it is evicted: %+v", o.Pods)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -55,6 +56,10 @@ func (im *Import) history(o *owner) []*revision {
 			break
 		}
 	}
+	if current.template != nil && o.hasRevisions() && !couldBeMadeFrom(current.template, o.template) {
+		im.warn(o.name, "its pods differ from its template, though its status says that they are up to date; "+
+			"that is taken for a webhook's work, so remove the status if the template was edited and should roll out")
+	}
 	current.template = o.template
 	history := append(slices.DeleteFunc(seen, func(r *revision) bool {
 		return r.pods == 0 && (r.replicaSet == nil || r.replicaSet.Replicas == 0)
@@ -74,7 +79,8 @@ func (o *owner) isCurrent(r *revision) bool {
 		return true
 	case o.currentHash != "":
 		return r.hash == o.currentHash
-	case o.isSettled: // A webhook may have changed its pods, so its own word counts for more than their looks.
+	case o.isSettled && r.replicaSet == nil:
+		// A webhook may have changed its pods, so its own word counts for more than their looks.
 		return r.pods > 0
 	}
 	return couldBeMadeFrom(r.template, o.template)
@@ -132,7 +138,8 @@ func couldBeMadeFrom(pod, template *corev1.PodTemplateSpec) bool {
 	for _, want := range admit.Containers(&template.Spec) {
 		isIt := func(c *corev1.Container) bool {
 			return c.Name == want.Name && c.Image == want.Image && includes(c.Resources.Requests, want.Resources.Requests) &&
-				includes(c.Resources.Limits, want.Resources.Limits)
+				includes(c.Resources.Limits, want.Resources.Limits) &&
+				hasProbe(c.ReadinessProbe, want.ReadinessProbe) && hasProbe(c.StartupProbe, want.StartupProbe)
 		}
 		if !slices.ContainsFunc(has, isIt) {
 			return false
@@ -141,8 +148,46 @@ func couldBeMadeFrom(pod, template *corev1.PodTemplateSpec) bool {
 	return includes(pod.Labels, template.Labels) &&
 		includes(pod.Spec.NodeSelector, template.Spec.NodeSelector) &&
 		cmp.Or(template.Spec.PriorityClassName, pod.Spec.PriorityClassName) == pod.Spec.PriorityClassName &&
-		len(pod.Spec.TopologySpreadConstraints) >= len(template.Spec.TopologySpreadConstraints) &&
+		hasTolerations(&pod.Spec, &template.Spec) &&
+		hasSpread(&pod.Spec, &template.Spec) &&
+		hasNodeAffinity(pod.Spec.Affinity, template.Spec.Affinity) &&
 		countTerms(pod.Spec.Affinity) >= countTerms(template.Spec.Affinity)
+}
+
+func hasProbe(has, want *corev1.Probe) bool {
+	return want == nil || has != nil && has.InitialDelaySeconds == want.InitialDelaySeconds
+}
+
+// hasTolerations passes over those of node conditions, which admission and the DaemonSet controller set.
+func hasTolerations(pod, template *corev1.PodSpec) bool {
+	return !slices.ContainsFunc(template.Tolerations, func(want corev1.Toleration) bool {
+		isIt := func(has corev1.Toleration) bool { return has.MatchToleration(&want) }
+		return !strings.HasPrefix(want.Key, "node.kubernetes.io/") && !slices.ContainsFunc(pod.Tolerations, isIt)
+	})
+}
+
+func hasSpread(pod, template *corev1.PodSpec) bool {
+	return !slices.ContainsFunc(template.TopologySpreadConstraints, func(want corev1.TopologySpreadConstraint) bool {
+		return !slices.ContainsFunc(pod.TopologySpreadConstraints, func(has corev1.TopologySpreadConstraint) bool {
+			return has.TopologyKey == want.TopologyKey && has.MaxSkew == want.MaxSkew &&
+				has.WhenUnsatisfiable == want.WhenUnsatisfiable
+		})
+	})
+}
+
+// hasNodeAffinity passes over the required terms of a DaemonSet's pod, which templateOf has taken out.
+func hasNodeAffinity(pod, template *corev1.Affinity) bool {
+	if template == nil || template.NodeAffinity == nil {
+		return true
+	}
+	if pod == nil || pod.NodeAffinity == nil {
+		return false
+	}
+	has, want := *pod.NodeAffinity, *template.NodeAffinity
+	if has.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		want.RequiredDuringSchedulingIgnoredDuringExecution = nil
+	}
+	return equality.Semantic.DeepEqual(has, want)
 }
 
 func includes[K comparable, V any](all, some map[K]V) bool {

@@ -1,6 +1,7 @@
 package imported
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -160,38 +161,27 @@ func peersOf(p *corev1.Pod, o *owner) labels.Selector {
 	return nil
 }
 
-// withHeldResources returns a pod's spec with what it holds amid a resize: the most of what it asks for and what it has.
+// withHeldResources returns a pod's spec with what it holds amid a resize, which goes by its status too.
+// That is worked out over the whole pod, so it becomes the request of the whole pod.
 func withHeldResources(p *corev1.Pod) *corev1.PodSpec {
+	asked := helpers.PodRequests(p, helpers.PodResourcesOptions{ExcludeOverhead: true})
+	held := helpers.PodRequests(p, helpers.PodResourcesOptions{
+		ExcludeOverhead:    true,
+		UseStatusResources: true,
+		InPlacePodLevelResourcesVerticalScalingEnabled: true,
+	})
 	spec := &p.Spec
-	isInfeasible := helpers.IsPodResizeInfeasible(p)
-	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
-		if status.Resources == nil {
+	for _, resource := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		if held[resource].Equal(asked[resource]) {
 			continue
 		}
-		if spec == &p.Spec {
-			spec = p.Spec.DeepCopy()
-		}
-		for _, c := range admit.Containers(spec) {
-			if c.Name != status.Name {
-				continue
-			}
-			if isInfeasible { // It will never get what it asks for.
-				c.Resources.Requests = nil
-			}
-			raise(&c.Resources.Requests, status.Resources.Requests)
-			raise(&c.Resources.Requests, status.AllocatedResources)
-		}
+		spec = spec.DeepCopy()
+		spec.Resources = cmp.Or(spec.Resources, &corev1.ResourceRequirements{})
+		requests := corev1.ResourceList{resource: held[resource]}
+		admit.AddMissing(&requests, spec.Resources.Requests)
+		spec.Resources.Requests = requests
 	}
 	return spec
-}
-
-func raise(list *corev1.ResourceList, floor corev1.ResourceList) {
-	admit.AddMissing(list, floor)
-	for resource, least := range floor {
-		if least.Cmp((*list)[resource]) > 0 {
-			(*list)[resource] = least
-		}
-	}
 }
 
 // homeOf returns the node that a DaemonSet's pod is on, or is meant for.

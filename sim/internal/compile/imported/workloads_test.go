@@ -78,7 +78,7 @@ events = [
 
 func TestMistakesInNamingAController(t *testing.T) {
 	for toml, want := range map[string]string{
-		`events = [{ at = "1m", do = "delete", workload = "shop/web" }]`:     `s.toml:2: events[0].workload: the import has no controller "shop/web"`,
+		`events = [{ at = "1m", do = "delete", workload = "shop/web" }]`:     `s.toml:2: events.0.workload: the import has no controller "shop/web"`,
 		`events = [{ at = "1m", do = "delete", workload = "shop/db" }]`:      "write shop/statefulset/db or shop/job/db",
 		`events = [{ at = "1m", do = "rollout", workload = "shop/job/db" }]`: "is of kind job, and rollout is for deployment",
 		`expect = ["workloads.shop/web.v1.pods_startd == 1"]`:                `did you mean "workloads.shop/web.v1.pods_started"`,

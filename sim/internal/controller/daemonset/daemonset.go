@@ -46,6 +46,7 @@ type set struct {
 	unavailable replicas.Indexes // It counts against maxUnavailable.
 	surging     replicas.Indexes // Its new pod is not available yet, and its old one still there.
 	candidates  replicas.Indexes // Its pod is old and available, so replacing it takes some of the rollout's allowance.
+	warming     replicas.Indexes // Its oldest pod is Ready, and not available yet.
 	pending     replicas.Indexes // It has a pod to create or delete, whatever the other nodes do.
 }
 
@@ -120,8 +121,15 @@ func (c *daemonSets) podChanged(p *pod, was replicas.Status, at engine.Time) {
 	case p.Failed && !was.Failed:
 		c.backOff(n, p.Notes)
 	}
-	if s.Spec.Set != 0 { // Until the set is heard of, its adopted pods would all look unwanted.
-		c.refresh(s, p.Notes.home, at)
+	if s.Spec.Set == 0 { // Until the set is heard of, its adopted pods would all look unwanted.
+		return
+	}
+	c.refresh(s, p.Notes.home, at)
+	if p.Ready && !was.Ready && !p.Seasoned {
+		c.Queue.AddAfter(s, s.MinReady+time.Second)
+	}
+	// No event tells that a pod has become available. The controller finds that out at its next sync.
+	if hasOnlySeasoned := was.Ready && p.Seasoned && !was.Seasoned; !hasOnlySeasoned {
 		c.Queue.Add(s)
 	}
 }
@@ -166,6 +174,9 @@ func (c *daemonSets) sync(s *set, plan *controller.Plan) {
 	}
 	plan.Then(deletions...).SlowStart(creations)
 	s.WriteStatus(plan, "daemonsets", s.counts)
+	if s.warming.Len() > 0 {
+		c.Queue.AddAfter(s, s.MinReady)
+	}
 }
 
 // burstReplicas is the most pods that one sync creates or deletes.

@@ -9,6 +9,9 @@ import (
 )
 
 func TestDeployments(t *testing.T) {
+	const apart = "kind = 'deployment', max_unavailable = 0, labels.app = 'w', " +
+		"spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution = " +
+		"[{ topologyKey = 'kubernetes.io/hostname', labelSelector.matchLabels.app = 'w'"
 	simtest.CheckStories(t, []simtest.Story{{
 		Name: "a deleted pod is replaced at once", Workload: "kind = 'deployment', count = 2",
 		Events: []string{"at = '100s', do = 'delete', workload = 'w', name = 'w-0'"},
@@ -40,6 +43,32 @@ func TestDeployments(t *testing.T) {
 		Name: "deleting it deletes its pods", Workload: "kind = 'deployment'",
 		Events: []string{"at = '100s', do = 'delete', workload = 'w'", simtest.ScaleTo(2, "200s")},
 		Lives:  []string{"w-0 n-0 0 10 100 Deleted"}, Warning: "scale w at 3m20s found nothing",
+	}, {
+		// The new pod is Ready at 130 and available at 135.
+		Name: "a rollout waits for readiness and min_ready", Events: []string{simtest.RolloutAt100},
+		Workload: "kind = 'deployment', ready_time = '20s', min_ready = '5s', stop_time = '7s'",
+		Lives:    []string{"w-0 n-0 0 10 142 RolledOut", "w-0-r1 n-0 100 110 -"},
+	}, {
+		Name: "the probe and the preStop hook give those times", Events: []string{simtest.RolloutAt100},
+		Workload: "kind = 'deployment', spec.containers = [{ readinessProbe.initialDelaySeconds = 20, lifecycle.preStop.sleep.seconds = 7 }]",
+		Lives:    []string{"w-0 n-0 0 10 137 RolledOut", "w-0-r1 n-0 100 110 -"},
+	}, {
+		Name: "the grace period cuts a stop short", Events: []string{simtest.ScaleTo(0, "100s")},
+		Workload: "kind = 'deployment', stop_time = '5m', spec.terminationGracePeriodSeconds = 40",
+		Lives:    []string{"w-0 n-0 0 10 140 ScaledDown"},
+	}, {
+		Name: "recreate waits until the last old pod has gone", Events: []string{simtest.RolloutAt100},
+		Workload: "kind = 'deployment', count = 2, strategy = 'recreate', stop_time = '7s'",
+		Lives:    []string{"w-0 n-0 0 10 107 RolledOut", "w-1 n-0 0 10 107 RolledOut", "w-0-r1 n-0 107 117 -", "w-1-r1 n-0 107 117 -"},
+	}, {
+		Name: "a rollout can change the template", Workload: "kind = 'deployment', cpu = 1", Events: []string{simtest.RolloutAt100 + ", cpu = 9"},
+		Lives: []string{"w-0 n-0 0 10 -", "w-0-r1 - 100 - - 0/1 nodes are available: 1 Insufficient cpu"},
+	}, {
+		Name: "anti-affinity keeps a new pod from an old one", Workload: apart + " }]", Events: []string{simtest.RolloutAt100},
+		Lives: []string{"w-0 n-0 0 10 -", "w-0-r1 - 100 - - 0/1 nodes"},
+	}, {
+		Name: "unless it goes by pod-template-hash", Workload: apart + ", matchLabelKeys = ['pod-template-hash'] }]", Events: []string{simtest.RolloutAt100},
+		Lives: []string{"w-0 n-0 0 10 110 RolledOut", "w-0-r1 n-0 100 110 -"},
 	}})
 }
 

@@ -1,14 +1,13 @@
 package nodelifecycle_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/sim/record"
 )
-
-const drainAt100 = "at = '100s', do = 'drain', node = 'n-0'"
 
 func TestNodeFailures(t *testing.T) {
 	simtest.CheckStories(t, []simtest.Story{{
@@ -42,12 +41,12 @@ func TestNodeFailures(t *testing.T) {
 		Name: "an evicted pod terminates until its node is back", Nodes: "count = 2", Workload: simtest.OneReplica, Events: []string{simtest.FailAt100 + ", for = '900s'"},
 		Lives: []string{"w-0 n-0 0 10 1000 Evicted", "w-0-r1 n-1 450 460 -"},
 	}, {
-		Name: "and a StatefulSet waits for that", Workload: "kind = 'statefulset'", Events: []string{simtest.FailAt100 + ", for = '900s'"},
+		Name: "and a StatefulSet waits for that", Nodes: "count = 2", Workload: "kind = 'statefulset'", Events: []string{simtest.FailAt100 + ", for = '900s'"},
 		Lives: []string{"w-0 n-0 0 10 1000 Evicted", "w-0 n-0 1000 1010 -"},
 	}, {
-		Name: "overlapping failures are one", Workload: simtest.OneReplica,
-		Events: []string{simtest.FailAt100 + ", for = '200s'", "at = '200s', do = 'fail_node', pool = 'n', for = '400s'"},
-		Lives:  []string{"w-0 n-0 0 10 600 Evicted", "w-0-r1 n-0 450 610 -"},
+		Name: "overlapping failures are one", Nodes: "count = 2", Workload: simtest.OneReplica,
+		Events: []string{simtest.FailAt100 + ", for = '200s'", "at = '200s', do = 'fail_node', node = 'n-0', for = '400s'"},
+		Lives:  []string{"w-0 n-0 0 10 600 Evicted", "w-0-r1 n-1 450 460 -"},
 	}, {
 		Name: "a second failure starts the clock again", Nodes: "count = 2", Workload: simtest.OneReplica,
 		Events: []string{simtest.FailAt100 + ", for = '200s'", "at = '400s', do = 'fail_node', node = 'n-0'"},
@@ -62,33 +61,32 @@ func TestAPodOnAFailedNodeDoesNotCountAsRunning(t *testing.T) {
 	}
 }
 
-func TestCordonsAndDrains(t *testing.T) {
-	const addAt50, pair = "at = '50s', do = 'add_nodes', pool = 'n', count = 1", simtest.OneReplica + ", count = 2"
-	simtest.CheckStories(t, []simtest.Story{{
-		Name: "a cordon keeps new pods off, and leaves the old", Workload: simtest.OneReplica,
-		Events: []string{"at = '100s', do = 'cordon', node = 'n-0', for = '100s'", simtest.ScaleTo(2, "110s")},
-		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 110 210 -"},
-	}, {
-		Name: "overlapping ones end with the last", Workload: "start = '110s'",
-		Events: []string{"at = '100s', do = 'cordon', node = 'n-0', for = '200s'", drainAt100 + ", for = '50s'"},
-		Lives:  []string{"w-0 n-0 110 310 -"},
-	}, {
-		Name: "a drain with no budget takes all at once", Workload: pair, Events: []string{addAt50, drainAt100},
-		Lives: []string{"w-0 n-0 0 10 100 Evicted", "w-1 n-0 0 10 100 Evicted", "w-0-r1 n-1 100 110 -", "w-1-r1 n-1 100 110 -"},
-	}, {
-		// The first replacement runs at 112, and kubectl asks every 5 s.
-		Name: "a budget makes it wait for each replacement", Workload: pair + ", disruption_budget.max_unavailable = 1",
-		Events: []string{addAt50, drainAt100}, Sets: []string{"kubelet.container_time=12s"},
-		Lives: []string{"w-0 n-0 0 12 100 Evicted", "w-1 n-0 0 12 115 Evicted", "w-0-r1 n-1 100 112 -", "w-1-r1 n-1 115 127 -"},
-	}, {
-		Name: "for ever, if that has nowhere to go", Workload: pair + ", disruption_budget.min_available = '50%'", Events: []string{drainAt100},
-		Lives: []string{"w-0 n-0 0 10 100 Evicted", "w-1 n-0 0 10 -", "w-0-r1 - 100 - - 0/1 nodes"}, Warning: "budgets held 1 pods",
-	}, {
-		Name: "a replacement that tolerates the cordon is left alone", Workload: simtest.OneReplica + ", spec.tolerations = [{ operator = 'Exists' }]",
-		Events: []string{drainAt100},
-		Lives:  []string{"w-0 n-0 0 10 100 Evicted", "w-0-r1 n-0 100 110 -"},
-	}, {
-		Name: "a node that has not joined is no target", Workload: simtest.OneReplica, Events: []string{"at = '20s', do = 'drain', node = 'n-1'", addAt50},
-		Lives: []string{"w-0 n-0 0 10 -"}, Warning: "drain n-1 at 20s found nothing",
-	}})
+// Each node of the pool n has a pod, and fails at 100 s. It is noticed at 150 s, and its pod goes 300 s after its taint.
+func TestEvictionKeepsToThePaceOfItsZone(t *testing.T) {
+	for _, c := range []struct {
+		name     string
+		down, up int
+		upZone   string
+		want     []string
+	}{
+		{"a node every 10 s", 3, 3, "a", []string{"450", "460", "470"}},
+		{"two nodes are never most of a zone", 2, 1, "a", []string{"450", "460"}},
+		{"none if most of a small zone is down", 3, 2, "a", nil},
+		{"a node every 100 s if it has over 50", 30, 21, "a", []string{"450", "550", "650"}},
+		{"every 10 s if all of it is down", 3, 1, "b", []string{"450", "460", "470"}},
+		{"none if there is no other", 2, 0, "b", nil},
+	} {
+		o := simtest.Story{
+			Nodes: fmt.Sprintf("count = %d, zones = ['a']", c.down), Workload: fmt.Sprintf("count = %d, cpu = 8", c.down),
+			Events: []string{"at = '100s', do = 'fail_node', pool = 'n'"},
+			Sets:   []string{"until=700s", fmt.Sprintf("nodes.up={ count = %d, zones = [%q], cpu = 1, memory = '1Gi' }", c.up, c.upZone)},
+		}.Run(t)
+		var got []string
+		for _, pod := range simtest.Where(o.Pods, func(p record.Pod) bool { return p.Reason == record.ReasonEvicted }) {
+			got = append(got, simtest.WholeSeconds(pod.Deleted))
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: pods were evicted at %v, want %v", c.name, got, c.want)
+		}
+	}
 }

@@ -109,7 +109,8 @@ func (p *Pods[N]) setReady(pod *Pod[N], isReady bool, at engine.Time) {
 		return
 	}
 	pod.Since = at
-	if due := at.Add(pod.minReady); due > p.Engine.Now() {
+	// The time at which it became Ready is stored in whole seconds.
+	if due := at.Truncate(time.Second).Add(pod.minReady); due > p.Engine.Now() {
 		pod.available = p.seasoned.At(due, pod)
 	} else {
 		pod.Seasoned = true

@@ -22,19 +22,35 @@ func TestStatefulSets(t *testing.T) {
 		Events: []string{simtest.RolloutAt100},
 		Lives:  []string{"w-0 n-0 0 10 110 RolledOut", "w-1 n-0 10 20 100 RolledOut", "w-1 n-0 100 110 -", "w-0 n-0 110 120 -"},
 	}, {
-		// Each call takes 1 s: the controller's DELETE, and then the kubelet's. A status update is under way at 102.
+		// Each call takes 1 s: the controller's DELETE, and then the kubelet's GET, PATCH and DELETE.
 		Name: "scaling down goes from the last, one at a time", Workload: "kind = 'statefulset', count = 3",
 		Events: []string{"at = '90s', do = 'api_latency', latency = '1s'", simtest.ScaleTo(1, "100s")},
-		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 105 ScaledDown", "w-2 n-0 20 30 102 ScaledDown"},
+		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 108 ScaledDown", "w-2 n-0 20 30 104 ScaledDown"},
 	}, {
 		Name: "scaling up again spares those that it had not reached", Workload: "kind = 'statefulset', count = 3",
 		Events: []string{"at = '90s', do = 'api_latency', latency = '1s', for = '11500ms'", simtest.ScaleTo(1, "100s"), simtest.ScaleTo(2, "100500ms")},
-		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 -", "w-2 n-0 20 30 102 ScaledDown"},
+		Lives:  []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 -", "w-2 n-0 20 30 104 ScaledDown"},
 	}, {
 		// The first binding waits 1 s for its volume.
 		Name: "its claim holds a pod to a drained node", Nodes: "count = 2", Workload: "kind = 'statefulset'" + simtest.WithVolume,
 		Events: []string{"at = '100s', do = 'drain', node = 'n-0', for = '100s'"},
 		Lives:  []string{"w-0 n-0 0 11 100 Evicted", "w-0 n-0 100 210 -"},
+	}, {
+		Name:     "an ordered rollout takes max_unavailable at once, and brings them back in order",
+		Workload: "kind = 'statefulset', count = 3, max_unavailable = 2", Events: []string{simtest.RolloutAt100},
+		Lives: []string{"w-0 n-0 0 10 120 RolledOut", "w-1 n-0 10 20 100 RolledOut", "w-2 n-0 20 30 100 RolledOut",
+			"w-2 n-0 110 120 -", "w-1 n-0 100 110 -", "w-0 n-0 120 130 -"},
+	}, {
+		Name: "a partition keeps the pods below it", Workload: "kind = 'statefulset', count = 2, partition = 1", Events: []string{simtest.RolloutAt100},
+		Lives: []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 100 RolledOut", "w-1 n-0 100 110 -"},
+	}, {
+		Name: "the next waits for readiness and min_ready", Workload: "kind = 'statefulset', count = 2, ready_time = '20s', min_ready = '5s'",
+		Lives: []string{"w-0 n-0 0 10 -", "w-1 n-0 35 45 -"},
+	}, {
+		Name: "each pod has its index as a label",
+		Workload: "kind = 'statefulset', count = 3, spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution = " +
+			"[{ topologyKey = 'kubernetes.io/hostname', labelSelector.matchLabels = { 'apps.kubernetes.io/pod-index' = '2' } }]",
+		Lives: []string{"w-0 n-0 0 10 -", "w-1 n-0 10 20 -", "w-2 - 20 - - 0/1 nodes"},
 	}})
 }
 

@@ -28,10 +28,10 @@ func TestOtherEvents(t *testing.T) {
 		Name: "recreate keeps the name", Workload: "count = 1", Events: []string{"at = '50s', do = 'recreate', workload = 'w'"},
 		Lives: []string{"w-0 n-0 0 10 50 Deleted", "w-0 n-0 50 60 -"},
 	}, {
-		// The submission is not slowed, but the binding and the status are.
+		// The submission is not slowed, but the binding and the status's two calls are.
 		Name: "api_latency holds while it lasts", Workload: "count = 2, start = '10s', arrival = { process = 'batches', size = 1, every = '100s' }",
 		Events: []string{"at = '0s', do = 'api_latency', latency = '3s', for = '50s'"},
-		Lives:  []string{"w-0 n-0 10 26 -", "w-1 n-0 110 120 -"},
+		Lives:  []string{"w-0 n-0 10 29 -", "w-1 n-0 110 120 -"},
 	}, {
 		// Retries wait 5 ms, doubling: the 12th comes 5 ms × (2¹² − 1) = 20.475 s after the first try.
 		Name: "api_errors make a controller back off", Workload: simtest.OneReplica + ", start = '10s'",
@@ -49,6 +49,18 @@ func TestOtherEvents(t *testing.T) {
 		Name: "a StatefulSet's pod stays with its lost claim", Nodes: "count = 2", Workload: "kind = 'statefulset'" + simtest.WithVolume,
 		Events: []string{"at = '100s', do = 'fail_disk', node = 'n-0', for = '100s'"},
 		Lives:  []string{"w-0 n-0 0 11 100 DiskFailed", "w-0 n-0 100 - - its volume was lost"},
+	}, {
+		// The pod garbage collector's next pass is at 120, and it waits 40 s for the node to come back.
+		Name: "remove_nodes leaves the pods to the collector", Nodes: "count = 2", Workload: simtest.OneReplica,
+		Events: []string{"at = '110s', do = 'remove_nodes', node = 'n-0'"},
+		Lives:  []string{"w-0 n-0 0 10 160 NodeRemoved", "w-0-r1 n-1 160 170 -"},
+	}, {
+		Name: "a pod's deadline counts from its binding", Workload: "spec.activeDeadlineSeconds = 50, stop_time = '5s'",
+		Lives: []string{"w-0 n-0 0 10 55 DeadlineExceeded"},
+	}, {
+		Name: "a preemptor waits for its victim to stop", Workload: "cpu = 8, stop_time = '20s'",
+		Sets:  []string{"workloads.p={ cpu = 8, priority = 1, start = '100s' }"},
+		Lives: []string{"w-0 n-0 0 10 120 Preempted", "p-0 n-0 100 130 -"},
 	}})
 }
 
@@ -103,6 +115,9 @@ func TestBadEventsAreRefused(t *testing.T) {
 		"do = 'fail_node', node = 'n-9'":                   `there is no node "n-9"`,
 		"do = 'drain', pool = 'm'":                         `there is no pool "m"`,
 		"do = 'cordon', zone = 'z'":                        `there is no zone "z"`,
+		"do = 'upgrade', pool = 'n', max_unavailable = 0":  "could take no node",
+		"do = 'remove_nodes', pool = 'n', count = 0":       "must be at least 1",
+		"do = 'suspend', workload = 'w'":                   "is of kind deployment",
 		"do = 'cordon'":                                    "exactly one target",
 		"do = 'cordon', node = 'n-0', pool = 'n'":          "exactly one target",
 		"do = 'cordon', node = 'n-0', count = 2":           "count",
