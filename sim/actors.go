@@ -18,6 +18,8 @@ import (
 	"github.com/ksim/ksim/sim/internal/driver/events"
 	"github.com/ksim/ksim/sim/internal/driver/submit"
 	"github.com/ksim/ksim/sim/internal/kubelet"
+	"github.com/ksim/ksim/sim/internal/measure/availability"
+	"github.com/ksim/ksim/sim/internal/measure/inventory"
 	"github.com/ksim/ksim/sim/internal/provisioner"
 	"github.com/ksim/ksim/sim/internal/scheduler"
 	"github.com/ksim/ksim/sim/scenario"
@@ -57,6 +59,8 @@ func (w *world) entries() []entry {
 		{"submit", true, func() hooks { return submit.Start(env, &w.actors, work) }},
 		{"heron", work.Topologies != nil, func() hooks { return heron.Start(env, work) }},
 		{"drain", true, func() hooks { return drain.Start(env, w.cluster, &w.actors, work, w.Events) }},
+		{"availability", work.Sets() != nil, func() hooks { return availability.Start(env, w.cluster, work) }},
+		{"inventory", w.Restore != nil, func() hooks { return inventory.Start(w.cluster) }},
 		{"import", w.Restore != nil, w.restoreImport},
 		{"events", true, func() hooks { return events.Start(env, w.cluster, &w.actors, w.Events) }},
 	}

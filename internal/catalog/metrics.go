@@ -40,7 +40,7 @@ func Metrics() []Definition {
 		{Name: "nodes_used_peak", Better: Lower, Doc: "The most nodes in use at once."},
 		{Name: "node_hours", Better: Lower, Doc: "Hours of nodes in use."},
 		{Name: "cost", Better: Lower, Doc: "Those hours at each pool's `price`."},
-		{Name: "cpu_utilization", Doc: "CPU requested over all allocatable, weighted by time, from 0 to 1."},
+		{Name: "cpu_utilization", Doc: "CPU requested over all allocatable, on nodes that work, weighted by time, from 0 to 1."},
 		{Name: "memory_utilization", Doc: "The same for memory."},
 		{Name: "gpu_utilization", Doc: "The same for GPUs."},
 		{Name: "gpu_allocated_pct", Better: Higher, Doc: "The percentage of GPU capacity that is held at the end."},
@@ -103,6 +103,27 @@ func Metrics() []Definition {
 				"worst plan. Masters do not count.",
 		},
 		{Name: "topology_wasted_memory_bytes", Better: Lower, PerWorkload: true, Doc: "The same for memory."},
+		{
+			Name: "available_min_pct", Better: Higher, PerWorkload: true,
+			Doc: "The least percentage of a set's [due replicas](events.md#availability) that served, for the worst set. " +
+				"This and the next four are null without a Deployment, StatefulSet or DaemonSet.",
+		},
+		{
+			Name: "unavailable_replica_s", Better: Lower, PerWorkload: true,
+			Doc: "Due replicas that did not serve, times seconds, summed over the sets.",
+		},
+		{
+			Name: "outage_s", Better: Lower, PerWorkload: true,
+			Doc: "Time with replicas due and none serving, for the worst set.",
+		},
+		{
+			Name: "recovery_max_s", Better: Lower, PerWorkload: true,
+			Doc: "The longest stretch with a due replica missing. Null if one lasts to the end.",
+		},
+		{
+			Name: "replicas_missing", Better: Lower, PerWorkload: true,
+			Doc: "Replicas that are wanted and do not serve at the end, due or not.",
+		},
 		{
 			Name: "upgrade_s", Better: Lower,
 			Doc: "The length of the longest upgrade. Null if one never ended, or there was none.",

@@ -54,6 +54,9 @@ func Run(
 		writeTable(f, "nodes", result, tables.WriteNodes)
 		writeTable(f, "timeline", result, tables.WriteTimeline)
 		writeTable(f, "causes", result, tables.WriteCauses)
+		if len(result.Availability) > 0 {
+			writeTable(f, "availability", result, tables.WriteAvailability)
+		}
 		if len(result.Topologies) > 0 {
 			writeTable(f, "topologies", result, tables.WriteTopologies)
 		}

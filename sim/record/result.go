@@ -47,6 +47,10 @@ type Result struct {
 	Startup []Latency
 	// Unstarted groups the pods that never ran, largest group first.
 	Unstarted []PodGroup
+	// Availability has a row for each Deployment, StatefulSet and DaemonSet that was created.
+	Availability []Availability
+	// Inventory is nil unless the run has an import.
+	Inventory *Inventory
 	// Topologies lists the stream topologies that were submitted.
 	Topologies []Topology
 	// Fill follows a packing experiment, if there is one, in steps of 1% of the GPU capacity.

@@ -50,6 +50,12 @@ const (
 	JobDeleteRate Column = "job_delete_per_s"
 )
 
+// The columns of a run that has a Deployment, StatefulSet or DaemonSet.
+const (
+	ReplicasWanted  Column = "replicas_wanted"
+	ReplicasServing Column = "replicas_serving"
+)
+
 // Waiting names the column that counts the pods waiting for a cause.
 func Waiting(cause Cause) Column { return Column("waiting_" + cause.String()) }
 

@@ -4,8 +4,10 @@ package plots
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ksim/ksim/internal/output/plots/chart"
+	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -24,6 +26,14 @@ func ForRun(r *record.Result) []Figure {
 		{"bottleneck", waitCauses(r)},
 		{"latency", latency(r)},
 		{"utilization", utilization(r)},
+	}
+	if len(r.Availability) > 0 {
+		// The report shows the figures in this order, and leads with replicas that were down.
+		at := len(figures)
+		if len(summary.TroubledSets(r)) > 0 {
+			at = 0
+		}
+		figures = slices.Insert(figures, at, Figure{"availability", availability(r)})
 	}
 	if len(r.Limits) > 0 {
 		figures = append(figures, Figure{"api", api(r)})

@@ -21,7 +21,7 @@ func utilization(r *record.Result) chart.Page {
 		top = highest * headroom
 	}
 	resources := timePanel(r, chart.Share("Share of allocatable", top), present(lines...))
-	resources.Title = "Resources requested"
+	resources.Title = "Resources requested, on nodes that work"
 
 	pods := countPanel(r, "Pods", "Pods",
 		b.line("Pods running", record.PodsRunning, chart.Stroke{Color: chart.Green, Width: 1.3}))

@@ -41,7 +41,7 @@ func nodeMap(r *record.Result) *Map {
 	}
 	m.Start = fullest(m)
 	m.Note = "Each cell is a node that has the resource or, in a large cluster, a band of neighbouring nodes. " +
-		"It gives the percentage that is taken, as a mean over the step; a dash is a node that has yet to join. " +
+		"It gives the percentage that is taken, as a mean over the step; a dash is a node that is down or absent. " +
 		"The map opens at its fullest step."
 	return m
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ func ForRun(sc *scenario.Scenario, r *record.Result, slowest *Slowest) *Page {
 		Answer:       words.Answer,
 		Warnings:     warnings(len(r.InputWarnings), r.Warnings),
 		Facts:        facts(words.Lines),
+		Results:      availability(r),
 		Details:      []Table{pending(r.Unstarted), slowest.table()},
 		Map:          nodeMap(r),
 		Scenario:     string(sc.TOML()),
@@ -85,4 +87,29 @@ func pending(groups []record.PodGroup) Table {
 	}
 	t.cut("pods")
 	return t
+}
+
+// availability returns a table of the sets that had replicas down or missing, if there are any.
+func availability(r *record.Result) []Table {
+	rows := [][]string{{"Workload", "Kind", "Wanted", "Missing at the end", "Serving at worst", "Outage", "Recovery"}}
+	for _, a := range summary.TroubledSets(r) {
+		worst := "never served"
+		if !math.IsNaN(a.MinPct) {
+			worst = format.Percent(a.MinPct / 100)
+		}
+		recovery := "not by the end"
+		if !math.IsNaN(a.RecoveryMaxSeconds) {
+			recovery = format.Seconds(a.RecoveryMaxSeconds)
+		}
+		rows = append(rows, []string{
+			summary.SetName(a), a.Kind, format.Count(float64(a.Wanted)), format.Count(float64(a.Missing)),
+			worst, format.Seconds(a.OutageSeconds), recovery,
+		})
+	}
+	if len(rows) == 1 {
+		return nil
+	}
+	table := headed("Replicas that were down or missing", rows, 0, 1)
+	table.cut("availability")
+	return []Table{table}
 }

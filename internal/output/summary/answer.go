@@ -13,6 +13,9 @@ import (
 // answer says what limited the run, by how much, and which key changes it.
 func (r *run) answer() string {
 	pods := float64(r.Startup[0].Pods)
+	if pods == 0 && (r.hadTrouble() || r.isBareDump()) {
+		return ""
+	}
 	if pods == 0 {
 		return "No pod was submitted in the measured interval, so nothing was held back."
 	}
@@ -36,12 +39,23 @@ func (r *run) answerWithNoLimit() string {
 				group.Reason, r.unstarted())
 		}
 	}
+	if r.hadTrouble() {
+		return "The pods that started did so about as fast as on an idle cluster." + r.slowEvenWhenIdle() + r.unstarted()
+	}
+	if r.isBareDump() {
+		return strings.TrimSpace(r.unstarted())
+	}
 	what := "this run"
 	if r.cleanupAnswer() != "" {
 		what = "start-up"
 	}
 	return "Nothing held " + what + " back: pods started about as fast as on an idle cluster." +
 		r.slowEvenWhenIdle() + r.unstarted()
+}
+
+// hadTrouble reports whether something other than start-up went wrong, so that the answer must not sound the all-clear.
+func (r *run) hadTrouble() bool {
+	return len(TroubledSets(r.Result)) > 0 || r.number("drains_blocked") > 0
 }
 
 func (r *run) advise(cause record.Cause) causes.Advice {

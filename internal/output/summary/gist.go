@@ -11,6 +11,8 @@ import (
 
 // deciding lists what a choice usually turns on. Of each group, the first metric with a verdict speaks for the rest.
 var deciding = [][]string{
+	{"outage_s", "replicas_missing", "unavailable_replica_s"},
+	{"upgrade_s"},
 	{"pods_unstarted"},
 	{"startup_p99_s", "startup_p90_s", "startup_p50_s", "startup_mean_s"},
 	{"job_time_max_s", "job_time_p50_s"},

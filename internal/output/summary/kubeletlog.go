@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ksim/ksim/internal/output/format"
@@ -70,6 +71,9 @@ func figures(fitted fit.Table) string {
 			continue
 		}
 		value := fmt.Sprint(f.Count)
+		if f.Flag != nil {
+			value = strconv.FormatBool(*f.Flag)
+		}
 		if len(f.Times) > 0 {
 			value = format.Seconds(f.Mean().Seconds())
 		}

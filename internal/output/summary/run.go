@@ -4,6 +4,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ksim/ksim/internal/output/format"
@@ -52,24 +53,25 @@ func DescribeRun(sc *scenario.Scenario, result *record.Result) RunWords {
 }
 
 func (r *run) words() RunWords {
-	words := RunWords{
+	// What an operator must know first comes first.
+	answer := []string{r.availabilityAnswer()}
+	if r.isBareDump() {
+		answer = append(answer, r.inventoryAnswer())
+	}
+	answer = append(answer, r.answer(), r.cleanupAnswer(), r.cutShort())
+	return RunWords{
 		Heading: fmt.Sprintf("seed %d: %s, %s simulated",
 			r.Seed, format.Plural(len(r.Nodes), "node"), format.Seconds(r.End.Seconds())),
 		Lines:  r.lines,
-		Answer: []string{r.answer()},
+		Answer: slices.DeleteFunc(answer, func(paragraph string) bool { return paragraph == "" }),
 	}
-	if cleanup := r.cleanupAnswer(); cleanup != "" {
-		words.Answer = append(words.Answer, cleanup)
-	}
-	if advice := r.cutShort(); advice != "" {
-		words.Answer = append(words.Answer, advice)
-	}
-	return words
 }
 
 // newRun describes the key figures.
 func newRun(sc *scenario.Scenario, result *record.Result) *run {
 	r := &run{Result: result, scenario: sc}
+	r.describeReplicas()
+	r.describeInventory()
 	r.describeTraces()
 	r.line("Pods", r.counts("pods_", "created", "started", "succeeded", "failed", "evicted", "preempted", "pending"))
 	r.line("Start-up", r.times("startup_", "mean", "p50", "p90", "p99"))

@@ -3,6 +3,7 @@
 package tables
 
 import (
+	"math"
 	"time"
 
 	"github.com/ksim/ksim/sim/record"
@@ -64,3 +65,6 @@ func number[R any](name, doc string, get func(R) float64) column[R] {
 func seconds[R any](name, doc string, get func(R) micros) column[R] {
 	return column[R]{name: name, doc: doc, kind: kindSeconds, seconds: get}
 }
+
+// toSixDecimals rounds a figure that may outgrow an integer of microseconds, such as a sum over all pods.
+func toSixDecimals(x float64) float64 { return math.Round(x*1e6) / 1e6 }

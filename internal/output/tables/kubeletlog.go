@@ -22,6 +22,7 @@ type figureSummary struct {
 	Pods        int      `json:"pods"`
 	MeanSeconds *float64 `json:"mean_s,omitempty"`
 	Count       int      `json:"value,omitempty"`
+	Flag        *bool    `json:"flag,omitempty"`
 	Note        string   `json:"note"`
 }
 
@@ -41,7 +42,7 @@ func WriteLogSummary(w io.Writer, r *kubeletlog.Result, fitted fit.Table) error 
 	}
 	figures := map[string]figureSummary{}
 	for _, f := range fitted {
-		figure := figureSummary{Pods: f.Pods, Count: f.Count, Note: f.Note}
+		figure := figureSummary{Pods: f.Pods, Count: f.Count, Flag: f.Flag, Note: f.Note}
 		if len(f.Times) > 0 {
 			figure.MeanSeconds = new(f.Mean().Seconds())
 		}

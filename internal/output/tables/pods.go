@@ -104,7 +104,8 @@ func podColumns() []column[*podRow] {
 		columns = append(columns, seconds("cause_"+cause.String()+"_s", causeDoc(cause),
 			func(p row) micros { return p.causes[cause] }))
 	}
-	return columns
+	// Newer columns go last, so that a script which counts columns still works.
+	return append(columns, seconds("ready_s", "When the pod was first Ready.", func(p row) micros { return toMicros(p.Ready) }))
 }
 
 var stageDocs = [record.NumStages]string{

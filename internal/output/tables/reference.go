@@ -20,6 +20,7 @@ func Reference() string {
 		section("pods.csv", podsDoc, podColumns()),
 		section("jobs.csv", "A row for each Job.", jobColumns()),
 		section("volumes.csv", "A row for each claim.", volumeColumns()),
+		section("availability.csv", availabilityDoc, availabilityColumns()),
 		section("topologies.csv", topologiesDoc, topologyColumns()),
 		section("nodes.csv", nodesDoc, nodeColumns([]record.NodeResource{{Name: "RESOURCE", Unit: "UNIT"}})),
 		section("timeline.csv", timelineDoc, timeline),
@@ -44,9 +45,10 @@ const (
 	podsDoc = "A row for each pod that was wanted. The `wait_` columns say where the pod waited, and the\n" +
 		"`cause_` columns say why. Each set adds up to `running_s - submitted_s` to the last digit. For a\n" +
 		"pod that never ran, each adds up to the time until its own end, or that of the run."
-	topologiesDoc = "A row for each action on a [stream topology](topologies.md). A run without one has no such file."
-	fillDoc       = "The course of a [packing experiment](gpu.md), in steps of 1%. Other runs have no such file."
-	nodesDoc      = "A row for each node, over the measured interval. The last three columns repeat for each\n" +
+	availabilityDoc = "A row for each Deployment, StatefulSet and DaemonSet. A run without one has no such file."
+	topologiesDoc   = "A row for each action on a [stream topology](topologies.md). A run without one has no such file."
+	fillDoc         = "The course of a [packing experiment](gpu.md), in steps of 1%. Other runs have no such file."
+	nodesDoc        = "A row for each node, over the measured interval. The last three columns repeat for each\n" +
 		"resource, as in `cpu_peak_milli` and `memory_mean_bytes`. A plain count has no unit: `pods_peak`.\n" +
 		"A disk group is a resource too: `disk_ssd_peak_bytes`."
 	timelineDoc = "A row for each step of time. A rate is per second over the step, and a level is its mean over\n" +
@@ -71,7 +73,7 @@ var seriesDocs = []struct {
 	{record.QueueBinding, "Pods placed, but not yet bound."},
 	{record.PodsRunning, "Pods running."},
 	{record.NodesInUse, "Nodes in use."},
-	{record.CPUUtilization, "CPU requested over all allocatable, from 0 to 1."},
+	{record.CPUUtilization, "CPU requested over all allocatable, on nodes that work, from 0 to 1."},
 	{record.MemoryUtilization, "The same for memory."},
 	{record.GPUUtilization, "The same for GPUs."},
 	{record.DiskUtilization, "The same for local disks, if there are any."},
@@ -81,6 +83,8 @@ var seriesDocs = []struct {
 	{record.JobsDeleting, "Those that have had the DELETE, and wait for the garbage collector."},
 	{record.PodsRetained, "Pods that have finished, and are not yet deleted."},
 	{record.JobDeleteRate, "Jobs that went."},
+	{record.ReplicasWanted, "Replicas that Deployments, StatefulSets and DaemonSets want, if there are any."},
+	{record.ReplicasServing, "Those of them that serve."},
 	{"waiting_CAUSE", "Pods waiting for that cause."},
 	{record.Calls("LIMIT"), "Tokens that the client's bucket handed out."},
 	{record.Tokens("LIMIT"), "Tokens left in that bucket as the step begins."},

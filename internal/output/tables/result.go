@@ -3,7 +3,6 @@ package tables
 import (
 	"encoding/json"
 	"io"
-	"math"
 	"time"
 
 	"github.com/ksim/ksim/sim/record"
@@ -62,8 +61,6 @@ func WriteCauses(d Dest, r *record.Result) error {
 
 func causeColumns() []column[record.CauseWait] {
 	type row = record.CauseWait
-	// These are sums over all pods, which can outgrow an integer of microseconds.
-	round := func(s float64) float64 { return math.Round(s*1e6) / 1e6 }
 	return []column[row]{
 		text("flow", "The journey: `startup` is from submitted to running, "+
 			"and `cleanup` from a Job's expiry until it is gone.",
@@ -71,10 +68,10 @@ func causeColumns() []column[record.CauseWait] {
 		text("cause", "The [cause](metrics.md#stages-and-causes).",
 			func(c row) string { return c.Cause.String() }),
 		number("wait_s", "The wait for this cause, summed over the measured pods or Jobs.",
-			func(c row) float64 { return round(c.WaitSeconds) }),
+			func(c row) float64 { return toSixDecimals(c.WaitSeconds) }),
 		number("share", "`wait_s` over the flow's total, from 0 to 1.", func(c row) float64 { return c.Share }),
 		number("excess_s", "The part of `wait_s` that an idle cluster would not have had.",
-			func(c row) float64 { return round(c.ExcessSeconds) }),
+			func(c row) float64 { return toSixDecimals(c.ExcessSeconds) }),
 	}
 }
 

@@ -24,14 +24,15 @@ func (s *sketch) controlPlane() {
 		?? kubelet.container_time = DELAY
 		?? kubelet.parallel_pulls = <2|true>
 		? kubelet.relist_period = "<0s|0s|5s>"
+		? kubelet.relist_on_demand = <true|false>
 		? kubelet.runtime_slots = 1
 		?? kubelet.qps = 0.5 ;; kubelet.burst = 1`, "DELAY", delay))
 	for _, name := range []string{"job", "ttl", "gc", "cronjob", "deployment", "statefulset", "daemonset", "node"} {
 		s.write("? controllers." + name + " = { workers = <1|5>, qps = <0.5|20>, burst = <1|30> }")
 	}
 	s.events = append(s.events,
-		`do = "api_errors", rate = 0.3<||, verb = "<get|create|update|patch|delete>"><||, resource = "<pods|jobs|cronjobs|deployments|statefulsets|daemonsets|persistentvolumeclaims|nodes|events>">`+ends,
-		`do = "api_errors", rate = 1, for = "<3s|2m>"<|, verb = "<get|create|update|patch|delete>"|, resource = "<pods|jobs|cronjobs|deployments|statefulsets|daemonsets|persistentvolumeclaims|nodes|events>">`,
+		`do = "api_errors", rate = 0.3<||, verb = "<get|create|update|patch|delete>"><||, resource = "<pods|jobs|cronjobs|deployments|replicasets|statefulsets|daemonsets|persistentvolumeclaims|nodes|events>">`+ends,
+		`do = "api_errors", rate = 1, for = "<3s|2m>"<|, verb = "<get|create|update|patch|delete>"|, resource = "<pods|jobs|cronjobs|deployments|replicasets|statefulsets|daemonsets|persistentvolumeclaims|nodes|events>">`,
 		`do = "api_latency", latency = { dist = "exponential", mean = "4s" }`+ends,
 		`do = "clock_skew", skew = "<40s|-40s>"`+ends)
 }
@@ -74,5 +75,8 @@ func (s *sketch) pools() {
 	s.write(only(s.chance(0.01), `[nodes.many] ;; count = 130 ;; cpu = 1 ;; memory = "4Gi" ;; zones = ["a", "b", "c"] ;; labels.crowd = "yes"`))
 	s.events = append(s.events,
 		`do = "fail_node", `+onNodes+ends, `do = "drain", `+onNodes+ends, `do = "cordon", `+onNodes+ends,
-		`do = "add_nodes", pool = "n0", count = <1|2>`)
+		`do = "add_nodes", pool = "n0", count = <1|2>`,
+		`do = "remove_nodes", `+onNodes+`<|, count = 1>`,
+		`do = "upgrade", `+onNodes+`<|, max_unavailable = <2|"50%">|, max_surge = <1|"50%"><|, max_unavailable = 0>>`+
+			`<|, reboot_time = "<0s|5s|7m>"><|, drain_timeout = "<1s|2m>">`)
 }

@@ -8,7 +8,9 @@ import (
 // imported draws a dump whose objects are one line each, so that Shrink can drop any of them.
 func (s *sketch) imported() {
 	s.write(`import.paths = ["dump.yaml"]
-		<|import.duration = <"20s"|{ dist = "exponential", mean = "2m" }>>`)
+		<|import.duration = <"20s"|{ dist = "exponential", mean = "2m" }>>
+		? import.ready_time = "<2s|1m>"
+		? import.stop_time = "<2s|1m>"`)
 	const (
 		containers = `containers: [{name: c, image: "app:1", resources: {requests: {cpu: <500m|1|3>}}}]`
 		placed     = `<nodeName: <i0|i1>, |>`

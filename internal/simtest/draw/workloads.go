@@ -33,7 +33,12 @@ func (s *sketch) workload(name string) {
 	s.write(`
 		<|cpu = 1|cpu = 1|cpu = { dist = "uniform", min = "100m", max = 3 }>
 		? memory = <"3Gi"|{ dist = "lognormal", median = "1Gi", sigma = 1 }>
+		? ready_time = <"2s"|"70s"|{ dist = "exponential", mean = "10s" }>
+		? stop_time = <"2s"|"70s"|{ dist = "exponential", mean = "10s" }>
+		?? spec.terminationGracePeriodSeconds = <0|5|100>
+		?? annotations = { "example.com/owner" = "x" }
 		?? start = "<3s|100s>"`)
+	s.write(only(kind == "pod" || kind == "job", `?? spec.activeDeadlineSeconds = <1|40>`))
 	hasVolumes := s.hasDisks && s.chance(0.6)
 	isNamed := (kind == "pod" || kind == "job") && !gang && s.chance(0.06)
 	switch {
@@ -59,7 +64,7 @@ func (s *sketch) workload(name string) {
 		event(`do = "clock_skew", skew = "<40s|-40s>"` + ends)
 	default:
 		s.set(kind, gang)
-		event(`do = "rollout"`)
+		event(`do = "rollout"<||, cpu = <"500m"|9>|, memory = "2Gi"|, spec.nodeSelector.tier = "fast">`)
 		if kind != "daemonset" {
 			event(`do = "scale", count = <0|1|7>`)
 		}
@@ -110,12 +115,14 @@ func (s *sketch) set(kind string, gang bool) {
 	switch kind {
 	case "deployment":
 		s.write(`count = <2|6>
-			<|max_surge = 0 ;; max_unavailable = <1|"50%">|max_unavailable = 0|max_surge = "100%">`)
+			<|max_surge = 0 ;; max_unavailable = <1|"50%">|max_unavailable = 0|max_surge = "100%"|strategy = "<rolling|recreate>">`)
 	case "statefulset":
-		s.write("count = <2|4>\n? max_unavailable = 2\n" + only(!gang, `<|pod_management = "<ordered|parallel|parallel>">`))
+		s.write("count = <2|4>\n" + `<|max_unavailable = 2|partition = 1|strategy = "on-delete">` + "\n" + only(!gang, `<|pod_management = "<ordered|parallel|parallel>">`))
 	case "daemonset":
-		s.write("? max_unavailable = 2\n" + only(strings.Contains(s.toml.String(), "[nodes.many]"), `spec.nodeSelector."kubernetes.io/hostname" = "n0-0"`))
+		s.write(`<|max_unavailable = 2|max_surge = 1 ;; max_unavailable = 0|strategy = "on-delete">` + "\n" +
+			only(strings.Contains(s.toml.String(), "[nodes.many]"), `spec.nodeSelector."kubernetes.io/hostname" = "n0-0"`))
 	}
+	s.write(`? min_ready = "<3s|1m>"`)
 	s.write(only(s.hasEnd, `<|duration = { dist = "exponential", mean = "2m" }>`))
 }
 

@@ -16,6 +16,8 @@ type legacy struct {
 	granted *engine.Action[podHandle]
 	expire  *engine.Action[state.PodRef]
 	events  *apiserver.EventSender
+	// reread is the GET of a pod that has failed, which comes between its backoff and the queue.
+	reread *apiserver.Call[podHandle]
 }
 
 // legacyMaxRepeats is how often a pod may fit nowhere before it counts as stalled.
@@ -28,6 +30,16 @@ func (s *Scheduler) startLegacy() {
 		// An expiry matters only if it beats the watch, which then keeps the run going.
 		expire: engine.NewAction(s.Engine, s.expireAssumed, engine.Background),
 		events: apiserver.NewEventSender(s.API, "scheduler", s.client),
+		reread: apiserver.NewCall(s.API, apiserver.Route[podHandle]{
+			Name: "scheduler get",
+			Op:   apiserver.Op{Verb: apiserver.Get, Resource: apiserver.Pods},
+			// If this call fails, the real one loses the pod until it next lists them. That is not modelled.
+			Done: func(h podHandle, _ error) {
+				if p := s.lookUp(h); p != nil {
+					s.activate(p)
+				}
+			},
+		}),
 	}
 	if c := s.config; c.BindQPS > 0 {
 		s.legacy.limiter = s.API.Client(record.Limit{Name: record.BindLimit, QPS: c.BindQPS, Burst: c.BindBurst})

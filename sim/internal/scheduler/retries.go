@@ -23,7 +23,11 @@ type retries struct {
 func (s *Scheduler) startRetries() {
 	s.retries = retries{
 		timer: engine.NewAction(s.Engine, func(h podHandle) {
-			if p := s.lookUp(h); p != nil {
+			switch p := s.lookUp(h); {
+			case p == nil:
+			case s.legacy != nil:
+				s.legacy.reread.Send(s.client, h)
+			default:
 				s.activate(p)
 			}
 		}),

@@ -47,6 +47,9 @@ func (m *Model) AddSet(set *Set) {
 	}
 }
 
+// Sets lists the Deployments, StatefulSets and DaemonSets.
+func (m *Model) Sets() []*Set { return slices.Concat(m.Deployments, m.StatefulSets, m.DaemonSets) }
+
 // Reported names the workloads whose metrics every result has, by their IDs. Imported controllers come after them.
 func (m *Model) Reported() []string {
 	var names []string

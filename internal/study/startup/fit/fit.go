@@ -4,6 +4,7 @@ package fit
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,8 +19,9 @@ type Figure struct {
 	Key string
 	// Pods is how many pods are behind the figure. With none, there is no figure.
 	Pods int
-	// The value is Times, in ascending order. If there are none, it is Count.
+	// The value is Times, in ascending order. If there are none, it is Flag, or else Count.
 	Times []time.Duration
+	Flag  *bool
 	Count int
 	// Note says how the figure was found, or why there is none.
 	Note string
@@ -37,7 +39,26 @@ func Kubelet(set startup.Set) Table {
 	}
 	sandbox, container := runtimeTimes(set, period)
 	slots, peak := runtimeSlots(set)
-	return Table{setupTime(set, peak), pullTime(set), sandbox, container, relist, slots}
+	relist, onDemand := relistOnDemand(relist)
+	return Table{setupTime(set, peak), pullTime(set), sandbox, container, relist, onDemand, slots}
+}
+
+// relistOnDemand tells from how long starts wait whether the kubelet relists at once after one.
+// If it does, that wait says nothing of the period at which it notices exits.
+func relistOnDemand(lag Figure) (period, onDemand Figure) {
+	const atOnce = 100 * time.Millisecond
+	onDemand = Figure{Key: "relist_on_demand", Pods: lag.Pods, Note: lag.Note}
+	switch {
+	case lag.Pods == 0:
+	case lag.Times[0] < atOnce:
+		onDemand.Flag = new(true)
+		onDemand.Note = "starts are noticed at once"
+		lag = Figure{Key: lag.Key, Note: "starts are noticed at once, so they do not show it"}
+	default:
+		onDemand.Flag = new(false)
+		onDemand.Note = "starts wait for a relist"
+	}
+	return lag, onDemand
 }
 
 // measured returns a figure that draws from samples, which it reorders. Its note is how, or whyNot if there are none.
@@ -90,6 +111,9 @@ func (t Table) TOML() []byte {
 }
 
 func (f Figure) value() string {
+	if f.Flag != nil {
+		return strconv.FormatBool(*f.Flag)
+	}
 	quoted := make([]string, len(f.Times))
 	for i, t := range f.Times {
 		quoted[i] = `"` + strings.Replace(t.String(), "µ", "u", 1) + `"`

@@ -1,7 +1,6 @@
 package heron
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -75,78 +74,6 @@ func (t *topology) refuse(what scenario.Action, why string) {
 	row := t.newRow(what, record.ActionRefused)
 	row.Reason = why
 	row.Finished = row.Requested
-}
-
-// update repacks the topology and pauses it, creates the new pods, resumes once they run, and deletes the surplus ones.
-func (t *topology) update(e *scenario.Event) {
-	old := t.plan
-	wasPaused := t.paused
-	plan, err := t.Packer.Repack(old, e.Parallelism)
-	if err != nil {
-		t.refuse(e.Do, err.Error())
-		return
-	}
-	a := t.begin(e.Do)
-	t.setPlan(plan, true)
-	added, sizes := t.missingPods(old)
-	a.row.ToDeploy = len(added)
-	t.describePlan(a.row)
-	for _, index := range t.slotsWhere(func(i int, s *slot) bool { return !t.isPlanned(i) && !s.created }) {
-		t.dropSlot(index, "ScaledDown")
-	}
-	a.steps = slices.Concat(each(added, t.awaitGone), []step{t.wantAll(added, sizes)})
-	if len(added) > 0 {
-		a.steps = append(a.steps, t.readMaster())
-	}
-	a.steps = slices.Concat(a.steps, each(added, t.create))
-	if *cmp.Or(e.Rollback, &t.Rollback) {
-		a.undo = func() []step { return t.rollBack(added, old, wasPaused) }
-		a.steps = append(a.steps, do(t.startDeadline))
-	}
-	a.steps = slices.Concat(a.steps, each(added, t.awaitRunning), []step{do(t.resume)})
-}
-
-// missingPods lists the containers for which an update creates a pod, with their sizes: those that are new since the
-// old plan, and those that an earlier action failed to create. An update does not replace a pod that was lost.
-func (t *topology) missingPods(old packing.Plan) (indexes []int, sizes map[int]packing.Resources) {
-	sizes = map[int]packing.Resources{}
-	for _, c := range t.plan {
-		if s := t.slots[c.ID]; s == nil || !s.created || s.lost && !old.Has(c.ID) {
-			indexes = append(indexes, c.ID)
-			sizes[c.ID] = c.Required
-		}
-	}
-	return indexes, sizes
-}
-
-// wantAll returns the step that wants some pods. It comes before the first creation, so that a gang knows its size.
-func (t *topology) wantAll(indexes []int, sizes map[int]packing.Resources) step {
-	return do(func() {
-		for _, index := range indexes {
-			t.want(index, sizes[index])
-		}
-		t.current.row.Reason = ""
-		t.describePlan(t.current.row)
-	})
-}
-
-func (t *topology) startDeadline() {
-	t.current.deadline = t.timer.After(t.RollbackAfter, func() {
-		t.fail(fmt.Sprintf("the new pods did not all run within %v", t.RollbackAfter))
-		t.advance()
-	})
-}
-
-// resume ends an update's pause. The update can no longer be rolled back, so one with rollback now retries its calls.
-func (t *topology) resume() {
-	a := t.current
-	t.timer.Cancel(&a.deadline)
-	t.setPlan(t.plan, false)
-	a.row.Reason = ""
-	a.retriesCalls = a.undo != nil
-	a.undo = nil
-	surplus := t.slotsWhere(func(i int, s *slot) bool { return !t.isPlanned(i) && s.exists() && !s.lost })
-	a.steps = append(a.steps, t.remove(surplus, "ScaledDown")...)
 }
 
 // rollBack returns the steps that take away the pods that an action added, and restore the plan before it.

@@ -94,6 +94,7 @@ func (t *topology) explainUncreated() {
 func (t *topology) fail(why string) {
 	a := t.current
 	t.timer.Cancel(&a.deadline)
+	t.timer.Cancel(&a.retry)
 	a.row.Reason = why
 	a.steps = nil
 	a.outcome = record.ActionFailed
@@ -188,28 +189,9 @@ func deletion(reason string, slots ...*slot) controller.Request {
 func (t *topology) awaitGone(index int) step {
 	return func() bool {
 		s := t.slots[index]
-		t.current.row.Reason = waitingFor(t.current, "pod %d to go", index)
+		if a := t.current; a.outcome == record.ActionDone { // An action that has failed keeps its reason.
+			a.row.Reason = fmt.Sprintf("waiting for pod %d to go", index)
+		}
 		return s == nil || !s.exists()
 	}
-}
-
-// awaitRunning waits for a new pod, and fails the action if that is lost first.
-func (t *topology) awaitRunning(index int) step {
-	return func() bool {
-		s := t.slots[index]
-		t.current.row.Reason = waitingFor(t.current, "pod %d to run", index)
-		if s.lost {
-			t.fail(fmt.Sprintf("pod %d was lost", index))
-			t.advance()
-		}
-		return s.running && !s.lost
-	}
-}
-
-// waitingFor returns the reason that a row shows if the run ends now. An action that has failed keeps its reason.
-func waitingFor(a *action, format string, index int) string {
-	if a.outcome != record.ActionDone {
-		return a.row.Reason
-	}
-	return "waiting for " + fmt.Sprintf(format, index)
 }

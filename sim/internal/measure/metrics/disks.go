@@ -48,7 +48,7 @@ func (u *usage) disksChanged(node cluster.NodeID) {
 	var is diskNode
 	clear(u.scratch)
 	for i, disk := range u.cluster.Disks(node) {
-		if capacity := u.cluster.DiskCapacity(node, i); capacity > 0 {
+		if capacity := u.cluster.DiskCapacity(node, i); capacity > 0 && u.nodes[node].works {
 			used := capacity - u.cluster.FreeDisk(node)[i]
 			u.scratch[disk.Group] += used
 			is.used += used

@@ -44,7 +44,7 @@ func (r *Recorder) finishGPUs() []record.FillPoint {
 		r.unusableGPU = math.NaN()
 	}
 	for node := range cluster.NodeID(len(r.cluster.Nodes())) {
-		if r.cluster.Status(node)&cluster.Absent == 0 {
+		if r.usage.nodes[node].works {
 			r.unusableGPU += typical.Unusable(fragment.NodeOf(r.cluster.View, node))
 		}
 	}

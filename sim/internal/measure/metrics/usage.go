@@ -29,8 +29,9 @@ type usage struct {
 }
 
 type nodeUsage struct {
-	present bool
-	inUse   timeline.Gauge
+	// works is set while it is there and up. Only then do its capacity and its pods count.
+	works bool
+	inUse timeline.Gauge
 }
 
 // level is a total over the cluster, both for the timeline and for the metrics.
@@ -81,15 +82,19 @@ func (u *usage) gauges(node cluster.NodeID) []timeline.PeakGauge {
 func (u *usage) nodeChanged(node cluster.NodeID) {
 	now := u.window.Clip(u.engine.Now())
 	n := &u.nodes[node]
-	if present := u.cluster.Status(node)&cluster.Absent == 0; present != n.present {
-		n.present = present
-		u.countCapacity(node, present)
+	if works := u.cluster.Status(node)&(cluster.Absent|cluster.Down) == 0; works != n.works {
+		n.works = works
+		u.countCapacity(node, works)
 	}
 	gauges := u.gauges(node)
 	for r := range gauges {
-		if delta := float64(u.cluster.Use(node, cluster.Resource(r)).Requested) - gauges[r].Level(); delta != 0 {
+		var requested int64
+		if n.works {
+			requested = u.cluster.Use(node, cluster.Resource(r)).Requested
+		}
+		if delta := float64(requested) - gauges[r].Level(); delta != 0 {
 			gauges[r].Add(now, delta)
-			if u.cluster.Use(node, cluster.Resource(r)).Requested < 0 { // Pods may bypass the check that they fit.
+			if requested < 0 { // Pods may bypass the check that they fit.
 				u.engine.Fail(
 					input.Errorf("the requests for %s on node %s add up to more than 64 bits hold; make them smaller",
 						u.cluster.Resources()[r], u.cluster.Nodes()[node].Name),
@@ -146,7 +151,7 @@ func (u *usage) use(g *timeline.PeakGauge, capacity int64, to engine.Time) recor
 	return record.Use{Capacity: capacity, Peak: int64(g.Peak(to)), Mean: g.Area(to) / float64(to-u.window.From)}
 }
 
-// countCapacity adds a node that has joined to the cluster's capacity, or takes out one that has left.
+// countCapacity adds a node that has come up to the cluster's capacity, or takes out one that has failed or left.
 func (u *usage) countCapacity(node cluster.NodeID, joined bool) {
 	for r, amount := range u.cluster.Nodes()[node].Allocatable {
 		if !joined {

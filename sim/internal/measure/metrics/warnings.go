@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ksim/ksim/internal/catalog/causes"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -43,7 +44,7 @@ func backlogGrowth(result *record.Result) (first, last float64, grows bool) {
 	}
 	for part := range parts {
 		mean := 0.0
-		for cause := range record.NumStartupCauses {
+		for _, cause := range causes.In(record.FlowStartup) {
 			mean += floats.Sum(t.Values(record.Waiting(cause))[from+part*length:][:length]) / float64(length)
 		}
 		if part == 0 {
