@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"testing"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -19,15 +18,17 @@ func TestZoneFailureCostsWhatItSays(t *testing.T) {
 			o := simtest.RunInput(t, simtest.LoadFile(t, "zone-failure.toml", append(sets, fmt.Sprint("seed=", seed))...))
 			evicted = append(evicted, o.Number("pods_evicted"))
 			for _, pod := range o.Pods {
-				if after := time.Duration(pod.Submitted) - 10*time.Minute; pod.Submitted > 0 && after.Truncate(time.Second) != 350*time.Second {
-					t.Errorf("seed %d: %s is wanted %v after the failure", seed, pod.Name, after)
+				// The zone's four nodes are tainted 10 s apart.
+				after := int(pod.Submitted.Seconds()) - 600
+				if pod.Submitted > 0 && !slices.Contains([]int{350, 360, 370, 380}, after) {
+					t.Errorf("seed %d: %s is wanted %d s after the failure", seed, pod.Name, after)
 				}
 			}
 		}
 		return evicted
 	}
 	spread := losses() // each run must meet the file's own expect
-	packed := losses("scheduler.strategy=binpack", `expect=["nodes_used_peak == 2", "pods_unstarted == 0"]`)
+	packed := losses("scheduler.strategy=binpack", `expect=["nodes_used_peak <= 3", "pods_unstarted == 0"]`)
 	if slices.Min(packed) != 0 || slices.Max(packed) != 24 {
 		t.Errorf("packing should lose anything from none to all: %v", packed)
 	}

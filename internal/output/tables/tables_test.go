@@ -64,14 +64,14 @@ func podCells(t rapid.TB, pod *record.Pod) map[string]string {
 func TestPodRows(t *testing.T) {
 	pending := &record.Pod{
 		Name: "p", Phase: record.PhasePending, Reason: "1 a, 2 b", Duration: -1, Created: record.Never,
-		Bound: record.Never, Running: record.Never, Finished: record.Never, Deleted: record.Never,
+		Bound: record.Never, Running: record.Never, Ready: record.Never, Finished: record.Never, Deleted: record.Never,
 	}
 	// The decision of 234.2 µs runs from 5001.4 to 5235.6, and so prints as 235.
 	want := podCSV(t) +
 		"123456,default,web-123456,web,,true,worker-1234,Succeeded,,2,-5,250,1073741824,500,30.123457," +
 		"1000.000001,1000.005001,1002.010236,1003.244803,1033.368259,1033.373259," +
-		"0.005,0,0,0.000235,0,2,0.005,1.234567,scheduler_qps,2,0,0.000235,0.01,0,0,0,0,1.234567,0,0,0\n" +
-		`0,,p,,,false,,Pending,"1 a, 2 b",0,0,0,0,0,,0,,,,,,0,0,0,0,0,0,0,0,,0,0,0,0,0,0,0,0,0,0,0,0` + "\n"
+		"0.005,0,0,0.000235,0,2,0.005,1.234567,scheduler_qps,2,0,0.000235,0.01,0,0,0,0,1.234567,0,0,0,0\n" +
+		`0,,p,,,false,,Pending,"1 a, 2 b",0,0,0,0,0,,0,,,,,,0,0,0,0,0,0,0,0,,0,0,0,0,0,0,0,0,0,0,0,0,` + "\n"
 	if diff := cmp.Diff(want, podCSV(t, samplePod(), pending)); diff != "" {
 		t.Error(diff)
 	}

@@ -18,7 +18,7 @@ func TestWhenPodsStart(t *testing.T) {
 	}{
 		"a sandbox, then a container": {nil, []float64{3}},
 		"pods share runtime slots":    {[]string{"workloads.p.count=5", "kubelet.runtime_slots=2"}, []float64{3, 3, 6, 6, 9}},
-		"statuses need tokens":        {[]string{"workloads.p.count=3", "kubelet.qps=2", "kubelet.burst=1"}, []float64{3, 3.5, 4}},
+		"a status needs two tokens":   {[]string{"workloads.p.count=3", "kubelet.qps=2", "kubelet.burst=1"}, []float64{3.5, 4.5, 5.5}},
 		"each container takes time":   {[]string{`workloads.p.spec={ initContainers = [{ name = "i" }], containers = [{ name = "a" }, { name = "b" }] }`}, []float64{5}},
 	} {
 		var got []float64
@@ -32,7 +32,8 @@ func TestWhenPodsStart(t *testing.T) {
 }
 
 func TestStartsAndExitsAreNoticedAtARelist(t *testing.T) {
-	o := simtest.Run(t, simtest.Instant+onePod+"count = 50\narrival = { process = \"poisson\", rate = 1 }\nduration = \"2300ms\"", "kubelet.relist_period=1s")
+	o := simtest.Run(t, simtest.Instant+onePod+"count = 50\narrival = { process = \"poisson\", rate = 1 }\nduration = \"2300ms\"",
+		"kubelet.relist_period=1s", "kubelet.relist_on_demand=false")
 	const second = record.Time(time.Second)
 	offset := o.Pods[0].Running % second
 	for _, p := range o.Pods {
@@ -53,10 +54,10 @@ func TestAPodThatExitsAtOnceStillStarts(t *testing.T) {
 func TestTheStagesOfAnIdleCluster(t *testing.T) {
 	const ms = time.Millisecond
 	want := [record.NumStages]time.Duration{
-		record.StageQueue:   5 * ms,                   // the scheduler's watch
-		record.StageDecide:  302 * time.Microsecond,   // with one node
-		record.StageBind:    5 * ms,                   // the call
-		record.StageKubelet: (5 + 690 + 300 + 5) * ms, // watch, sandbox, container, status
+		record.StageQueue:   5 * ms,                       // the scheduler's watch
+		record.StageDecide:  302 * time.Microsecond,       // with one node
+		record.StageBind:    5 * ms,                       // the call
+		record.StageKubelet: (5 + 690 + 300 + 5 + 5) * ms, // watch, sandbox, container, GET, PATCH
 	}
 	if got := simtest.Run(t, onePod, "kubelet.relist_period=0s").Pod("p-0").Waits; got != want {
 		t.Errorf("got %v, want %v", got, want)

@@ -41,8 +41,8 @@ func TestTheKubeletsPipeline(t *testing.T) {
 		"runtime slots":              {[]string{three, steps, "kubelet.runtime_slots=2"}, []int64{1100, 1100, 2200}},
 		"each container":             {[]string{steps, images("p", "a", "b", "c")}, []int64{1300}},
 		"init containers":            {[]string{steps, "workloads.p.spec.initContainers=[{ name = 'a' }, { name = 'b' }]"}, []int64{1300}},
-		"the token bucket":           {[]string{"workloads.p.count=4", "kubelet={ qps = 2, burst = 2 }"}, []int64{0, 0, 500, 1000}},
-		"a bucket for each node":     {[]string{three, "nodes.n.count=3", "kubelet={ qps = 1, burst = 1 }"}, []int64{0, 0, 0}},
+		"the token bucket":           {[]string{"workloads.p.count=4", "kubelet={ qps = 2, burst = 2 }"}, []int64{0, 1000, 2000, 3000}},
+		"a bucket for each node":     {[]string{three, "nodes.n.count=3", "kubelet={ qps = 1, burst = 2 }"}, []int64{0, 0, 0}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(c.want, simtest.Millis(simtest.Run(t, simtest.FourCores, c.sets...), runningAt)); diff != "" {
@@ -53,7 +53,7 @@ func TestTheKubeletsPipeline(t *testing.T) {
 }
 
 func TestEachInitContainerCostsARelist(t *testing.T) {
-	const slow = "kubelet={ relist_period = '5s', container_time = '1ms' }"
+	const slow = "kubelet={ relist_period = '5s', relist_on_demand = false, container_time = '1ms' }"
 	plain := simtest.Millis(simtest.Run(t, simtest.FourCores, slow), runningAt)[0]
 	withTwo := simtest.Millis(simtest.Run(t, simtest.FourCores, slow, "workloads.p.spec.initContainers=[{ name = 'a' }, { name = 'b' }]"), runningAt)[0]
 	if plain > 5001 || withTwo-plain != 10_000 {
@@ -63,14 +63,16 @@ func TestEachInitContainerCostsARelist(t *testing.T) {
 
 const idleNodes = "[nodes.n]\ncount = 90\ncpu = 1\nmemory = '1Gi'\n[workloads.p]\ncount = 90\ncpu = 1\n"
 
-func TestAnIdleNodeStartsAPodInOneToTwoSeconds(t *testing.T) {
-	least, most := 9.0, 0.0
-	for _, pod := range simtest.Run(t, idleNodes).Pods {
-		took := (pod.Running - pod.Bound).Seconds()
-		least, most = min(least, took), max(most, took)
-	}
-	if least < 1 || least > 1.1 || most < 1.9 || most > 2 {
-		t.Errorf("starts took from %g to %g s", least, most)
+func TestAStartWaitsForARelistOnlyOnAnOldKubelet(t *testing.T) {
+	for setting, wait := range map[string]float64{"seed=1": 0, "kubelet.relist_on_demand=false": 1, "scheduler.model=v1.1": 1} {
+		least, most := 9.0, 0.0
+		for _, pod := range simtest.Run(t, idleNodes, setting).Pods {
+			took := (pod.Running - pod.Bound).Seconds()
+			least, most = min(least, took), max(most, took)
+		}
+		if least < 1 || least > 1.1 || most < 0.9+wait || most > 1.01+wait {
+			t.Errorf("with %s, starts took from %g to %g s", setting, least, most)
+		}
 	}
 }
 
@@ -91,7 +93,7 @@ func TestTheProbesOfOnePod(t *testing.T) {
 		"kubelet={ setup_time = '100ms', image_pull_time = '1s', sandbox_time = '200ms', container_time = '30ms' }"))
 	var want []record.ProbeHit
 	// The pod reaches its kubelet by a watch, a binding and another watch.
-	for probe, ms := range []record.Time{21, 1121, 1321, 1321, 1351, 1351, 1351, 1352} {
+	for probe, ms := range []record.Time{21, 1121, 1321, 1321, 1351, 1351, 1351, 1353} {
 		want = append(want, record.ProbeHit{Node: "n-0", Namespace: "default", Pod: "p-0", UID: 1, Probe: record.Probe(probe), At: ms * 1e6})
 	}
 	if diff := cmp.Diff(want, hits); diff != "" {

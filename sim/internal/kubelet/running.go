@@ -19,7 +19,8 @@ func (k *kubelets) follow(t task) {
 	if readyAt := p.startedAt.Add(pod.ReadyTime()); !pod.Ready && readyAt < at {
 		at, kind = readyAt, ready
 	}
-	if at != engine.Forever {
+	// An end that lies past that of the clock is still booked, so that the run fails and does not just stop.
+	if at != engine.Forever || pod.Duration != state.RunsForever {
 		p.next = kind
 		p.timer = k.due.At(max(k.Engine.Now(), at), t)
 	}

@@ -149,3 +149,11 @@ func TestAPodThatNamesItsNodeSkipsTheScheduler(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLegacySchedulerGetsAPodThatFailed(t *testing.T) {
+	// It fails at 0, 1, 3 and 7 s. Each failure costs an event, and each retry a GET.
+	o := simtest.Run(t, simtest.FourCores, "scheduler.model=v1.1", "workloads.p.cpu=5", "until=10s")
+	if got := simtest.CallsMadeBy(o, record.SchedulerLimit); got != 4+3 {
+		t.Errorf("it made %d calls, want 7", got)
+	}
+}

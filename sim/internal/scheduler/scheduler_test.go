@@ -69,7 +69,7 @@ func TestAPatchHoldsUpTheLoopUntilItsTokenAndItsAnswer(t *testing.T) {
 	p := o.Pod("p-0")
 	want(t, "in the queue", p.Waits[record.StageQueue], 2100*ms)
 	want(t, "waiting for tokens", p.Causes[record.CauseSchedulerQPS], 2700*ms)
-	want(t, "waiting for three patches, its binding and its status", p.Causes[record.CauseAPILatency], 500*ms)
+	want(t, "waiting for three patches, its binding and its status's two calls", p.Causes[record.CauseAPILatency], 600*ms)
 }
 
 func TestOnlyAChangedMessageIsPatched(t *testing.T) {

@@ -58,13 +58,13 @@ func TestTopologyActions(t *testing.T) {
 		toml, actions, pods string
 		expect              []string
 	}{
-		"pods are made equal at submission": {"", "submit Done 3/3", first, []string{"topologies_up == 1", "topology_time_to_up_s == 5",
+		"pods are made equal at submission": {"", "submit Done 3/3", first, []string{"topologies_up == 1", "topology_time_to_up_s == 6",
 			"topology_downtime_s == 0", "topology_wasted_cpu_milli == 1000", "topology_wasted_memory_bytes == 1181116007"}},
-		// Pod 0 is read at 101 s, the new pods are created at 102 and 103 s, and the last runs at 105 s.
-		"but not at scale-up": {grow, submitted + "update Done 2/2", first + " wc-3:4 wc-4:2", []string{"topologies_up == 1", "topology_downtime_s == 5"}},
+		// Pod 0 is read at 101 s, the new pods are created at 102 and 103 s, and the client sleeps until 113 s.
+		"but not at scale-up": {grow, submitted + "update Done 2/2", first + " wc-3:4 wc-4:2", []string{"topologies_up == 1", "topology_downtime_s == 13"}},
 		"scale-down resumes before it deletes": {onWordcount(100, "update", "components.bolt.parallelism = 0"), submitted + "update Done 0/0", "wc-0:4 wc-1:4",
-			[]string{"topologies_up == 1", "topology_downtime_s == 0"}},
-		"a failed deletion leaves a surplus pod": {onWordcount(100, "update", "parallelism.bolt = 0") + failingCalls(100, "delete"),
+			[]string{"topologies_up == 1", "topology_downtime_s == 10"}},
+		"a failed deletion leaves a surplus pod": {onWordcount(100, "update", "parallelism.bolt = 0") + failingCalls(110, "delete"),
 			submitted + "update Failed 0/0", first, []string{"topologies_up == 1"}},
 
 		"a submission stops at an error": {failingCalls(2, "create"), "submit Failed 2/3", "wc-0:4 wc-1:4 wc-2:4?", []string{"topologies_up == 0", "pods_created == 2", "pods_unstarted == 1"}},
@@ -72,15 +72,18 @@ func TestTopologyActions(t *testing.T) {
 		"or rollback takes it away":      {rollback + gang + failingCalls(2, "create"), "submit RolledBack 2/3", "", []string{"pods_bound == 0", "pods_unstarted == 3"}},
 		"a failed update stays paused":   {grow + failingCalls(102, "create"), submitted + "update Failed 1/2", first + " wc-3:4 wc-4:2?", []string{"topologies_up == 0"}},
 		"until another completes it": {grow + failingCalls(102, "create") + onWordcount(200, "update", "parallelism.bolt = 10"),
-			submitted + "update Failed 1/2, update Done 1/1", first + " wc-3:4 wc-4:2", []string{"topologies_up == 1", "topology_downtime_s == 104"}},
+			submitted + "update Failed 1/2, update Done 1/1", first + " wc-3:4 wc-4:2", []string{"topologies_up == 1", "topology_downtime_s == 112"}},
 		// The second creation fails at 103 s, and the first pod's deletion takes one more call.
 		"rollback undoes an update": {rollback + grow + failingCalls(102, "create"), submitted + "update RolledBack 1/2", first, []string{"topologies_up == 1", "topology_downtime_s == 4"}},
 		"and retries its own calls": {grow + rollback + failingCalls(102, "create") + failingCalls(102, "delete"), submitted + "update RolledBack 1/2", first,
 			[]string{"topologies_up == 1", "topology_downtime_s > 12.5"}},
 		"an update needs pod 0": {onWordcount(50, "delete", "name = 'wc-0'") + grow, submitted + "update Failed 0/2", "wc-1:4 wc-2:4 wc-3:4? wc-4:2?", []string{"pods_created == 3"}},
 
-		"new pods that never fit": {tooMany + onWordcount(200, "restart", ""), submitted + "update Unfinished 4/4, restart Refused 0/0",
-			first + " wc-3:4 wc-4:4 wc-5:4 wc-6:4?", []string{"topologies_up == 0"}},
+		// The last creation is at 105 s, the first look at 115 s, and it gives up 600 s after that.
+		"new pods that never fit": {tooMany + onWordcount(200, "restart", ""), submitted + "update Failed 4/4, restart Refused 0/0",
+			first + " wc-3:4 wc-4:4 wc-5:4 wc-6:4?", []string{"topologies_up == 0", "sim_seconds == 715"}},
+		"are found at the next look once they do": {tooMany + "[[events]]\nat = '200s'\ndo = 'add_nodes'\npool = 'n'\ncount = 1\n",
+			submitted + "update Done 4/4", first + " wc-3:4 wc-4:4 wc-5:4 wc-6:4", []string{"topology_downtime_s == 105"}},
 		"are rolled back in time": {rollback + tooMany, submitted + "update RolledBack 4/4", first, []string{"topologies_up == 1", "topology_downtime_s == 309"}},
 		"a kill interrupts, and is final": {tooMany + onWordcount(102, "kill", "") + onWordcount(200, "restart", ""),
 			submitted + "update Interrupted 2/4, kill Done 0/0, restart Refused 0/0", "", []string{"topologies_up == 0", "topology_downtime_s == 4"}},
@@ -112,10 +115,10 @@ func TestTopologyActions(t *testing.T) {
 }
 
 func TestANodeFailureTakesATopologyDownForGood(t *testing.T) {
-	failure := wordcount + "[[events]]\nat = '100s'\ndo = 'fail_node'\npool = 'n'\n[[events]]\nat = '200s'\ndo = 'add_nodes'\npool = 'n'\ncount = 3\n"
+	failure := wordcount + "[[events]]\nat = '100s'\ndo = 'fail_node'\npool = 'n'\n[[events]]\nat = '200s'\ndo = 'add_nodes'\npool = 'n'\ncount = 9\n"
 	simtest.Run(t, failure, "until=1000s", simtest.Expecting("topologies_up == 0", "pods_created == 3", "pods_evicted == 3", "topology_downtime_s == 900"))
 	simtest.Run(t, failure, "measure={from='150s', to='2000s'}", simtest.Expecting("topology_downtime_s == 1850"))
-	simtest.Run(t, failure+onWordcount(600, "restart", ""), simtest.Expecting("topologies_up == 1", "topology_downtime_s == 505"))
+	simtest.Run(t, failure+onWordcount(600, "restart", ""), simtest.Expecting("topologies_up == 1", "topology_downtime_s == 506"))
 	if o := simtest.Run(t, failure); o.Metric("topology_downtime_s") != (record.Value{}) || o.Topologies[0].Actions[0].Downtime >= 0 {
 		t.Errorf("downtime with no end is %s, and in its row %v", o.Metric("topology_downtime_s"), o.Topologies[0].Actions[0].Downtime)
 	}
