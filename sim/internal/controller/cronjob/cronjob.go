@@ -30,6 +30,8 @@ type cronJob struct {
 	due, served int
 	// lastDue is the latest of those times, and nextDue the one that timer stands for.
 	lastDue, nextDue engine.Time
+	// lastServed is the time of its latest Job on the schedule, or else that of its own creation.
+	lastServed engine.Time
 	// jobs has a list for each outcome, oldest first.
 	jobs [record.Failed + 1][]job
 	// completed and missing count the Jobs that its status still lists as active, though they have finished or gone.
@@ -74,6 +76,7 @@ func (c *cronJobs) cronJobChanged(ev apiserver.SetEvent) {
 	case ev.Deleted:
 		c.tick.Cancel(&cj.timer)
 	case !cj.exists:
+		cj.lastServed = ev.At
 		c.bookNextFiring(cj, ev.At)
 	}
 	cj.exists = !ev.Deleted
@@ -161,8 +164,22 @@ func (c *cronJobs) sync(id cluster.SetID, plan *controller.Plan) {
 
 // isDue reports whether a Job should be started. Of the times that were missed, only the latest can get one.
 func (c *cronJobs) isDue(cj *cronJob) bool {
-	isTooLate := cj.StartingDeadline != nil && c.Engine.Now().Sub(cj.lastDue) >= *cj.StartingDeadline
-	return cj.served < cj.due && !cj.isSuspended && !isTooLate
+	if cj.served == cj.due || cj.isSuspended {
+		return false
+	}
+	now := c.Engine.Now().Sub(0)
+	from := cj.lastServed.Sub(0)
+	if cj.StartingDeadline != nil {
+		from = max(from, now-*cj.StartingDeadline)
+	}
+	// The real controller skips ahead by the gap between the first two missed times. On an uneven schedule it can
+	// overshoot the latest, and then starts nothing. Follows mostRecentScheduleTime in utils.go.
+	first, _ := cj.Schedule.Next(from)
+	if second, more := cj.Schedule.Next(first); more && second <= now {
+		gap := second - first
+		from = first + (now - first).Truncate(gap) - gap
+	}
+	return cj.lastDue.Sub(0) > from
 }
 
 // trim deletes all but the newest Jobs of an outcome.
@@ -179,7 +196,7 @@ func (c *cronJobs) trim(cj *cronJob, outcome record.Outcome, keep int, plan *con
 }
 
 func (c *cronJobs) creation(cj *cronJob) controller.Request {
-	due := cj.due
+	due, dueAt := cj.due, cj.lastDue
 	spec := cj.Job(due - 1)
 	var ref state.JobRef
 	return controller.Call(apiserver.Create, apiserver.Jobs).
@@ -192,6 +209,7 @@ func (c *cronJobs) creation(cj *cronJob) controller.Request {
 		}).
 		OnSuccess(func() {
 			cj.served = due
+			cj.lastServed = dueAt
 			cj.record(job{ref, spec.Key.Index}, record.Unfinished)
 			c.Events.Record()
 		})

@@ -45,7 +45,11 @@ func TestCronJobs(t *testing.T) {
 		{Rule: "a suspension spares the running Job, and then the latest missed time runs",
 			Sets: cron("230s", `{at="65s", do="suspend", workload="j", for="135s"}`),
 			Jobs: []string{"j-0 made 60.1, Complete 71.1", "j-2 made 200, Complete 211"}},
-		{Rule: "unless its starting deadline has passed",
+		// From 60 s in gaps of a minute, the controller looks after 120 s, and finds nothing before 420 s.
+		{Rule: "but an uneven schedule can lose it",
+			Sets:    cron("450s", `{at="230s", do="resume", workload="j"}`, "suspend=true", "schedule=1,2,7 * * * *"),
+			Created: []float64{420.1}},
+		{Rule: "and so does a starting deadline that has passed",
 			Sets:    cron("250s", `{at="200s", do="resume", workload="j"}`, "suspend=true", "starting_deadline=20s"),
 			Created: []float64{240.1}},
 		{Rule: "which also ends the wait of forbid", Sets: cron("250s", "", "duration=150s", "concurrency=forbid", "starting_deadline=30s"),

@@ -5,6 +5,7 @@
 package drain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -97,7 +98,7 @@ func (o *operator) drainEvent(e *actor.Event) (end func(), hit bool) {
 func (o *operator) begin(nodes []cluster.NodeID, emptied func()) *drain {
 	o.API.Direct().SetNodePhase(o.draining.Take(nodes), state.NodeDraining)
 	d := &drain{nodes: nodes, toGo: map[state.PodRef]bool{}, emptied: emptied}
-	for _, ref := range o.cluster.PodsOn(nodes...) {
+	for _, ref := range o.inOrder(o.cluster.PodsOn(nodes...)) {
 		// A DaemonSet would put its pod back, and a static pod is the kubelet's own.
 		if pod := o.cluster.Pods.Get(ref); !pod.Daemon && !pod.Static {
 			d.toEvict = append(d.toEvict, refusal{pod: ref})
@@ -112,6 +113,21 @@ func (o *operator) begin(nodes []cluster.NodeID, emptied func()) *drain {
 	d.retries.PassNow()
 	o.checkEmptied(d)
 	return d
+}
+
+// inOrder sorts pods by node, and there puts first those that came first. kubectl asks for them all at once,
+// so it is chance which of them a budget lets go.
+func (o *operator) inOrder(pods []state.PodRef) []state.PodRef {
+	slices.SortStableFunc(pods, func(first, second state.PodRef) int {
+		a, b := o.cluster.Pods.Get(first), o.cluster.Pods.Get(second)
+		return cmp.Or(
+			cmp.Compare(a.Node, b.Node),
+			cmp.Compare(a.Bound.Truncate(time.Second), b.Bound.Truncate(time.Second)),
+			cmp.Compare(a.Name.Base, b.Name.Base),
+			cmp.Compare(a.Name.Index, b.Name.Index),
+		)
+	})
+	return pods
 }
 
 func (o *operator) evict(d *drain) {
