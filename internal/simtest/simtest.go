@@ -80,8 +80,8 @@ func LoadFile(t TB, path string, sets ...string) sim.Input {
 }
 
 // LoadFiles reads a scenario from files, which also holds those that it names by their bare names.
-func LoadFiles(files fs.FS, name string) (sim.Input, error) {
-	sc, err := scenario.LoadFS(files, name)
+func LoadFiles(files fs.FS, name string, sets ...string) (sim.Input, error) {
+	sc, err := scenario.LoadFS(files, name, sets...)
 	if err != nil {
 		return sim.Input{}, err
 	}

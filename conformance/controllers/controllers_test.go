@@ -1,0 +1,164 @@
+package controllers_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/ksim/ksim/conformance/internal/controlplane"
+	"github.com/ksim/ksim/internal/simtest/replay"
+)
+
+var (
+	cases  = flag.Int("cases", 500, "how many cases to draw")
+	show   = flag.Bool("show", false, "print each case, and all that both sides did")
+	record = flag.Bool("record", false, "rewrite the recordings that make test replays")
+)
+
+// maxRuns bounds how often Kubernetes runs a case, in search of the way in which ksim broke a tie.
+const maxRuns = 12
+
+func TestControllers(t *testing.T) {
+	seen := newTally()
+	t.Cleanup(func() { seen.check(t, *cases) })
+	for seed := range *cases {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			compare(t, draw(t, seed), seen)
+		})
+	}
+}
+
+func runKubernetes(t *testing.T, d *drawing) *controlplane.History {
+	history, err := controlplane.Run(t, &d.Case)
+	if err != nil {
+		t.Fatalf("%v in\n%s%s", err, d.toml(), d.yaml())
+	}
+	return history
+}
+
+// run is what Kubernetes did in one run of a case.
+type run struct {
+	replay.Outcome
+	ties []tie
+}
+
+// compare demands that each subject does in ksim what it does in some run of Kubernetes.
+func compare(t *testing.T, d *drawing, seen *tally) {
+	simulated, _ := replay.Simulate(t, d.toml(), d.yaml())
+	history := runKubernetes(t, d)
+	runs := []run{{outcomeOf(d, history), tiesIn(history)}}
+	if *show {
+		t.Logf("\n%s%sKubernetes:\n%sksim:\n%s", d.toml(), d.yaml(), runs[0].Outcome, simulated)
+		for _, c := range history.Nodes {
+			t.Logf("%v: Kubernetes' node %s has the taints %v", c.At, c.Node.Name, c.Node.Spec.Taints)
+		}
+	}
+	seen.addCase(rulesMet(d, history))
+	for _, subject := range replay.Subjects(runs[0].Outcome, simulated) {
+		verdict, closest, agreedUntil := differed, runs[0], time.Duration(-1)
+		for i := 0; verdict == differed && i < maxRuns; i++ {
+			if i == len(runs) {
+				history := runKubernetes(t, d)
+				runs = append(runs, run{outcomeOf(d, history), tiesIn(history)})
+			}
+			var at time.Duration
+			verdict, at = runs[i].judge(subject, simulated[subject], d.Until)
+			if verdict == agreedAtOnce && i > 0 {
+				verdict = agreedLater
+			}
+			if at > agreedUntil {
+				closest, agreedUntil = runs[i], at
+			}
+		}
+		if verdict == differed {
+			explanation := replay.Explain(subject, closest.Outcome[subject], simulated[subject], agreedUntil)
+			_, isTie := tieAt(closest.ties, subject, agreedUntil)
+			if isTie || branchesAt(agreedUntil, closest.Outcome[subject], runs, subject, d.Until) {
+				verdict = setAside
+				t.Logf("set aside: %s", explanation)
+			} else {
+				t.Errorf("%s%s%s", explanation, d.toml(), d.yaml())
+			}
+		}
+		seen.addSubject(verdict, len(closest.Outcome[subject]))
+	}
+}
+
+// judge compares a subject with ksim's, and returns the time until which they are the same.
+func (r run) judge(subject string, simulated []replay.Step, until time.Duration) (verdict, time.Duration) {
+	at, differ := replay.FirstDifference(r.Outcome[subject], simulated, until)
+	if !differ {
+		return agreedAtOnce, at
+	}
+	if tie, found := tieAt(r.ties, subject, at); found {
+		if _, differ := replay.FirstDifference(tie.without(r.Outcome[subject]), tie.without(simulated), until); !differ {
+			return agreedButForTie, at
+		}
+	}
+	return differed, at
+}
+
+// branchesAt reports whether some other run parts from the closest at the very step at which ksim does.
+// That step is then a tie, of which the runs may not have shown every side.
+func branchesAt(at time.Duration, closest []replay.Step, runs []run, subject string, until time.Duration) bool {
+	return slices.ContainsFunc(runs, func(other run) bool {
+		parts, differ := replay.FirstDifference(closest, other.Outcome[subject], until)
+		return differ && (parts-at).Abs() <= replay.Tolerance
+	})
+}
+
+// TestRecord writes the first cases in which Kubernetes meets no tie, and does the same four times. It does not ask ksim.
+func TestRecord(t *testing.T) {
+	if !*record {
+		t.Skip("needs -record")
+	}
+	const folder, perTheme = "../../internal/simtest/replay/testdata", 6
+	if err := os.RemoveAll(folder); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Mkdir(folder, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	written := map[string]int{}
+	for seed, left := 0, perTheme*len(themes); left > 0; seed++ {
+		d := draw(t, seed)
+		if written[d.theme] == perTheme {
+			continue
+		}
+		outcome, repeats := repeatedOutcome(t, d)
+		if !repeats {
+			continue
+		}
+		text := fmt.Sprintf("What Kubernetes v1.37.2 did. In conformance, `go test ./controllers -run Record -record` "+
+			"writes this.\n-- scenario.toml --\n%s-- cluster.yaml --\n%s-- outcome --\n%s", d.toml(), d.yaml(), outcome)
+		path := filepath.Join(folder, fmt.Sprintf("%s-%d.txtar", d.theme, seed))
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		written[d.theme]++
+		left--
+	}
+}
+
+func repeatedOutcome(t *testing.T, d *drawing) (outcome replay.Outcome, repeats bool) {
+	history := runKubernetes(t, d)
+	if len(tiesIn(history)) > 0 {
+		return nil, false
+	}
+	outcome = outcomeOf(d, history)
+	for range 3 {
+		again := outcomeOf(d, runKubernetes(t, d))
+		for _, subject := range replay.Subjects(outcome, again) {
+			if _, differ := replay.FirstDifference(outcome[subject], again[subject], d.Until); differ {
+				return nil, false
+			}
+		}
+	}
+	return outcome, true
+}
