@@ -9,6 +9,7 @@ import (
 func (s *sketch) imported() {
 	s.write(`import.paths = ["dump.yaml"]
 		<|import.duration = <"20s"|{ dist = "exponential", mean = "2m" }>>
+		? import.metrics = ["pods_started"]
 		? import.ready_time = "<2s|1m>"
 		? import.stop_time = "<2s|1m>"`)
 	const (

@@ -60,6 +60,8 @@ func (s *sketch) workload(name string) {
 	case "job", "cronjob":
 		s.jobs(kind)
 		event(`do = "recreate"` + named)
+		event(`do = "suspend"` + ends)
+		event(`do = "resume"`)
 		event(`do = "set_ttl", ttl = "<0s|2m>"` + named)
 		event(`do = "clock_skew", skew = "<40s|-40s>"` + ends)
 	default:
@@ -101,11 +103,14 @@ func (s *sketch) jobs(kind string) {
 	} else {
 		s.write(`count = <2|4>
 			schedule = "<* * * * *|*/2 * * * *>"
+			? time_zone = "Asia/Kolkata"
+			? starting_deadline = "<10s|3m>"
 			<concurrency = "allow" ;; successful_jobs_history_limit = 100 ;; failed_jobs_history_limit = 100|concurrency = "<forbid|replace>"<| ;; successful_jobs_history_limit = 0| ;; failed_jobs_history_limit = 0>>`)
 	}
 	s.write(mayEnd + `
 		<|ttl = "0s"|ttl = "30s"|ttl = "10m">
-		? completions = 3
+		? completions = 3<| ;; indexed = true>
+		?? suspend = true
 		? parallelism = <2|3>
 		<|backoff_limit = <0|1>>
 		? active_deadline = "<3s|1m>"`)
