@@ -64,6 +64,9 @@ func TestADumpIsAMomentInALife(t *testing.T) {
 		"so does a new toleration":                      {objects: []string{web(1, app("1")+", tolerations: [{key: k, operator: Exists}]"), old}, started: 1, deleted: "old"},
 		"and an edit of a dump that has the ReplicaSet": {objects: []string{settled(web(1, app("2"))), oldReplicaSet, old}, started: 1, deleted: "old"},
 		"without that, it may be a webhook's work":      {objects: []string{settled(web(1, app("2"))), old}, warning: "remove the status"},
+		"a paused Deployment does not roll": {
+			objects: []string{dumpedSet("Deployment", "web", "replicas: 1, paused: true", app("2")), old},
+		},
 		"a rollout goes on": {
 			objects: []string{web(2, app("2")), old, replicaOf("web", "h2", "new", "n2", app("2"))}, started: 1, deleted: "old",
 		},
