@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ksim/ksim/sim/internal/actor"
+	"github.com/ksim/ksim/sim/internal/controller/attachdetach"
 	"github.com/ksim/ksim/sim/internal/controller/cronjob"
 	"github.com/ksim/ksim/sim/internal/controller/daemonset"
 	"github.com/ksim/ksim/sim/internal/controller/deployment"
@@ -12,6 +13,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/heron"
 	"github.com/ksim/ksim/sim/internal/controller/job"
 	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
+	"github.com/ksim/ksim/sim/internal/controller/persistentvolume"
 	"github.com/ksim/ksim/sim/internal/controller/statefulset"
 	"github.com/ksim/ksim/sim/internal/controller/ttl"
 	"github.com/ksim/ksim/sim/internal/driver/drain"
@@ -42,7 +44,9 @@ func (w *world) entries() []entry {
 	losesNodes := w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
 	return []entry{
 		{"scheduler", true, w.startScheduler},
-		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster) }},
+		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster, &work.Storage) }},
+		{"volume", work.Storage.HasStatic, func() hooks { return persistentvolume.Start(env, limits.Volume) }},
+		{"attach", work.Storage.Attaches, func() hooks { return attachdetach.Start(env, &work.Storage) }},
 		{"kubelet", true, func() hooks { return kubelet.Start(env, sc, w.cluster, w.sink.Probe) }},
 		{
 			"node",

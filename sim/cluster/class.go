@@ -27,6 +27,7 @@ type Template struct {
 	Budgets []*Budget
 	// GatedFor is how long the pods keep their scheduling gates. Negative is for ever.
 	GatedFor time.Duration
+	// Attached is the imported claims that are not on disks, as they were at the start. Class.Claims follows the run.
 	Attached []AttachedVolume
 	// Blocked says why a claim keeps the pods from being scheduled at all, if one does.
 	Blocked string
@@ -52,7 +53,9 @@ type Class struct {
 	Scored Compute
 	// ByContainers is Scored without spec.resources. It is nil if the pods have none.
 	ByContainers *Compute
-	// Volumes lists the claims that still need room. Pins lists the nodes that the
+	// Claims lists all of a pod's claims.
+	Claims []Claim
+	// Of those OnDisks, Volumes lists the ones that still need room. Pins lists the nodes that the
 	// others have: a pod with one must go there, and a pod with more can go nowhere.
 	Volumes []VolumeRequest
 	Pins    []NodeID

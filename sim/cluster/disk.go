@@ -19,7 +19,7 @@ type Disk struct {
 	Capacity int64
 }
 
-// StorageClass is a kind of local volume.
+// StorageClass is a kind of volume. Its groups matter only if it is OnDisks.
 type StorageClass struct {
 	Name              string
 	Group, CacheGroup Group
@@ -28,7 +28,23 @@ type StorageClass struct {
 	Raw, Exclusive bool
 	Immediate      bool
 	Retain         bool
+
+	Scope Scope
+	// Unlimited is set for a class of NodeScope whose room is not known.
+	Unlimited bool
+	// Provisioner is the name of its CSI driver. Attaches is as in PersistentVolume.
+	Provisioner string
+	Attaches    bool
+	// Static is set if nothing makes volumes of the class, and Missing if that is because it does not exist.
+	Static, Missing bool
+	// Allowed is where its volumes may be made.
+	Allowed *Topology
+	// Pool is nil if the class has no static volume to give.
+	Pool *VolumePool
 }
+
+// OnDisks reports whether the class's new volumes take room on the nodes' Disks.
+func (c *StorageClass) OnDisks() bool { return c.Scope == NodeScope && !c.Unlimited }
 
 // VolumeRequest is what a claim asks for.
 type VolumeRequest struct {

@@ -19,6 +19,7 @@ type View struct {
 	disks     []Disk
 	diskFree  []int64
 	diskStart []int32
+	taken     map[*PersistentVolume]bool
 }
 
 // Cell is one resource of one node.

@@ -107,6 +107,8 @@ const (
 	Constraint Kind = iota
 	NodeCapacity
 	DiskCapacity
+	// VolumeReach is a node from which the pod cannot use one of its claims.
+	VolumeReach
 )
 
 // Events is a set of the changes that send an unschedulable pod back to the queue.

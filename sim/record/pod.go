@@ -75,3 +75,6 @@ type PodStatus struct {
 	Phase                    Phase
 	Ready, Terminating, Gone bool
 }
+
+// ClaimsFollow stands in a pod's Reason between the scheduler's message and what is said of the pod's own claims.
+const ClaimsFollow = ". Its "

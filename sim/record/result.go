@@ -39,10 +39,12 @@ type Result struct {
 	// DiskUse has a series for each node with disks, or band of such nodes: the share that is used.
 	DiskUse Timeline
 	// NodeMap is empty unless the Sink asked for it.
-	NodeMap       NodeMap
-	Limits        []Limit
-	NodeResources []NodeResource
-	Nodes         []Node
+	NodeMap NodeMap
+	Limits  []Limit
+	// ProvisionerWorkers has the workers of each storage driver.
+	ProvisionerWorkers []int
+	NodeResources      []NodeResource
+	Nodes              []Node
 	// Startup describes all measured pods first, and then each workload.
 	Startup []Latency
 	// Unstarted groups the pods that never ran, largest group first.

@@ -96,3 +96,9 @@ const SchedulerLimit = "scheduler"
 
 // BindLimit names the bucket at the head of the 2015 scheduler's loop.
 const BindLimit = "bind_limiter"
+
+// ProvisionerLimit names the bucket of the first provisioner that has one. A second driver's ends in _2, and so on.
+const ProvisionerLimit = "provisioner"
+
+// CapacityLimit names the bucket from which CSIStorageCapacity objects are written.
+const CapacityLimit = "capacity_reports"

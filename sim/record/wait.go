@@ -42,6 +42,7 @@ const (
 	CauseWorkloadPolicy
 	CauseTTLController
 	CauseGarbageCollector
+	CauseVolume
 	NumCauses
 
 	// NumStartupCauses is the length of Pod.Causes, and never changes. The causes before it
@@ -64,6 +65,7 @@ var causeNames = [NumCauses]string{
 	CauseWorkloadPolicy:    "workload_policy",
 	CauseTTLController:     "ttl_controller",
 	CauseGarbageCollector:  "garbage_collector",
+	CauseVolume:            "volume",
 }
 
 func (c Cause) String() string { return causeNames[c] }

@@ -14,11 +14,12 @@ type Controllers struct {
 	StatefulSet Controller `key:"statefulset"`
 	DaemonSet   Controller `key:"daemonset"`
 	Node        Controller `key:"node"`
+	Volume      Controller `key:"volume"`
 }
 
 // Controller is the limits of one controller.
 type Controller struct {
-	Workers int     `key:"workers" default:"5" min:"1" doc:"Objects that it works on at once. gc has 20, daemonset 2 and node 8."`
+	Workers int     `key:"workers" default:"5" min:"1" doc:"Objects that it works on at once. gc has 20, daemonset 2, node 8 and volume 1."`
 	QPS     float64 `key:"qps" default:"20" above:"0" min:"1e-9" doc:"API requests a second. gc has 40."`
 	Burst   int     `key:"burst" default:"30" min:"1" doc:"The size of that token bucket."`
 }
@@ -33,4 +34,5 @@ func controllerDefaults(at schema.Cursor) {
 	set("gc", "qps", "40")
 	set("daemonset", "workers", "2")
 	set("node", "workers", "8")
+	set("volume", "workers", "1")
 }

@@ -29,7 +29,7 @@ type Event struct {
 	Skew     Offset               `key:"skew" doc:"clock_skew: how far ahead Jobs' finish times are stamped. It may be negative."`
 	Rate     float64              `key:"rate" min:"0" max:"1" doc:"api_errors: the share of calls that fail."`
 	Verb     Verb                 `key:"verb" enum:"get,create,update,patch,delete" alias:"GET=get,CREATE=create,UPDATE=update,PATCH=patch,DELETE=delete" doc:"api_errors: only calls with this verb."`
-	Resource APIResource          `key:"resource" enum:"pods,jobs,cronjobs,deployments,replicasets,statefulsets,daemonsets,persistentvolumeclaims,nodes,events" alias:"pod=pods,job=jobs,claims=persistentvolumeclaims" doc:"api_errors: only calls on this resource."`
+	Resource APIResource          `key:"resource" enum:"pods,jobs,cronjobs,deployments,replicasets,statefulsets,daemonsets,persistentvolumeclaims,persistentvolumes,volumeattachments,csistoragecapacities,nodes,events" alias:"pod=pods,job=jobs,claims=persistentvolumeclaims" doc:"api_errors: only calls on this resource."`
 	Latency  *Dist[time.Duration] `key:"latency" doc:"api_latency: replaces api.latency."`
 	Size     Bytes                `key:"size" above:"0" doc:"expand: the claims' new size."`
 	Group    string               `key:"group" doc:"fail_disk: the disk group. Absent: all of them."`

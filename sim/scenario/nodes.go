@@ -17,19 +17,20 @@ const maxNodes = 1_000_000
 
 // NodePool is a set of equal nodes.
 type NodePool struct {
-	Name      string               `key:"*"`
-	Count     int                  `key:"count" default:"1" min:"0" max:"1000000" doc:"How many nodes. They are named NAME-0, NAME-1 and so on."`
-	CPU       MilliCPU             `key:"cpu" required:"" above:"0" doc:"Allocatable cores of each node."`
-	Memory    Bytes                `key:"memory" required:"" above:"0" doc:"Allocatable memory of each node."`
-	Pods      int                  `key:"pods" default:"110" min:"0" max:"1000000000" doc:"The most pods that a node holds."`
-	Zones     []string             `key:"zones" doc:"Zones, dealt to the nodes in turn."`
-	Labels    map[string]string    `key:"labels" doc:"Labels of each node."`
-	Taints    []Taint              `key:"taints" doc:"Taints of each node, as key=value:Effect or key:Effect."`
-	Resources map[string]Amount    `key:"resources" doc:"Other allocatable resources of each node, by name."`
-	Disks     map[string]DiskGroup `key:"disks" doc:"Allocatable local space of each node, by disk group. A list of sizes is a group of raw disks."`
-	GPUs      int                  `key:"gpus" default:"0" min:"0" max:"64" doc:"GPU devices in each node."`
-	GPUModel  string               `key:"gpu_model" doc:"The model of those devices."`
-	Price     float64              `key:"price" default:"0" min:"0" max:"1e12" doc:"The cost of one node for an hour."`
+	Name        string               `key:"*"`
+	Count       int                  `key:"count" default:"1" min:"0" max:"1000000" doc:"How many nodes. They are named NAME-0, NAME-1 and so on."`
+	CPU         MilliCPU             `key:"cpu" required:"" above:"0" doc:"Allocatable cores of each node."`
+	Memory      Bytes                `key:"memory" required:"" above:"0" doc:"Allocatable memory of each node."`
+	Pods        int                  `key:"pods" default:"110" min:"0" max:"1000000000" doc:"The most pods that a node holds."`
+	Zones       []string             `key:"zones" doc:"Zones, dealt to the nodes in turn."`
+	Labels      map[string]string    `key:"labels" doc:"Labels of each node."`
+	Taints      []Taint              `key:"taints" doc:"Taints of each node, as key=value:Effect or key:Effect."`
+	Resources   map[string]Amount    `key:"resources" doc:"Other allocatable resources of each node, by name."`
+	Disks       map[string]DiskGroup `key:"disks" doc:"Allocatable local space of each node, by disk group. A list of sizes is a group of raw disks."`
+	AttachLimit *int                 `key:"attach_limit" min:"0" doc:"The most volumes that each driver can attach to a node. Absent: no limit."`
+	GPUs        int                  `key:"gpus" default:"0" min:"0" max:"64" doc:"GPU devices in each node."`
+	GPUModel    string               `key:"gpu_model" doc:"The model of those devices."`
+	Price       float64              `key:"price" default:"0" min:"0" max:"1e12" doc:"The cost of one node for an hour."`
 }
 
 // Taint is spelled "key=value:Effect".

@@ -1,10 +1,14 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/schema"
@@ -12,21 +16,26 @@ import (
 )
 
 var storageRules = []schema.Rule{
-	schema.Defaults[Storage](storageDefaults),
+	schema.Defaults[Scenario](storageDefaults),
 	schema.Decoder(decodeDiskGroup),
 	schema.Check(checkStorageClass),
 }
 
-// Storage configures local volumes: the scheduler's plugin, and the provisioner.
+// Storage configures volumes: the scheduler's plugin for local disks, and the provisioners.
+// Workers, QPS and Burst are 0 where each driver is to have its own.
 type Storage struct {
-	Plugin        StoragePlugin       `key:"plugin" default:"carina-2021" enum:"carina-2021,carina-2025,topolvm,open-local,csi-capacity" doc:"How the scheduler checks and scores disks."`
+	Plugin        StoragePlugin       `key:"plugin" enum:"carina-2021,carina-2025,topolvm,open-local,csi-capacity" doc:"How the scheduler checks and scores disks. Default: that of an import's driver, else carina-2021."`
 	Strategy      Strategy            `key:"strategy" enum:"spreadout,binpack" alias:"spradout=spreadout" doc:"Prefer the emptiest disks, or the fullest. Absent: as scheduler.strategy."`
-	Weight        *int                `key:"weight" min:"0" max:"1000000" doc:"The weight of the plugin's score. Absent: 1, or what scheduler.scores gives it."`
+	Weight        *int                `key:"weight" min:"0" max:"1000000" doc:"The weight of the plugin's score. Absent: what scheduler.scores gives it, or else 10 for open-local and 1 for the others."`
 	Reserve       bool                `key:"reserve" doc:"Count a claim against its node from the decision until a report includes it. Default: true for open-local, else false."`
 	Spare         Bytes               `key:"spare" default:"0" doc:"Space on each disk that is never given out."`
 	ReportDelay   Dist[time.Duration] `key:"report_delay" default:"{ dist = \"uniform\", min = \"0s\", max = \"10s\" }" doc:"From a change on a node's disks until the node reports its free space."`
+	ReportQPS     float64             `key:"report_qps" default:"1" above:"0" min:"1e-9" doc:"csi-capacity: the reports that are written a second, in the whole cluster."`
+	ReportBurst   int                 `key:"report_burst" default:"5" min:"1" doc:"The size of that token bucket."`
 	ProvisionTime Dist[time.Duration] `key:"provision_time" default:"1s" doc:"The time to make one volume."`
-	Workers       int                 `key:"workers" default:"1" min:"1" doc:"Volumes that can be made at once, in the whole cluster."`
+	Workers       int                 `key:"workers" min:"1" doc:"Volumes that a driver can make at once, in the whole cluster. Absent: 1 for carina-2021, 40 for carina-2025, else 100."`
+	QPS           float64             `key:"qps" above:"0" min:"1e-9" doc:"A provisioner's API requests a second. Absent: no limit for carina-2021, else 5."`
+	Burst         int                 `key:"burst" min:"1" doc:"The size of that token bucket. Absent: 10."`
 	OnFailure     OnFailure           `key:"on_failure" enum:"retry,reschedule" doc:"Keep a claim that does not fit on its node, or schedule its pod again. Default: retry for carina-2021, else reschedule."`
 }
 
@@ -51,16 +60,31 @@ const (
 	Reschedule OnFailure = "reschedule"
 )
 
-// StorageClass is a kind of local volume.
+// StorageClass is a kind of volume.
 type StorageClass struct {
-	Name       string  `key:"*"`
-	DiskGroup  string  `key:"disk_group" doc:"The group that volumes are made in. Absent: any."`
-	CacheGroup string  `key:"cache_group" doc:"The group that holds each volume's cache, as with bcache."`
-	CacheRatio *int    `key:"cache_ratio" min:"1" max:"99" doc:"The cache's size, as a percentage of the volume's."`
-	Exclusive  bool    `key:"exclusive" default:"false" doc:"A volume takes a whole disk of a raw group."`
-	Binding    Binding `key:"binding" default:"WaitForFirstConsumer" enum:"WaitForFirstConsumer,Immediate" doc:"Whether the scheduler picks the volume's node, or the provisioner does."`
-	Reclaim    Reclaim `key:"reclaim" default:"Delete" enum:"Delete,Retain" doc:"Whether a deleted claim's space is freed."`
+	Name       string               `key:"*"`
+	Scope      VolumeScope          `key:"scope" default:"node" enum:"node,zone,any" doc:"From where a volume can be reached. Only those of one node take room on its disks."`
+	AttachTime *Dist[time.Duration] `key:"attach_time" doc:"The time to attach a volume to a node, which delays its pod's start. Absent: none."`
+	DiskGroup  string               `key:"disk_group" doc:"The group that volumes are made in. Absent: any."`
+	CacheGroup string               `key:"cache_group" doc:"The group that holds each volume's cache, as with bcache."`
+	CacheRatio *int                 `key:"cache_ratio" min:"1" max:"99" doc:"The cache's size, as a percentage of the volume's."`
+	Exclusive  bool                 `key:"exclusive" default:"false" doc:"A volume takes a whole disk of a raw group."`
+	Binding    Binding              `key:"binding" default:"WaitForFirstConsumer" enum:"WaitForFirstConsumer,Immediate" doc:"Whether the scheduler picks the volume's node, or the provisioner does."`
+	Reclaim    Reclaim              `key:"reclaim" default:"Delete" enum:"Delete,Retain" doc:"Whether a deleted claim's space is freed."`
 }
+
+// VolumeScope says from where a volume can be reached.
+type VolumeScope string
+
+// The scopes.
+const (
+	ScopeNode VolumeScope = "node"
+	ScopeZone VolumeScope = "zone"
+	ScopeAny  VolumeScope = "any"
+)
+
+// IsLocal reports whether the class's volumes lie on the nodes' disks.
+func (c StorageClass) IsLocal() bool { return c.Scope != ScopeZone && c.Scope != ScopeAny }
 
 // Binding says when a claim gets its node.
 type Binding string
@@ -86,15 +110,38 @@ type DiskGroup struct {
 	Raw   bool
 }
 
+// storageDefaults leaves the plugin, and what follows from it, to an import's drivers if there is one. See StorageFor.
 func storageDefaults(at schema.Cursor) {
-	if at.Is("plugin", string(OpenLocal)) {
-		at.Default("reserve", "true")
+	at.Default("storage", "{}")
+	storage := at.At("storage")
+	if storage.Node.Kind != tree.Table || at.Has("import") && !storage.Has("plugin") {
+		return
 	}
-	at.Default("reserve", "false")
-	if !at.Has("plugin") || at.Is("plugin", string(Carina2021)) {
-		at.Default("on_failure", string(Retry))
+	storage.Default("plugin", string(Carina2021))
+	plugin := StoragePlugin(storage.Node.Get("plugin").Text)
+	storage.Default("reserve", strconv.FormatBool(plugin == OpenLocal))
+	storage.Default("on_failure", string(plugin.onFailure()))
+}
+
+func (p StoragePlugin) onFailure() OnFailure {
+	if p == Carina2021 {
+		return Retry
 	}
-	at.Default("on_failure", string(Reschedule))
+	return Reschedule
+}
+
+// StorageFor returns the [storage] table with its defaults, for an import whose driver has the given plugin.
+func (s *Scenario) StorageFor(plugin StoragePlugin) Storage {
+	storage := s.Storage
+	if storage.Plugin != "" {
+		return storage
+	}
+	storage.Plugin = plugin
+	storage.OnFailure = cmp.Or(storage.OnFailure, plugin.onFailure())
+	if plugin == OpenLocal && s.source.given.Get("storage").Get("reserve") == nil {
+		storage.Reserve = true
+	}
+	return storage
 }
 
 func decodeDiskGroup(at schema.Cursor) DiskGroup {
@@ -121,6 +168,10 @@ func decodeDiskGroup(at schema.Cursor) DiskGroup {
 
 func checkStorageClass(c *StorageClass, at schema.Cursor) {
 	checkName(at, c.Name)
+	if !c.IsLocal() {
+		checkRemoteClass(c, at)
+		return
+	}
 	switch cached := c.CacheGroup != ""; {
 	case cached && c.CacheRatio == nil:
 		at.At("cache_ratio").Errorf("is required with cache_group; give a percentage from 1 to 99")
@@ -129,6 +180,20 @@ func checkStorageClass(c *StorageClass, at schema.Cursor) {
 	case (cached || c.Exclusive) && c.DiskGroup == "":
 		at.At("disk_group").Errorf("is required with cache_group or exclusive")
 	}
+}
+
+// checkRemoteClass refuses the keys that only a local class can have.
+func checkRemoteClass(c *StorageClass, at schema.Cursor) {
+	refuse := func(key string, given bool) {
+		if given {
+			at.At(key).Errorf(`is about a node's own disks, which a class of scope %q does not use; `+
+				`remove it, or set scope = "node"`, c.Scope)
+		}
+	}
+	refuse("disk_group", c.DiskGroup != "")
+	refuse("cache_group", c.CacheGroup != "")
+	refuse("cache_ratio", c.CacheRatio != nil)
+	refuse("exclusive", c.Exclusive)
 }
 
 // checkStorage checks that disks, classes and volumes agree with each other.
@@ -140,7 +205,16 @@ func checkStorage(s *Scenario, at schema.Cursor) {
 	for i := range s.StorageClasses {
 		c := &s.StorageClasses[i]
 		classes = append(classes, c.Name)
-		checkClassGroups(c, raw, imports, at.At("storage_classes", c.Name))
+		here := at.At("storage_classes", c.Name)
+		switch {
+		case c.IsLocal():
+			checkClassGroups(c, raw, imports, here)
+			if c.DiskGroup == "" && s.Storage.Plugin == Carina2025 {
+				here.Warnf("has no disk_group, so %s refuses its claims", Carina2025)
+			}
+		case c.Scope == ScopeZone && !imports && !slices.ContainsFunc(s.Nodes, hasZones):
+			here.At("scope").Warnf("no pool has zones, so every node reaches every volume")
+		}
 	}
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
@@ -148,11 +222,17 @@ func checkStorage(s *Scenario, at schema.Cursor) {
 	}
 	hasStrategy := s.Storage.Strategy != ""
 	switch plugin := s.Storage.Plugin; {
-	case len(classes) == 0 && !imports && (s.Storage.Weight != nil || hasStrategy):
-		at.At("storage").Warnf("its weight and strategy have no effect, because there is no [storage_classes.NAME]")
-	case hasStrategy && (plugin == TopoLVM || plugin == CSICapacity):
+	case !slices.ContainsFunc(s.StorageClasses, StorageClass.IsLocal) && !imports && (s.Storage.Weight != nil || hasStrategy):
+		at.At("storage").Warnf("its weight and strategy have no effect, because there is no local [storage_classes.NAME]")
+	case hasStrategy && plugin == TopoLVM:
+		at.At("storage", "strategy").Warnf("%s always prefers free space, so this has no effect", plugin)
+	case hasStrategy && plugin == CSICapacity:
 		at.At("storage", "strategy").Warnf("%s always prefers free space, so this only steers Immediate classes", plugin)
 	}
+}
+
+func hasZones(pool NodePool) bool {
+	return len(pool.Zones) > 0 || pool.Labels[corev1.LabelTopologyZone] != ""
 }
 
 // checkClassGroups checks the disk groups that a class names. raw is as checkDisks returns it.

@@ -3,6 +3,8 @@ package source
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +33,9 @@ type Cluster struct {
 	Volumes        []corev1.PersistentVolume
 	StorageClasses []storagev1.StorageClass
 	CSINodes       []storagev1.CSINode
+	CSIDrivers     []storagev1.CSIDriver
+	Capacities     []storagev1.CSIStorageCapacity
+	NodeStorage    []NodeStorage
 
 	Budgets []policyv1.PodDisruptionBudget
 
@@ -46,4 +51,17 @@ type Cluster struct {
 	Newest time.Time
 	// Warnings name what the reader skipped or doubts.
 	Warnings []string
+}
+
+// NodeStorage is Carina's NodeStorageResource, in which a node reports its disks since v0.10.
+type NodeStorage struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		NodeName string `json:"nodeName"`
+	} `json:"spec"`
+	Status struct {
+		// Allocatable holds whole GiB.
+		Allocatable corev1.ResourceList `json:"allocatable"`
+	} `json:"status"`
 }

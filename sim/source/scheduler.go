@@ -18,6 +18,8 @@ type SchedulerConfig struct {
 	InitialBackoff, MaxBackoff time.Duration
 	// Extenders has each extender's URL as its Name.
 	Extenders []PluginRef
+	// IgnoredResources lists the extenders' managedResources that are ignoredByScheduler.
+	IgnoredResources []string
 	// Warnings name what the file holds that ksim does not model.
 	Warnings []string
 }

@@ -135,9 +135,31 @@ func (r Run) ttlsOfJobsWithVolumes() []string {
 	return keys[:min(len(keys), most)]
 }
 
+// adviseProvisioner blames a token bucket if one ever ran dry, and else the workers.
 func adviseProvisioner(r Run) Advice {
-	return remedy("To change it, raise storage.workers (now %d), or lower storage.provision_time.",
-		r.Scenario.Storage.Workers)
+	for _, client := range r.Result.Limits {
+		switch {
+		case !r.ranDry(client.Name):
+		case strings.HasPrefix(client.Name, record.ProvisionerLimit):
+			return remedy("The provisioner's tokens ran out, so raise storage.qps (now %s).", r.Spelling.Number(client.QPS))
+		case client.Name == "volume":
+			return remedy("The volume controller's tokens ran out, so raise controllers.volume.qps (now %s).",
+				r.Spelling.Number(client.QPS))
+		}
+	}
+	return remedy("To change it, raise storage.workers (now %d), or lower storage.provision_time.", r.fewestWorkers())
+}
+
+// fewestWorkers returns those of the storage driver that has fewest.
+func (r Run) fewestWorkers() int {
+	if len(r.Result.ProvisionerWorkers) == 0 {
+		return max(1, r.Scenario.Storage.Workers)
+	}
+	return slices.Min(r.Result.ProvisionerWorkers)
+}
+
+func (r Run) ranDry(client string) bool {
+	return slices.ContainsFunc(r.Result.Timeline.Values(record.Tokens(client)), func(left float64) bool { return left < 1 })
 }
 
 func adviseKubelets(r Run) Advice {
@@ -175,8 +197,7 @@ func adviseBusiestController(cause record.Cause) func(Run) Advice {
 // advise blames the token bucket if it ever ran dry, and else the workers too.
 func (c controller) advise(r Run) Advice {
 	qps := r.Spelling.Number(c.config.QPS)
-	tokens := r.Result.Timeline.Values(record.Tokens(c.name))
-	if slices.ContainsFunc(tokens, func(left float64) bool { return left < 1 }) {
+	if r.ranDry(c.name) {
 		return remedy("Its tokens ran out, so raise %s (now %s).", c.key("qps"), qps)
 	}
 	return remedy("To change it, raise %s (now %s) or %s (now %d).",

@@ -91,10 +91,10 @@ var descriptors = [record.NumCauses]Descriptor{
 	},
 	record.CauseProvisioner: {
 		Flow:     record.FlowStartup,
-		Meaning:  "the pod's volumes to be made",
+		Meaning:  "the pod's volumes to be made, bound or attached",
 		Limit:    "the making of volumes",
 		tailor:   adviseProvisioner,
-		IdleKeys: "storage.provision_time",
+		IdleKeys: "storage.provision_time and the classes' attach_time",
 		relax:    relaxProvisioner,
 	},
 	record.CauseKubelet: {
@@ -134,6 +134,17 @@ var descriptors = [record.NumCauses]Descriptor{
 		Meaning: "the garbage collector, after that DELETE",
 		Limit:   "the garbage collector",
 		tailor:  adviseController("gc"),
+	},
+	record.CauseVolume: {
+		Flow:      record.FlowStartup,
+		FoldsInto: new(record.CauseConstraints),
+		Meaning: "a volume: no node that reaches the pod's will do, another node still has it attached, " +
+			"or its claim can get none",
+		Limit: "where the pods' volumes are",
+		Remedy: "The reason in pods.csv names each pod's claim. A volume never moves, so keep a working node " +
+			"with room where it lies, or use a class of wider scope. A claim with no volume needs a free one, " +
+			"or a class that makes one.",
+		Unschedulable: true,
 	},
 }
 

@@ -26,6 +26,7 @@ func controllers(c *scenario.Controllers) []controller {
 		{"statefulset", record.CauseReplicaController, "statefulset", c.StatefulSet},
 		{"daemonset", record.CauseReplicaController, "daemonset", c.DaemonSet},
 		{"node", record.CauseReplicaController, "", c.Node},
+		{"volume", record.CauseProvisioner, "", c.Volume},
 	}
 }
 

@@ -95,6 +95,18 @@ func relaxClient(r Run, client record.Limit) []Relaxation {
 			Real: "kube-scheduler --bind-pods-qps and --bind-pods-burst",
 			Set:  rate("scheduler.bind_"),
 		})
+	case record.ProvisionerLimit:
+		return dueTo(record.CauseProvisioner, Relaxation{
+			Name: "provisioner rate limit",
+			Real: "external-provisioner --kube-api-qps and --kube-api-burst",
+			Set:  rate("storage."),
+		})
+	case record.CapacityLimit:
+		return dueTo(record.CauseDiskCapacity, Relaxation{
+			Name: "capacity report rate limit",
+			Real: "external-provisioner --kube-api-capacity-qps and --kube-api-capacity-burst",
+			Set:  rate("storage.report_"),
+		})
 	}
 	c, known := r.controller(client.Name)
 	if !known {
@@ -240,17 +252,25 @@ func largerDisks(pools []scenario.NodePool) []string {
 }
 
 func relaxProvisioner(r Run) []Relaxation {
-	if r.metric("volumes_provisioned") == 0 {
-		return nil
+	attaching := Relaxation{Name: "time to attach a volume", Real: "the speed of the storage driver's attacher"}
+	for _, class := range r.Scenario.StorageClasses {
+		if class.AttachTime != nil {
+			key := tree.JoinPath([]string{"storage_classes", class.Name, "attach_time"})
+			attaching.Set = append(attaching.Set, soonerOnAverage(key, class.AttachTime)...)
+		}
 	}
-	s := &r.Scenario.Storage
+	if r.metric("volumes_provisioned") == 0 {
+		return []Relaxation{attaching}
+	}
+	// The key sets the workers of every driver, so it must not take any from the one that has most.
+	most := slices.Max(append([]int{r.fewestWorkers()}, r.Result.ProvisionerWorkers...))
 	return []Relaxation{{
 		Name: "provisioner workers",
 		Real: "the CSI provisioner's --worker-threads",
-		Set:  more("storage.workers", s.Workers),
+		Set:  more("storage.workers", most),
 	}, {
 		Name: "time to make a volume",
 		Real: "the storage driver's speed",
-		Set:  soonerOnAverage("storage.provision_time", &s.ProvisionTime),
-	}}
+		Set:  soonerOnAverage("storage.provision_time", &r.Scenario.Storage.ProvisionTime),
+	}, attaching}
 }

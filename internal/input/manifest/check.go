@@ -74,6 +74,15 @@ func check(value any) error {
 			oneOf("volumeBindingMode", valueOr(v.VolumeBindingMode, ""), "Immediate WaitForFirstConsumer"),
 			oneOf("reclaimPolicy", valueOr(v.ReclaimPolicy, ""), "Delete Retain Recycle"),
 		)
+	case *corev1.PersistentVolumeClaimSpec:
+		return checkVolumeModes(v.AccessModes, v.VolumeMode)
+	case *corev1.PersistentVolumeSpec:
+		return cmp.Or(
+			checkVolumeModes(v.AccessModes, v.VolumeMode),
+			oneOf("persistentVolumeReclaimPolicy", v.PersistentVolumeReclaimPolicy, "Delete Retain Recycle"),
+		)
+	case *appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy:
+		return cmp.Or(oneOf("whenDeleted", v.WhenDeleted, "Retain Delete"), oneOf("whenScaled", v.WhenScaled, "Retain Delete"))
 	case *policyv1.PodDisruptionBudgetSpec:
 		if v.MinAvailable != nil && v.MaxUnavailable != nil {
 			return errors.New("has both minAvailable and maxUnavailable; keep one")
@@ -96,6 +105,14 @@ const (
 	restartPolicies    = "Always OnFailure Never"
 	preemptionPolicies = "PreemptLowerPriority Never"
 )
+
+func checkVolumeModes(access []corev1.PersistentVolumeAccessMode, mode *corev1.PersistentVolumeMode) error {
+	err := oneOf("volumeMode", valueOr(mode, ""), "Filesystem Block")
+	for _, each := range access {
+		err = cmp.Or(err, oneOf("accessModes", each, "ReadWriteOnce ReadOnlyMany ReadWriteMany ReadWriteOncePod"))
+	}
+	return err
+}
 
 // checkSelector takes the labels one by one, so that the same mistake is always the first.
 func checkSelector(s *metav1.LabelSelector) error {

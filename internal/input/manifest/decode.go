@@ -25,8 +25,14 @@ const (
 
 var keptAnnotations = []string{
 	defaultClass, betaDefaultClass, corev1.BetaStorageClassAnnotation,
-	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "deployment.kubernetes.io/revision",
+	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/provisioned-by",
+	"deployment.kubernetes.io/revision",
 	corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey,
+}
+
+// isKept also keeps the annotations in which TopoLVM reports a node's free space.
+func isKept(annotation string) bool {
+	return slices.Contains(keptAnnotations, annotation) || strings.HasPrefix(annotation, "capacity.topolvm.")
 }
 
 // retired are fields of older versions, which did nothing to scheduling.
@@ -120,7 +126,7 @@ func (d *decoder) mapping(n *document.Node, v reflect.Value) error {
 
 // entry sets one key of a map.
 func (d *decoder) entry(key, n *document.Node, v reflect.Value) error {
-	if d.path[len(d.path)-1] == "annotations" && !slices.Contains(keptAnnotations, key.Value) {
+	if d.path[len(d.path)-1] == "annotations" && !isKept(key.Value) {
 		return nil
 	}
 	if v.Type() == reflect.TypeFor[corev1.ResourceList]() && document.IsNull(n) {

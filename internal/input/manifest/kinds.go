@@ -50,6 +50,12 @@ var kinds = []*kind{
 		func(c *cluster) *[]storagev1.StorageClass { return &c.StorageClasses }),
 	kindOf("CSINode", "storage.k8s.io", "", clusterWide,
 		func(c *cluster) *[]storagev1.CSINode { return &c.CSINodes }),
+	kindOf("CSIDriver", "storage.k8s.io", "", clusterWide,
+		func(c *cluster) *[]storagev1.CSIDriver { return &c.CSIDrivers }),
+	kindOf("CSIStorageCapacity", "storage.k8s.io", "", namespaced,
+		func(c *cluster) *[]storagev1.CSIStorageCapacity { return &c.Capacities }),
+	kindOf("NodeStorageResource", "carina.storage.io", "nsr", clusterWide,
+		func(c *cluster) *[]source.NodeStorage { return &c.NodeStorage }),
 	kindOf("PodDisruptionBudget", "policy", "pdb", namespaced,
 		func(c *cluster) *[]policyv1.PodDisruptionBudget { return &c.Budgets }),
 	kindOf("Deployment", "apps", "deploy", namespaced,
@@ -113,11 +119,13 @@ func (t typeMeta) find() *kind {
 var shapes = []struct{ field, kind string }{
 	{"involvedObject", "Event"},
 	{"provisioner", "StorageClass"},
+	{"nodeTopology", "CSIStorageCapacity"},
 	{"handler", "RuntimeClass"},
 	{"value", "PriorityClass"},
 	{"spec.containers", "Pod"},
 	{"spec.jobTemplate", "CronJob"},
 	{"spec.drivers", "CSINode"},
+	{"spec.attachRequired", "CSIDriver"},
 	{"spec.limits", "LimitRange"},
 	{"status.nodeInfo", "Node"},
 	{"status.allocatable", "Node"},
@@ -159,7 +167,7 @@ func kindNamed(fileName string) string {
 	fileName = strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(fileName))
 	for _, k := range kinds {
 		name := strings.ToLower(k.name)
-		spellings := []string{name, name + "s", name + "es"}
+		spellings := []string{name, name + "s", name + "es", strings.TrimSuffix(name, "y") + "ies"}
 		if k.short != "" {
 			spellings = append(spellings, k.short, k.short+"s")
 		}

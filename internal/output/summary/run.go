@@ -180,6 +180,9 @@ func (r *run) describeUnstarted() {
 			break
 		}
 		reason := cmp.Or(group.Reason, "still on the way at the end")
+		if group.Pods > 1 {
+			reason = strings.Replace(reason, record.ClaimsFollow, ". For example, ", 1)
+		}
 		r.line(title, fmt.Sprintf("%s of %s: %s", format.Count(float64(group.Pods)), group.Workload, reason))
 		title = ""
 	}

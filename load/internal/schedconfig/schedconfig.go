@@ -111,6 +111,11 @@ func read(root *tree.Node) (*source.SchedulerConfig, error) {
 	for _, extender := range doc.Extenders {
 		url := extender.Get("urlPrefix").Text
 		config.Extenders = append(config.Extenders, source.PluginRef{Name: url, Line: extender.Pos.Line})
+		for _, resource := range managedResources(extender) {
+			if ignored := resource.Get("ignoredByScheduler"); ignored != nil && strings.EqualFold(ignored.Text, "true") {
+				config.IgnoredResources = append(config.IgnoredResources, resource.Get("name").Text)
+			}
+		}
 	}
 	if len(doc.Profiles) == 0 {
 		doc.Profiles = []profile{{}}
@@ -149,6 +154,7 @@ func checkConfiguration(d *configuration, at schema.Cursor) {
 		if url := extender.Get("urlPrefix"); url == nil || url.Text == "" {
 			at.At("extenders").Item(i).At("urlPrefix").Errorf("is required")
 		}
+		checkManagedResources(extender, at.At("extenders").Item(i).At("managedResources"))
 	}
 	for i, p := range d.Profiles {
 		name := at.At("profiles").Item(i).At("schedulerName")
@@ -156,6 +162,24 @@ func checkConfiguration(d *configuration, at schema.Cursor) {
 			name.Errorf("is required when there are several profiles")
 		} else if slices.ContainsFunc(d.Profiles[:i], func(other profile) bool { return other.Name == p.Name }) {
 			name.Errorf("%q is the name of an earlier profile", p.Name)
+		}
+	}
+}
+
+func managedResources(extender *tree.Node) []*tree.Node {
+	if list := extender.Get("managedResources"); list != nil {
+		return list.Items
+	}
+	return nil
+}
+
+func checkManagedResources(extender *tree.Node, at schema.Cursor) {
+	for i, resource := range managedResources(extender) {
+		if name := resource.Get("name"); name == nil || name.Text == "" {
+			at.Item(i).At("name").Errorf("is required")
+		}
+		if ignored := at.Item(i).At("ignoredByScheduler"); ignored.Node != nil {
+			ignored.Bind(new(bool))
 		}
 	}
 }

@@ -24,6 +24,10 @@ const (
 	Claims scenario.APIResource = "persistentvolumeclaims"
 	Nodes  scenario.APIResource = "nodes"
 	Events scenario.APIResource = "events"
+
+	Volumes     scenario.APIResource = "persistentvolumes"
+	Attachments scenario.APIResource = "volumeattachments"
+	Capacities  scenario.APIResource = "csistoragecapacities"
 )
 
 // Op is what a call does, as far as an api_errors event can tell.

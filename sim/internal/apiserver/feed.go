@@ -78,6 +78,15 @@ func (f *feed[E]) post(topic topics, event E) (audience int) {
 	return audience
 }
 
+// list tells of an object at once, as the list does with which a watch begins.
+func (f *feed[E]) list(topic topics, event E) {
+	for _, w := range f.watchers {
+		if w.topics&topic != 0 {
+			w.handle(event)
+		}
+	}
+}
+
 func (w *watcher[E]) post(now engine.Time, event E) {
 	connection := 0
 	if w.connection != nil {

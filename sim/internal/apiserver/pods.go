@@ -231,11 +231,7 @@ func (s *Store) RemovePod(ref state.PodRef) error {
 	if job := s.cluster.Jobs.Get(pod.Job); job != nil {
 		job.PodsDeleted++
 	}
-	if pod.OwnsClaims {
-		for _, claim := range pod.Claims[len(pod.Borrowed):] {
-			s.DeleteClaim(claim)
-		}
-	}
+	s.deleteClaimsOf(pod)
 	pod.Unseen = int8(s.postPod(ref, pod, PodDeleted))
 	return nil
 }

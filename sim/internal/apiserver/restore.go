@@ -24,7 +24,11 @@ func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record
 		job.PodsCreated++
 	}
 	for _, claim := range pod.Claims {
-		s.cluster.Claims.Get(claim).UsedBy(ref, pod.Name)
+		used := s.cluster.Claims.Get(claim)
+		used.UsedBy(ref, pod.Name)
+		if !phase.Finished() && used.Attaches() {
+			s.cluster.SetAttached(state.Attachment{Claim: claim, Node: node}, true)
+		}
 	}
 	changes := []PodChange{PodCreated}
 	if phase.Finished() {
@@ -41,20 +45,23 @@ func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record
 	return ref
 }
 
-// RestoreClaim stores a claim, which is bound if it has a node.
+// RestoreClaim stores a shared claim, or with no Spec only its slot.
 func (s *Store) RestoreClaim(restored state.Claim) state.ClaimRef {
 	ref, claim := s.cluster.RestoreClaim(restored)
-	change := ClaimCreated
-	if claim.Phase == record.ClaimBound {
-		change = ClaimBound
+	switch {
+	case !claim.Exists():
+	case claim.Phase == record.ClaimBound:
+		s.claims.list(topics(ClaimBound), claimEvent(ref, claim, ClaimBound))
+	default:
+		s.claims.list(topics(SharedClaimCreated), claimEvent(ref, claim, SharedClaimCreated))
+		s.claims.post(topics(ClaimCreated), claimEvent(ref, claim, ClaimCreated))
 	}
-	s.claims.post(topics(change), ClaimEvent{Claim: ref, Node: claim.Node, Change: change, Phase: claim.Phase})
 	return ref
 }
 
 // ReportRestoredDisks publishes a node's free space, once its volumes are restored.
 func (s *Store) ReportRestoredDisks(node cluster.NodeID) {
-	s.ReportDisks(DiskReport{Node: node, Free: s.cluster.ReportDisks(node)})
+	s.disks.list(anyTopic, DiskReport{Node: node, Free: s.cluster.ReportDisks(node)})
 }
 
 // RestoreJob stores a Job, so that its pods can be restored. No watcher hears of it until ResumeJob.

@@ -42,10 +42,13 @@ func (ev PodEvent) describe(s *Store) string {
 
 func (ev ClaimEvent) describe(s *Store) string {
 	name := "(gone)"
-	if claim := s.cluster.Claims.Get(ev.Claim); claim != nil {
+	if ev.Spec.Key != "" {
+		name = ev.Spec.Key
+	} else if claim := s.cluster.Claims.Get(ev.Claim); claim != nil {
 		name = fmt.Sprintf("%d of %s", claim.Index, claim.PodName)
 	}
-	change := nameOfBit(ev.Change, "created", "selected", "refused", "failed", "bound", "deleted")
+	change := nameOfBit(ev.Change,
+		"created", "selected", "refused", "failed", "bound", "deleted", "created", "matched", "unmatched", "attached")
 	return "claim " + name + " " + change + s.onNode(ev.Node)
 }
 

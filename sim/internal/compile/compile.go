@@ -32,7 +32,7 @@ type Input struct {
 
 // Run is a compiled Input. A run changes it, so each has its own.
 type Run struct {
-	// Scenario is the Input's, with the imported local storage classes added.
+	// Scenario is the Input's, with the imported classes that lie on disks, and their storage plugin.
 	Scenario  *scenario.Scenario
 	Resources cluster.Resources
 	// Nodes has a slot for each node that can exist during the run.
@@ -114,7 +114,8 @@ func (c *compiler) listWorkloads() {
 }
 
 func (c *compiler) compileWork() {
-	c.templates = &blueprint.Compiler{Resources: c.Resources, Nodes: c.Nodes, StorageClasses: c.storageClasses()}
+	c.templates = &blueprint.Compiler{Resources: c.Resources, Nodes: c.Nodes}
+	c.compileClasses()
 	c.templates.LimitRanges = c.limitRanges
 	c.templates.SelectsIdentity = c.selectsIdentity()
 	if c.imports != nil {
@@ -127,6 +128,7 @@ func (c *compiler) compileWork() {
 		c.compileTrace(c.Work.Workloads[len(c.Scenario.Workloads)+i], i)
 	}
 	c.compileImport()
+	c.listStorage()
 	c.Templates = c.templates.Templates
 }
 

@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 
@@ -26,7 +25,8 @@ func (c *compiler) beginImport(objects *source.Cluster) error {
 	c.imports = imported.New(objects, sc)
 	c.limitRanges = objects.LimitRanges
 	c.Scenario = new(*sc) // The original may be shared with other runs.
-	c.Scenario.StorageClasses = c.imports.LocalClasses
+	c.Scenario.StorageClasses = c.imports.ScenarioClasses
+	c.Scenario.Storage = sc.StorageFor(c.imports.StoragePlugin)
 	return nil
 }
 
@@ -35,13 +35,13 @@ func (c *compiler) checkImport() error {
 	if c.imports == nil {
 		return nil
 	}
-	classes := slices.Sorted(maps.Keys(c.storageClasses()))
+	classes := c.classNames()
 	for i := range c.Scenario.Workloads {
 		w := &c.Scenario.Workloads[i]
 		for v, volume := range w.Volumes {
 			if !slices.Contains(classes, volume.Class) {
 				return c.Scenario.Errorf([]string{"workloads", w.Name, "volumes", strconv.Itoa(v), "class"},
-					"neither the scenario nor the import has a local storage class %q%s",
+					"neither the scenario nor the import has a storage class %q%s",
 					volume.Class, input.Choices(volume.Class, classes))
 			}
 		}
@@ -69,7 +69,7 @@ func (c *compiler) compileImport() {
 	if c.imports == nil {
 		return
 	}
-	c.imports.Compile(c.templates, &c.Work, c.draws.Name("import"))
+	c.imports.Compile(&c.Work, c.draws.Name("import"))
 	c.Restore = func(store *apiserver.Store) error { return c.imports.Restore(store, c.Groups) }
 	c.Warnings = append(c.Warnings, c.imports.Warnings()...)
 }

@@ -66,6 +66,7 @@ func (c *compiler) set(w *workload.Workload, in instance) *workload.Set {
 		MinReady:       in.MinReady,
 		Partition:      in.Partition,
 		Ordered:        in.PodManagement == scenario.Ordered,
+		ClaimTemplates: len(in.Volumes),
 	}
 	switch in.Strategy {
 	case scenario.StrategyRecreate:

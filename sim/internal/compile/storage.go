@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -36,6 +37,10 @@ func (c *compiler) poolDisks(pool *scenario.NodePool) []cluster.Disk {
 	return disks
 }
 
+// ownDriver is the driver whose attach limit the scenario's classes count against, unless an import names another.
+const ownDriver = "ksim"
+
+// storageClasses compiles the scenario's classes, among which are the import's that lie on disks.
 func (c *compiler) storageClasses() map[string]*cluster.StorageClass {
 	classes := map[string]*cluster.StorageClass{}
 	for _, spec := range c.Scenario.StorageClasses {
@@ -49,6 +54,11 @@ func (c *compiler) storageClasses() map[string]*cluster.StorageClass {
 			Exclusive:  spec.Exclusive,
 			Immediate:  spec.Binding == scenario.Immediate,
 			Retain:     spec.Reclaim == scenario.Retain,
+			Scope:      scopes[spec.Scope],
+			Attaches:   spec.Scope == scenario.ScopeZone || spec.AttachTime != nil,
+		}
+		if class.Attaches {
+			class.Provisioner = ownDriver
 		}
 		if spec.CacheRatio != nil {
 			class.CachePercent = int64(*spec.CacheRatio)
@@ -56,6 +66,80 @@ func (c *compiler) storageClasses() map[string]*cluster.StorageClass {
 		classes[spec.Name] = class
 	}
 	return classes
+}
+
+var scopes = map[scenario.VolumeScope]cluster.Scope{
+	scenario.ScopeNode: cluster.NodeScope, scenario.ScopeZone: cluster.ZoneScope, scenario.ScopeAny: cluster.AnyScope,
+}
+
+// classNames lists the classes that a workload or a trace may name.
+func (c *compiler) classNames() []string {
+	names := slices.Collect(maps.Keys(c.storageClasses()))
+	if c.imports != nil {
+		for i := range c.imports.StorageClasses {
+			names = append(names, c.imports.StorageClasses[i].Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// compileClasses adds the imported classes that the scenario's own work names. The import adds others as it needs them.
+func (c *compiler) compileClasses() {
+	c.templates.StorageClasses = c.storageClasses()
+	if c.imports == nil {
+		return
+	}
+	c.imports.CompileStorage(c.templates)
+	for i := range c.Scenario.Workloads {
+		for _, volume := range c.Scenario.Workloads[i].Volumes {
+			c.imports.UseClass(volume.Class)
+		}
+	}
+	for _, trace := range c.Scenario.Traces {
+		if trace.StorageClass != "" {
+			c.imports.UseClass(trace.StorageClass)
+		}
+	}
+}
+
+// listStorage must come last, when it is known which classes are in use.
+func (c *compiler) listStorage() {
+	storage := &c.Work.Storage
+	classes := c.templates.StorageClasses
+	for _, name := range slices.Sorted(maps.Keys(classes)) {
+		class := workload.StorageClass{StorageClass: classes[name]}
+		if i := slices.IndexFunc(c.Scenario.StorageClasses, func(s scenario.StorageClass) bool { return s.Name == name }); i >= 0 {
+			class.AttachTime = c.Scenario.StorageClasses[i].AttachTime
+		}
+		storage.Classes = append(storage.Classes, class)
+		storage.HasStatic = storage.HasStatic || class.Pool != nil
+		storage.Attaches = storage.Attaches || class.Attaches
+	}
+	c.limitAttachments()
+}
+
+// limitAttachments gives the nodes of a pool with an attach_limit that limit for each driver that attaches.
+func (c *compiler) limitAttachments() {
+	for _, pool := range c.Scenario.Nodes {
+		if pool.AttachLimit == nil {
+			continue
+		}
+		limits := map[string]int{}
+		for _, class := range c.Work.Storage.Classes {
+			if class.Attaches {
+				limits[class.Provisioner] = *pool.AttachLimit
+			}
+		}
+		if len(limits) == 0 {
+			c.warn([]string{"nodes", pool.Name, "attach_limit"}, "has no effect, since no storage class attaches its volumes")
+		}
+		for i := range c.Nodes {
+			if c.Nodes[i].Pool == pool.Name {
+				c.Nodes[i].AttachLimits = limits
+			}
+		}
+	}
 }
 
 // smallestWithVolume returns the least CPU and the least memory that a pod with a volume can ask for.

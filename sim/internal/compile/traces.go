@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/ksim/ksim/internal/input"
@@ -89,7 +88,7 @@ func (c *compiler) checkTraces() error {
 func (c *compiler) checkTraceDisks(spec *scenario.Trace, asksForDisks bool) error {
 	sc := c.Scenario
 	at := []string{"traces", spec.Name}
-	classes := slices.Sorted(maps.Keys(c.storageClasses()))
+	classes := c.classNames()
 	switch class := c.traceClass(spec); {
 	case class != "" && !slices.Contains(classes, class):
 		return sc.Errorf(append(at, "storage_class"), "there is no storage class %q%s", class, input.Choices(class, classes))

@@ -30,6 +30,7 @@ type kubelets struct {
 	pods            *state.Column[state.Pod, progress]
 
 	setUp, runtimeDone, noticed *engine.Action[task]
+	awaiting                    awaitingVolumes
 	puller
 	prober
 	reporter
@@ -86,6 +87,7 @@ func Start(env apiserver.Env, sc *scenario.Scenario, c *state.Cluster, probes fu
 	k.runtimeDone = engine.NewAction(env.Engine, k.leaveRuntime)
 	k.noticed = engine.NewAction(env.Engine, k.noticeStart)
 	k.setUp = engine.NewAction(env.Engine, k.pullImages)
+	k.startVolumes()
 	k.startPuller()
 	k.startReporter()
 	env.API.WatchPodsByNode("kubelet", apiserver.PodBound|apiserver.PodDeleting, k.podChanged)
@@ -161,8 +163,16 @@ func (k *kubelets) admit(ref state.PodRef, pod *state.Pod) {
 		k.block(ref, volumeIsLost)
 		return
 	}
+	k.setUpPod(t, pod)
+}
+
+// setUpPod begins to start an admitted pod, once it has its volumes.
+func (k *kubelets) setUpPod(t task, pod *state.Pod) {
+	if k.awaitVolumes(t, pod) {
+		return
+	}
 	if takes := k.config.SetupTime.Quantile(pod.Draws.Index(-1).Uniform()); takes > 0 {
-		k.Waits.Work(ref, record.StageKubelet, record.CauseKubelet)
+		k.Waits.Work(t.pod, record.StageKubelet, record.CauseKubelet)
 		k.setUp.After(takes, t)
 	} else {
 		k.pullImages(t)

@@ -6,6 +6,7 @@ package nodematch
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -53,15 +54,6 @@ func Selects(spec *corev1.PodSpec) func(*cluster.Node) bool {
 	}
 }
 
-// Matches reports whether a selector, which is nil for any node, picks a node.
-func Matches(selector *corev1.NodeSelector, node *cluster.Node) bool {
-	if selector == nil {
-		return true
-	}
-	matches, _ := helpers.MatchNodeSelectorTerms(describe(&corev1.Node{}, node), selector)
-	return matches
-}
-
 // Prefers returns the sum of the weights of a pod's preferred terms that a node meets.
 func Prefers(spec *corev1.PodSpec) func(*cluster.Node) int64 {
 	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
@@ -102,4 +94,9 @@ func UnreachableToleration(spec *corev1.PodSpec) (d time.Duration, limited bool)
 		}
 	}
 	return byDefault, true
+}
+
+// IsExtended reports whether a resource is one that Kubernetes itself does not define.
+func IsExtended(resource string) bool {
+	return strings.Contains(resource, "/") && !strings.Contains(resource, "kubernetes.io/")
 }

@@ -1,11 +1,12 @@
-// Package provisioner makes local volumes against the disks' true state, and
-// reports each node's free space, late.
+// Package provisioner makes volumes against the true state, and reports the free space of each node's disks, late.
 //
-// It stands for a CSI driver with its external-provisioner. docs/storage.md says what it follows of each driver.
+// It stands for each CSI driver with its external-provisioner. docs/storage.md says what it follows of each.
 package provisioner
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -15,9 +16,20 @@ import (
 	"github.com/ksim/ksim/sim/internal/progress"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
+
+// These are external-provisioner's defaults.
+const (
+	defaultWorkers = 100
+	defaultQPS     = 5
+	defaultBurst   = 10
+)
+
+// carinaWorkers is what Carina's chart sets.
+const carinaWorkers = 40
 
 type provisioner struct {
 	apiserver.Env
@@ -25,162 +37,241 @@ type provisioner struct {
 	pack    bool
 	cluster *state.Cluster
 
-	idle    int
-	pending []state.ClaimRef
+	drivers []*driver
+	// onDisks serves every class that is on the nodes' disks. The others have a driver for each provisioner's name.
+	onDisks *driver
+	byName  map[string]*driver
 	order   engine.Stream
 	// space follows the changes that could give a claim room.
 	space *progress.Monitor
 
 	made, retried, failed *engine.Action[task]
+	calls
 	reporter
+}
+
+// driver is the workers and the API client of one provisioner.
+type driver struct {
+	workers, idle int
+	pending       []pendingClaim
+	// client is nil for Carina of 2021, whose calls are part of its provision_time.
+	client *apiserver.Client
+	events *apiserver.EventSender
+}
+
+// pendingClaim has the UID too, since a shared claim that is created again has the same Ref.
+type pendingClaim struct {
+	ref state.ClaimRef
+	uid cluster.UID
 }
 
 // task is a worker's effort on one claim.
 type task struct {
-	claim    state.ClaimRef
+	pendingClaim
+	driver   *driver
 	failures int
 	streak   progress.Streak
 }
 
-// Start adds the provisioner to a run.
-func Start(env apiserver.Env, sc *scenario.Scenario, c *state.Cluster) actor.Hooks {
-	config := sc.Storage
+// Start adds the provisioners to a run.
+func Start(env apiserver.Env, sc *scenario.Scenario, c *state.Cluster, storage *workload.Storage) actor.Hooks {
 	p := &provisioner{
 		Env:     env,
-		config:  config,
+		config:  sc.Storage,
 		pack:    profile.StorageStrategy(sc) == scenario.Binpack,
 		cluster: c,
-		idle:    config.Workers,
+		byName:  map[string]*driver{},
 		order:   env.Draws.Name("provisioner").Stream(),
 		space:   progress.NewMonitor(env.Engine),
 	}
-	p.made = engine.NewAction(env.Engine, p.finish, engine.Driving)
+	p.made = engine.NewAction(env.Engine, p.save, engine.Driving)
 	p.retried = engine.NewAction(env.Engine, func(t task) {
 		p.try(t)
-		p.dispatch()
+		p.dispatch(t.driver)
 	})
-	p.failed = engine.NewAction(env.Engine, p.fail)
+	p.failed = engine.NewAction(env.Engine, p.giveUp)
+	p.startDrivers(storage)
+	p.startCalls()
 	p.startReporter()
-	const claimChanges = apiserver.ClaimCreated | apiserver.ClaimSelected | apiserver.ClaimDeleted
+	const claimChanges = apiserver.ClaimCreated | apiserver.ClaimUnmatched | apiserver.ClaimSelected | apiserver.ClaimDeleted
 	env.API.WatchClaims("provisioner", claimChanges, p.claimChanged)
 	return actor.Hooks{
 		AfterEvent:   p.retryStalled,
 		DisksChanged: p.disksChanged,
+		Tables:       p.listWorkers,
 		Warnings:     func(result *record.Result) []string { return warnings(sc, result.Metrics) },
+	}
+}
+
+func (p *provisioner) startDrivers(storage *workload.Storage) {
+	clients := 0
+	start := func(workers int, qps float64) *driver {
+		d := &driver{workers: cmp.Or(p.config.Workers, workers)}
+		d.idle = d.workers
+		p.drivers = append(p.drivers, d)
+		limit := record.Limit{Name: record.ProvisionerLimit, QPS: cmp.Or(p.config.QPS, qps), Burst: cmp.Or(p.config.Burst, defaultBurst)}
+		if limit.QPS == 0 {
+			return d
+		}
+		clients++
+		if clients > 1 {
+			limit.Name += "_" + strconv.Itoa(clients)
+		}
+		d.client = p.API.Client(limit)
+		d.events = apiserver.NewEventSender(p.API, limit.Name, d.client)
+		return d
+	}
+	for _, class := range storage.Classes {
+		switch {
+		case class.Static || p.driverOf(class.StorageClass) != nil:
+		case !class.OnDisks():
+			p.byName[class.Provisioner] = start(defaultWorkers, defaultQPS)
+		case p.config.Plugin == scenario.Carina2021:
+			p.onDisks = start(1, 0)
+		case p.config.Plugin == scenario.Carina2025:
+			p.onDisks = start(carinaWorkers, defaultQPS)
+		default:
+			p.onDisks = start(defaultWorkers, defaultQPS)
+		}
+	}
+}
+
+func (p *provisioner) driverOf(class *cluster.StorageClass) *driver {
+	if class.OnDisks() {
+		return p.onDisks
+	}
+	return p.byName[class.Provisioner]
+}
+
+func (p *provisioner) listWorkers(result *record.Result) {
+	for _, d := range p.drivers {
+		result.ProvisionerWorkers = append(result.ProvisionerWorkers, d.workers)
 	}
 }
 
 // retryStalled tries the stalled claims again, after a change to the nodes or their disks.
 func (p *provisioner) retryStalled() {
 	p.space.Changed()
-	p.dispatch()
+	for _, d := range p.drivers {
+		p.dispatch(d)
+	}
 }
 
 func (p *provisioner) claimChanged(ev apiserver.ClaimEvent) {
-	switch claim := p.cluster.Claims.Get(ev.Claim); {
-	case ev.Change == apiserver.ClaimDeleted:
-		if ev.Node != cluster.NoNode {
-			p.disksChanged(ev.Node)
-			p.space.Changed()
-		}
-	case claim != nil && (ev.Change == apiserver.ClaimSelected || claim.Immediate):
-		p.pending = append(p.pending, ev.Claim)
+	if ev.Change == apiserver.ClaimDeleted {
+		p.claimDeleted(ev)
+		return
 	}
-	p.dispatch()
+	claim := p.cluster.Claims.Get(ev.Claim)
+	if claim == nil || claim.Spec != ev.Spec || !claim.Spec.Provisionable() {
+		return
+	}
+	// A claim that must be bound at once comes here only after the volume controller, if that has anything to offer.
+	awaitsMatch := ev.Change == apiserver.ClaimCreated && claim.Immediate && claim.Pool != nil
+	if !awaitsMatch && (claim.Immediate || ev.Node != cluster.NoNode) {
+		d := p.driverOf(claim.StorageClass)
+		d.pending = append(d.pending, pendingClaim{ev.Claim, claim.UID})
+		p.dispatch(d)
+	}
+}
+
+func (p *provisioner) claimDeleted(ev apiserver.ClaimEvent) {
+	if ev.Phase == record.ClaimBound && !ev.Spec.Static {
+		p.deleteVolume(p.driverOf(ev.Spec.StorageClass))
+	}
+	if ev.Node != cluster.NoNode && ev.Volume == nil && ev.Spec.OnDisks() {
+		p.disksChanged(ev.Node)
+		p.retryStalled()
+	}
 }
 
 // dispatch gives each idle worker a pending claim, at random.
-func (p *provisioner) dispatch() {
-	for p.idle > 0 && len(p.pending) > 0 {
-		i := p.order.IntN(len(p.pending))
-		last := len(p.pending) - 1
-		ref := p.pending[i]
-		p.pending[i] = p.pending[last]
-		p.pending = p.pending[:last]
-		p.idle--
-		p.try(task{claim: ref})
+func (p *provisioner) dispatch(d *driver) {
+	for d.idle > 0 && len(d.pending) > 0 {
+		i := p.order.IntN(len(d.pending))
+		last := len(d.pending) - 1
+		next := d.pending[i]
+		d.pending[i] = d.pending[last]
+		d.pending = d.pending[:last]
+		d.idle--
+		p.try(task{pendingClaim: next, driver: d})
 	}
+}
+
+// lookUp returns nil for a claim that has gone.
+func (p *provisioner) lookUp(c pendingClaim) *state.Claim {
+	if claim := p.cluster.Claims.Get(c.ref); claim != nil && claim.UID == c.uid && claim.Phase == record.ClaimPending {
+		return claim
+	}
+	return nil
 }
 
 // try begins to make a claim's volume, or books its failure.
 func (p *provisioner) try(t task) {
-	claim := p.cluster.Claims.Get(t.claim)
-	if claim == nil {
-		p.idle++
+	claim := p.lookUp(t.pendingClaim)
+	if claim == nil || claim.HasVolume() {
+		t.driver.idle++
 		return
 	}
 	p.space.Tried(&t.streak)
-	node := p.nodeWithRoom(claim)
+	t.driver.recordEvent()
 	takes := p.config.ProvisionTime.Quantile(claim.Draws.Index(claim.Failures).Uniform())
-	begun := node != cluster.NoNode && p.cluster.BeginVolume(claim, node)
-	if begun {
+	if p.begin(claim) {
 		p.Waits.AwaitVolume(claim.Pod, record.CauseProvisioner, false)
 		p.made.After(takes, t)
 		return
 	}
-	p.Waits.AwaitVolume(claim.Pod, record.CauseDiskCapacity, true)
+	p.Waits.AwaitVolume(claim.Pod, causeOfFailure(claim), true)
 	t.failures++
-	switch p.config.Plugin {
-	case scenario.Carina2021:
+	switch {
+	case t.driver == p.onDisks && p.config.Plugin == scenario.Carina2021:
 		p.failed.After(time.Minute, t)
-	case scenario.Carina2025:
-		if t.failures < 3 {
-			p.retried.After(time.Second, t)
-		} else {
-			p.failed.After(0, t)
-		}
-	default:
+	case t.driver != p.onDisks || p.config.Plugin != scenario.Carina2025:
 		// A retry never comes at once, even when volumes take no time to make.
 		p.failed.After(max(takes, time.Second), t)
+	case t.failures < 3:
+		p.retried.After(time.Second, t)
+	default:
+		p.failed.After(0, t)
 	}
 }
 
-// couldBeMade reports whether a claim has room.
-func (p *provisioner) couldBeMade(ref state.ClaimRef) bool {
-	claim := p.cluster.Claims.Get(ref)
-	return claim != nil && p.nodeWithRoom(claim) != cluster.NoNode
+func (p *provisioner) begin(claim *state.Claim) (begun bool) {
+	node := p.nodeFor(claim)
+	switch {
+	case node == cluster.NoNode:
+		return false
+	case claim.Spec.OnDisks():
+		return p.cluster.BeginVolume(claim, node)
+	}
+	p.cluster.BeginVolumeNear(claim, node)
+	return true
 }
 
-// nodeWithRoom returns the node on which a claim's volume can be made now, if there is one.
-func (p *provisioner) nodeWithRoom(claim *state.Claim) cluster.NodeID {
-	if claim.Immediate {
-		return p.pickNode(claim.VolumeRequest)
+// causeOfFailure blames the disks, unless the claim is not on them. It then lacks a node that its class allows.
+func causeOfFailure(claim *state.Claim) record.Cause {
+	if claim.Spec.OnDisks() {
+		return record.CauseDiskCapacity
 	}
-	_, fits := p.cluster.PlaceVolume(claim.Node, claim.VolumeRequest)
-	if fits && p.cluster.Status(claim.Node)&cluster.Down == 0 {
-		return claim.Node
-	}
-	return cluster.NoNode
+	return record.CauseVolume
 }
 
-// pickNode finds the fitting group with least free space when packing, and else with most.
-func (p *provisioner) pickNode(request cluster.VolumeRequest) cluster.NodeID {
-	best, bestFree := cluster.NoNode, int64(0)
-	for node := range cluster.NodeID(len(p.cluster.Nodes())) {
-		volume, fits := p.cluster.PlaceVolume(node, request)
-		if !fits || p.cluster.Status(node)&^cluster.Unreachable != 0 {
-			continue
-		}
-		free := p.cluster.FreeDisk(node)[volume.Data.Disk]
-		if best == cluster.NoNode || p.pack && free < bestFree || !p.pack && free > bestFree {
-			best, bestFree = node, free
-		}
-	}
-	return best
-}
-
+// finish binds a claim whose volume is made.
 func (p *provisioner) finish(t task) {
-	if claim := p.cluster.Claims.Get(t.claim); claim != nil {
-		if claim.Volume.Data.Bytes == 0 { // its disk failed meanwhile
-			p.fail(t)
+	if claim := p.lookUp(t.pendingClaim); claim != nil {
+		if !claim.HasVolume() { // its disk failed meanwhile
+			p.giveUp(t)
 			return
 		}
-		p.API.Direct().BindClaim(t.claim)
-		p.volumeMade(claim.Node, t.claim)
+		p.API.Direct().BindClaim(t.ref)
+		t.driver.recordEvent()
+		if claim.Persistent == nil {
+			p.volumeMade(claim.Node, t.ref)
+		}
 		p.chargeOtherClaims(claim.Pod)
 	}
-	p.idle++
-	p.dispatch()
+	t.driver.idle++
+	p.dispatch(t.driver)
 }
 
 // chargeOtherClaims blames a pod's wait on its claims that are not being made.
@@ -191,9 +282,9 @@ func (p *provisioner) chargeOtherClaims(ref state.PodRef) {
 	}
 	for _, other := range pod.Claims {
 		switch claim := p.cluster.Claims.Get(other); {
-		case claim == nil || claim.Volume.Data.Bytes > 0:
+		case claim == nil || !claim.Exists() || claim.HasVolume() || !claim.Spec.Provisionable():
 		case claim.Failures > 0:
-			p.Waits.AwaitVolume(ref, record.CauseDiskCapacity, true)
+			p.Waits.AwaitVolume(ref, causeOfFailure(claim), true)
 			return
 		default:
 			p.Waits.AwaitVolume(ref, record.CauseProvisioner, true)
@@ -201,20 +292,27 @@ func (p *provisioner) chargeOtherClaims(ref state.PodRef) {
 	}
 }
 
+// reschedules reports whether a claim that fails loses its node.
+func (p *provisioner) reschedules(d *driver, claim *state.Claim) bool {
+	return (p.config.OnFailure == scenario.Reschedule || d != p.onDisks) && !claim.Immediate
+}
+
 func (p *provisioner) fail(t task) {
-	if claim := p.cluster.Claims.Get(t.claim); claim != nil {
-		reschedule := p.config.OnFailure == scenario.Reschedule && !claim.Immediate
-		p.API.Direct().FailClaim(t.claim, reschedule)
-		p.Waits.AwaitVolume(claim.Pod, record.CauseDiskCapacity, true)
+	d := t.driver
+	if claim := p.lookUp(t.pendingClaim); claim != nil {
+		reschedule := p.reschedules(d, claim)
+		p.API.Direct().FailClaim(t.ref, reschedule)
+		d.recordEvent()
+		p.Waits.AwaitVolume(claim.Pod, causeOfFailure(claim), true)
 		switch {
 		case reschedule: // the scheduler picks a node again
 		// While a claim that has room is waiting, those that fail keep competing with it for the workers.
-		case p.space.Stalled(t.streak, 1) && !slices.ContainsFunc(p.pending, p.couldBeMade):
-			p.space.Suspend(func() { p.pending = append(p.pending, t.claim) })
+		case p.space.Stalled(t.streak, 1) && !slices.ContainsFunc(d.pending, p.couldBeMade):
+			p.space.Suspend(func() { d.pending = append(d.pending, t.pendingClaim) })
 		default:
-			p.pending = append(p.pending, t.claim)
+			d.pending = append(d.pending, t.pendingClaim)
 		}
 	}
-	p.idle++
-	p.dispatch()
+	d.idle++
+	p.dispatch(d)
 }

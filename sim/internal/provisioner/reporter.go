@@ -4,7 +4,10 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/pqueue"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // reporter publishes a node's free space some time after it changes. Changes in
@@ -13,6 +16,11 @@ type reporter struct {
 	report *engine.Action[cluster.NodeID]
 	delays engine.Key
 	nodes  []unreported
+	// Under csi-capacity, one worker writes the reports that are due, with a client of its own.
+	client *apiserver.Client
+	write  *apiserver.Call[apiserver.DiskReport]
+	queue  pqueue.Ring[cluster.NodeID]
+	busy   bool
 }
 
 // unreported is what has happened on a node since its last report.
@@ -27,11 +35,53 @@ func (p *provisioner) startReporter() {
 		p.nodes = state.NewNodeColumn[unreported](p.Columns.Nodes, 1)
 	}
 	p.delays = p.Draws.Name("disk reports")
-	p.report = engine.NewAction(p.Engine, func(node cluster.NodeID) {
-		n := &p.nodes[node]
-		p.API.Direct().ReportDisks(apiserver.DiskReport{Node: node, Free: p.cluster.ReportDisks(node), Made: n.made})
-		*n = unreported{reports: n.reports + 1}
-	}, engine.Driving)
+	p.report = engine.NewAction(p.Engine, p.reportDue, engine.Driving)
+	if p.onDisks == nil || p.config.Plugin != scenario.CSICapacity {
+		return
+	}
+	p.client = p.API.Client(record.Limit{Name: record.CapacityLimit, QPS: p.config.ReportQPS, Burst: p.config.ReportBurst})
+	p.write = apiserver.NewCall(p.API, apiserver.Route[apiserver.DiskReport]{
+		Name: "report capacity",
+		Op:   apiserver.Op{Verb: apiserver.Update, Resource: apiserver.Capacities},
+		Serve: func(store *apiserver.Store, report apiserver.DiskReport) error {
+			store.ReportDisks(report)
+			return nil
+		},
+		Done: p.reportWritten,
+	})
+}
+
+func (p *provisioner) reportDue(node cluster.NodeID) {
+	if p.client == nil {
+		p.API.Direct().ReportDisks(p.takeReport(node))
+		return
+	}
+	p.queue.Push(node)
+	p.writeNextReport()
+}
+
+// takeReport reads a node's disks. A change from now on needs another report.
+func (p *provisioner) takeReport(node cluster.NodeID) apiserver.DiskReport {
+	n := &p.nodes[node]
+	report := apiserver.DiskReport{Node: node, Free: p.cluster.ReportDisks(node), Made: n.made}
+	*n = unreported{reports: n.reports + 1}
+	return report
+}
+
+func (p *provisioner) writeNextReport() {
+	if !p.busy && p.queue.Len() > 0 {
+		p.busy = true
+		p.write.Send(p.client, p.takeReport(p.queue.Pop()))
+	}
+}
+
+func (p *provisioner) reportWritten(report apiserver.DiskReport, err error) {
+	if err != nil {
+		p.resend.After(retryCall, func() { p.write.Send(p.client, report) })
+		return
+	}
+	p.busy = false
+	p.writeNextReport()
 }
 
 func (p *provisioner) volumeMade(node cluster.NodeID, claim state.ClaimRef) {
@@ -41,6 +91,9 @@ func (p *provisioner) volumeMade(node cluster.NodeID, claim state.ClaimRef) {
 
 // disksChanged books a report of a node's disks, unless one is due.
 func (p *provisioner) disksChanged(node cluster.NodeID) {
+	if p.nodes == nil {
+		return
+	}
 	if n := &p.nodes[node]; !n.due {
 		n.due = true
 		draw := p.delays.Index(int(node)).Index(n.reports).Uniform()

@@ -13,6 +13,10 @@ func warnings(sc *scenario.Scenario, metrics record.Metrics) []string {
 	if failures, _ := metrics.Get("provision_failures").Number(); failures == 0 {
 		return nil
 	}
+	if !slices.ContainsFunc(sc.StorageClasses, scenario.StorageClass.IsLocal) {
+		return []string{"some volumes could not be made or expanded (see provision_failures): " +
+			"their node was down or gone, their class allows no node that there is, or they are static"}
+	}
 	why := "the scheduler sees free space late, and so overbooks disks whatever the strategy; try --set storage.reserve=true"
 	switch {
 	case sc.Storage.Reserve:

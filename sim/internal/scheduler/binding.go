@@ -3,6 +3,8 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/record"
@@ -91,6 +93,10 @@ func (s *Scheduler) handleBindingError(p *podState, why message) {
 		cause = s.Waits.Account(p.Ref).LastCause()
 	}
 	s.Waits.Explain(p.Ref, why)
+	if why == volumesTimedOut && slices.ContainsFunc(p.Claims, func(c cluster.Claim) bool { return c.Selector != nil && !c.Bound }) {
+		cause = record.CauseVolume
+		s.Waits.Explain(p.Ref, s.stuck(p, why, nil))
+	}
 	s.Waits.Wait(p.Ref, record.StageUnschedulable, cause)
 
 	stalled := false

@@ -8,6 +8,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/scheduler/decide"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/volumematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -19,24 +20,25 @@ type claimCache struct {
 	known    *state.Map[state.Claim, claimInfo]
 	unknown  claimInfo      // stands for every other claim
 	reported *cluster.State // only its free space is used
+	matcher  *volumematch.Matcher
+	infos    []*decide.ClaimInfo // a buffer
 }
 
-// claimInfo is kept while the claim has a node, a reservation or a user.
+// claimInfo is kept while anything is known of the claim, or it has a user.
 type claimInfo struct {
-	// hasNode is set once node is selected for the claim, and bound once its volume is made there.
-	hasNode, bound bool
-	// reserved is set while volume is counted against reservedOn. The reservation is sent once the claim goes to
+	decide.ClaimInfo
+	// While the claim is Reserved, room is counted against reservedOn. The reservation is sent once the claim goes to
 	// the provisioner. From then on, only news of the claim or a report ends it: a retained volume outlives its pod.
-	reserved, sent   bool
-	node, reservedOn cluster.NodeID
-	volume           cluster.Volume
-	users            []*podState
+	sent       bool
+	reservedOn cluster.NodeID
+	room       cluster.Volume
+	// assumedBy is the pod whose decision gave the claim its node or static volume, until that is written.
+	assumedBy *podState
+	users     []*podState
 }
 
-func (c *claimInfo) clearNode() {
-	c.hasNode = false
-	c.bound = false
-}
+// isPlaced reports whether the claim has a node or a volume, so that a binding need only wait for it.
+func (c *claimInfo) isPlaced() bool { return c.HasNode || c.Volume != nil }
 
 // get is only for reading.
 func (c *claimCache) get(claim state.ClaimRef) *claimInfo {
@@ -47,9 +49,18 @@ func (c *claimCache) get(claim state.ClaimRef) *claimInfo {
 func (c *claimCache) edit(claim state.ClaimRef, change func(*claimInfo)) {
 	info := c.known.Ensure(claim)
 	change(info)
-	if !info.hasNode && !info.reserved && len(info.users) == 0 {
+	if len(info.users) == 0 && !info.isPlaced() && !info.Reserved && !info.Unmatched && info.Shared == nil {
 		c.known.Drop(claim)
 	}
+}
+
+// of returns what is known of each of a pod's claims, until its next call.
+func (c *claimCache) of(p *podState) []*decide.ClaimInfo {
+	c.infos = c.infos[:0]
+	for _, claim := range p.claims {
+		c.infos = append(c.infos, &c.get(claim).ClaimInfo)
+	}
+	return c.infos
 }
 
 func (c *claimCache) addUser(p *podState) {
@@ -71,26 +82,50 @@ func (s *Scheduler) startClaims(reserve bool) {
 		reserve:  reserve,
 		known:    state.NewMap[claimInfo](s.Columns.Claims),
 		reported: cluster.NewState(s.cache.Resources(), s.cache.Nodes()),
+		matcher:  volumematch.New(&s.cache.View),
 	}
-	s.API.WatchClaims("scheduler", apiserver.ClaimRefused|apiserver.ClaimBound|apiserver.ClaimDeleted, s.claimChanged)
+	s.API.WatchClaims("scheduler", decide.ClaimChanges, s.claimChanged)
 	s.API.WatchDisks("scheduler", s.disksReported)
 }
 
+// resolveClaims sets the class that the plugins see of a pod that has no node, unless its claims turn it away.
+func (s *Scheduler) resolveClaims(p *podState) decide.Refusal {
+	infos := s.claims.of(p)
+	p.Class = s.cache.ResolveClaims(p.created, infos)
+	return decide.RefuseForClaims(p.created, infos)
+}
+
+// refreshClaims lets the attach limits count a placed pod's volumes under the drivers that they turned out to have.
+func (s *Scheduler) refreshClaims(p *podState) {
+	for i, claim := range p.claims {
+		if volume := s.claims.get(claim).Volume; volume != nil && volume.Driver != p.Claims[i].Driver() {
+			s.cache.SetClass(&p.PodInfo, s.cache.ResolveClaims(p.created, s.claims.of(p)))
+			return
+		}
+	}
+}
+
 func (s *Scheduler) claimChanged(ev apiserver.ClaimEvent) {
-	if ev.Change == apiserver.ClaimBound {
-		s.claims.edit(ev.Claim, func(info *claimInfo) {
-			info.hasNode = true
-			info.bound = true
-			info.node = ev.Node
-		})
+	if s.claims.get(ev.Claim).assumedBy != nil {
+		s.revertClaim(ev.Claim)
+	}
+	freed := false
+	s.claims.edit(ev.Claim, func(info *claimInfo) { freed = s.cache.ObserveClaim(&info.ClaimInfo, ev) })
+	if ev.Change != apiserver.ClaimRefused && ev.Change != apiserver.ClaimDeleted || freed {
 		s.retries.noteChange()
-	} else {
-		s.claims.edit(ev.Claim, (*claimInfo).clearNode)
 	}
 	if ev.Phase == record.ClaimPending { // no report will ever include it
 		s.unreserve(ev.Claim)
 	}
-	for _, p := range s.claims.get(ev.Claim).users {
+	if freed {
+		s.volumeFreed()
+	}
+	s.tellUsers(ev.Claim)
+}
+
+// tellUsers lets the pods that wait for a claim look at it again.
+func (s *Scheduler) tellUsers(claim state.ClaimRef) {
+	for _, p := range s.claims.get(claim).users {
 		switch {
 		case p.location == inUnschedulablePods:
 			s.requeue(p)
@@ -102,80 +137,62 @@ func (s *Scheduler) claimChanged(ev apiserver.ClaimEvent) {
 	}
 }
 
-func (s *Scheduler) disksReported(report apiserver.DiskReport) {
-	before := s.claims.reported.FreeDisk(report.Node)
-	changed := !slices.Equal(before, report.Free)
-	for i, was := range before {
-		s.cache.AddFreeDisk(report.Node, i, report.Free[i]-was)
-		s.claims.reported.AddFreeDisk(report.Node, i, report.Free[i]-was)
-	}
-	for _, claim := range report.Made {
-		s.unreserve(claim)
-	}
-	if changed {
-		s.retries.noteChange()
-		s.nodeChanged(report.Node)
-		s.requeueOn(plugins.StorageChanged)
-	}
+func (s *Scheduler) volumeFreed() {
+	s.cacheChanged()
+	s.requeueOn(plugins.StorageChanged)
 }
 
-// reserveVolumes counts a pod's new claims against its node, if reserving is on.
-func (s *Scheduler) reserveVolumes(p *podState) {
+// assumeClaims gives a pod's claims their static volumes as soon as the pod has its node, so that no other pod is
+// promised the same. A shared claim gets that node too, so that its other users follow.
+func (s *Scheduler) assumeClaims(p *podState) {
+	matched := s.claims.matcher.Match(p.Claims, s.claimOrder(p), p.Node)
 	for i, claim := range p.claims {
-		if !s.claims.get(claim).hasNode && s.needsReservation(claim) {
-			s.reserve(p, i)
+		volume := matched[i]
+		if volume == nil && p.Claims[i].Key == "" || s.claims.get(claim).isPlaced() {
+			continue
+		}
+		s.claims.edit(claim, func(info *claimInfo) {
+			info.assumedBy = p
+			info.Volume = volume
+			info.HasNode = volume == nil
+			info.Node = p.Node
+		})
+		if volume != nil {
+			s.cache.SetTaken(volume, true)
 		}
 	}
 }
 
-func (s *Scheduler) needsReservation(claim state.ClaimRef) bool {
-	return s.claims.reserve && !s.claims.get(claim).reserved
-}
-
-// reserve counts a pod's i-th claim against its node.
-func (s *Scheduler) reserve(p *podState, i int) {
-	volume, _ := s.cache.PlaceVolume(p.Node, p.unpinned.Volumes[i])
-	s.cache.AddVolume(p.Node, volume)
-	s.claims.edit(p.claims[i], func(info *claimInfo) {
-		info.reserved = true
-		info.reservedOn = p.Node
-		info.volume = volume
-	})
-}
-
-// assumeClaim notes that a pod's i-th claim is on its way to the provisioner, with the pod's node selected.
-func (s *Scheduler) assumeClaim(p *podState, i int) {
-	if s.needsReservation(p.claims[i]) { // it was refused since the decision, and lost its reservation
-		s.reserve(p, i)
-		s.nodeChanged(p.Node)
-	}
-	s.claims.edit(p.claims[i], func(info *claimInfo) {
-		info.hasNode = true
-		info.bound = false
-		info.node = p.Node
-		info.sent = info.reserved
-	})
-}
-
-func (s *Scheduler) unreserve(claim state.ClaimRef) {
-	was := *s.claims.get(claim)
-	if !was.reserved {
+// revertClaim takes back the node or the static volume that a claim was assumed to get.
+func (s *Scheduler) revertClaim(claim state.ClaimRef) {
+	info := s.claims.get(claim)
+	if info.Bound {
 		return
 	}
+	if volume := info.Volume; volume != nil {
+		s.cache.SetTaken(volume, false)
+		s.volumeFreed()
+	}
 	s.claims.edit(claim, func(info *claimInfo) {
-		info.reserved = false
-		info.sent = false
+		info.assumedBy = nil
+		info.Volume = nil
+		info.HasNode = false
 	})
-	s.cache.RemoveVolume(was.reservedOn, was.volume)
-	s.nodeChanged(was.reservedOn)
-	s.requeueOn(plugins.StorageChanged)
 }
 
-// unreserveUnsent frees the reservations of claims that the provisioner was never told of.
-func (s *Scheduler) unreserveUnsent(p *podState) {
+// releaseClaims undoes what a pod's decision did to claims that it never handed over.
+func (s *Scheduler) releaseClaims(p *podState) {
 	for _, claim := range p.claims {
-		if !s.claims.get(claim).sent {
+		info := s.claims.get(claim)
+		if info.assumedBy != nil && info.assumedBy != p {
+			continue
+		}
+		if !info.sent {
 			s.unreserve(claim)
+		}
+		if s.claims.get(claim).assumedBy == p {
+			s.revertClaim(claim)
+			s.tellUsers(claim)
 		}
 	}
 }

@@ -28,6 +28,7 @@ type schedulingCycle struct {
 	// takes effect when its time is up.
 	pod        *podState
 	decision   decide.Decision
+	refused    bool // the pod's claims turned it away before any node was tried
 	devices    cluster.Devices
 	preemption decide.Preemption
 	victims    []state.PodRef // those of preemption, which may go before it takes effect
@@ -108,13 +109,14 @@ func (s *Scheduler) schedulePod(p *podState) decide.Decision {
 	c := &s.cycle
 	c.preemption = decide.Preemption{Node: cluster.NoNode}
 	c.victims = c.victims[:0]
-	if p.Blocked != "" {
-		return p.decider.Refuse(p.Blocked, record.CauseConstraints)
+	refusal := s.resolveClaims(p)
+	c.refused = refusal.Message != ""
+	if refusal.Hopeless {
+		return p.decider.Refuse(refusal.Message, record.CauseVolume)
 	}
-	if s.awaitsImmediateClaim(p) {
-		return p.decider.Refuse("pod has unbound immediate PersistentVolumeClaims", record.CauseProvisioner)
+	if c.refused {
+		return p.decider.Refuse(refusal.Message, record.CauseProvisioner)
 	}
-	s.pinToClaims(p)
 	decision := s.cache.Decide(p.decider, &p.PodInfo)
 	if decision.Node == cluster.NoNode && !s.retries.lastingChange.Stalled(p.preemptionStreak, maxRepeats) {
 		c.preemption = s.cache.Preempt(p.decider, &p.PodInfo)
@@ -138,6 +140,7 @@ func (s *Scheduler) finishDecision(h podHandle) {
 	default:
 		s.Waits.Explain(p.Ref, nil)
 		s.assume(p, c.decision.Node, c.devices)
+		s.assumeClaims(p)
 		s.runPermit(p)
 		s.scheduleOne()
 	}
@@ -153,7 +156,7 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 	p.failures++
 	p.consecutiveErrors = 0
 	s.queue.sendToBack(p)
-	s.Waits.Explain(p.Ref, diagnosis)
+	s.explainFailure(p, diagnosis, s.cycle.refused)
 	stage := record.StageUnschedulable
 	if diagnosis.Cause == record.CauseProvisioner {
 		stage = record.StageVolume

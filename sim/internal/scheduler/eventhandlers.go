@@ -51,7 +51,7 @@ func (s *Scheduler) podCreated(ev apiserver.PodEvent) {
 		Node:      cluster.NoNode,
 		Nominated: cluster.NoNode,
 	}
-	p.unpinned = spec.Class
+	p.created = spec.Class
 	p.claims = s.API.PodClaims(ev.Pod)
 	p.decider = s.cache.DeciderFor(&p.Pod)
 	if spec.Daemon {
@@ -78,6 +78,7 @@ func (s *Scheduler) podBound(p *podState, ev apiserver.PodEvent) {
 		s.assume(p, ev.Node, ev.Devices)
 		p.Started = p.Started.Add(-s.API.PodSpec(ev.Pod).Age)
 	}
+	s.refreshClaims(p)
 	s.retries.noteChange()
 	s.requeueOn(plugins.PodPlaced)
 }

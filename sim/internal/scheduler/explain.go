@@ -16,7 +16,7 @@ func (s *Scheduler) Explain(pod string, sink func(*record.Explanation)) {
 	s.explainer = explainer{pod, sink}
 }
 
-// explainDecision must come straight after schedulePod, which has pinned the pod's class.
+// explainDecision must come straight after schedulePod, which has resolved the pod's claims.
 func (s *Scheduler) explainDecision(p *podState) {
 	if s.explainer.sink == nil || p.Namespace+"/"+s.API.PodSpec(p.Ref).Name.String() != s.explainer.pod {
 		return
@@ -27,7 +27,7 @@ func (s *Scheduler) explainDecision(p *podState) {
 	} else {
 		x.Message = decision.Diagnosis.String()
 	}
-	if p.Blocked == "" && !s.awaitsImmediateClaim(p) {
+	if !s.cycle.refused {
 		x.Nodes = p.decider.Explain(&p.Pod)
 	}
 	s.explainer.sink(x)

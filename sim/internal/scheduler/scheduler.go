@@ -32,7 +32,6 @@ type Scheduler struct {
 	// version would fail against it again.
 	cacheVersion int
 	claims       claimCache
-	pinned       pinnedClasses
 
 	queue         queue
 	unschedulable unschedulablePods
@@ -53,8 +52,8 @@ type Scheduler struct {
 type podState struct {
 	decide.PodInfo
 	decider *decide.Decider
-	// unpinned is the pod's class before any of its claims has a node.
-	unpinned *cluster.Class
+	// created is the pod's class before any of its claims has a node or a volume.
+	created  *cluster.Class
 	claims   []state.ClaimRef
 	location location
 	// confirmed is set once the watch has shown the pod bound.
@@ -78,7 +77,7 @@ type podState struct {
 	group            *permitGroup
 
 	// These serve the binding of its volumes.
-	nextClaim    int // the index of the next claim to select a node for
+	nextClaim    int // how many of its claims have had their turn
 	pollingSince engine.Time
 	volumePoll   engine.Event
 }
@@ -137,7 +136,7 @@ func (s *Scheduler) forget(p *podState) {
 		return
 	}
 	s.cache.RemovePod(&p.PodInfo)
-	s.unreserveUnsent(p)
+	s.releaseClaims(p)
 	s.cacheChanged()
 	s.requeueOn(plugins.PodRemoved)
 }

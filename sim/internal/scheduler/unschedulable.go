@@ -123,14 +123,13 @@ func (s *Scheduler) anyUnschedulablePodFits() bool {
 	u.anyFits = false
 	for _, g := range u.groups {
 		for _, p := range g.pods {
-			if p.Blocked != "" || s.awaitsImmediateClaim(p) {
+			if s.resolveClaims(p).Message != "" {
 				continue
 			}
-			s.pinToClaims(p)
 			if diagnosis := s.cache.Probe(p.decider, &p.PodInfo); diagnosis == nil {
 				u.anyFits = true
 			} else {
-				s.Waits.Explain(p.Ref, diagnosis)
+				s.explainFailure(p, diagnosis, false)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/volumematch"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -19,17 +20,20 @@ const (
 )
 
 // volumeBinder is the part of a binding that gets a pod's volumes made first. It spends
-// a token to nominate the node, and one for each claim for which it selects that node.
+// a token to nominate the node, and one for each claim to which it gives that node or a static volume.
 type volumeBinder struct {
 	nominate   *apiserver.Call[podHandle]
 	selectNode *apiserver.Call[nodeSelection]
 	poll       *engine.Action[podHandle]
+	order      []int // a buffer
 }
 
 type nodeSelection struct {
 	podHandle
 	claim state.ClaimRef
 	node  cluster.NodeID
+	// volume is nil for a claim that goes to the provisioner.
+	volume *cluster.PersistentVolume
 }
 
 func (s *Scheduler) startVolumeBinder() {
@@ -41,24 +45,37 @@ func (s *Scheduler) startVolumeBinder() {
 		Done: func(h podHandle, _ error) { s.selectNodeForNextClaim(h) },
 	})
 	s.volumes.selectNode = apiserver.NewCall(s.API, apiserver.Route[nodeSelection]{
-		Name:  "select node",
-		Op:    apiserver.Op{Verb: apiserver.Update, Resource: apiserver.Claims},
-		Sent:  func(c nodeSelection) { sent(c.podHandle) },
-		Serve: func(store *apiserver.Store, c nodeSelection) error { return store.SelectNode(c.claim, c.node) },
-		Done:  s.finishSelection,
+		Name: "select node",
+		OpOf: func(c nodeSelection) apiserver.Op {
+			if c.volume != nil {
+				return apiserver.Op{Verb: apiserver.Update, Resource: apiserver.Volumes}
+			}
+			return apiserver.Op{Verb: apiserver.Update, Resource: apiserver.Claims}
+		},
+		Sent: func(c nodeSelection) { sent(c.podHandle) },
+		Serve: func(store *apiserver.Store, c nodeSelection) error {
+			if c.volume != nil {
+				return store.MatchClaim(c.claim, c.volume)
+			}
+			return store.SelectNode(c.claim, c.node)
+		},
+		Done: s.finishSelection,
 	})
 	s.volumes.poll = engine.NewAction(s.Engine, s.pollVolumes)
 }
 
-// volumesReady reports whether all of a pod's claims are bound on its node, and whether one has lost that node.
+// volumesReady reports whether all of a pod's claims are bound within its node's reach, and whether one has lost that node.
 func (s *Scheduler) volumesReady(p *podState) (ready, lost bool) {
 	ready = true
 	for _, claim := range p.claims {
 		info := s.claims.get(claim)
 		// A pod that shares the claim may have taken it to another node first.
-		elsewhere := info.node != p.Node
-		ready = ready && info.bound && !elsewhere
-		lost = lost || !info.hasNode || elsewhere
+		isHere := info.HasNode && info.Node == p.Node
+		if info.Volume != nil {
+			isHere = s.cache.Reaches(p.Node, info.Volume)
+		}
+		ready = ready && info.Bound && isHere
+		lost = lost || !isHere
 	}
 	return ready, lost
 }
@@ -69,19 +86,19 @@ func (s *Scheduler) bindVolumes(p *podState) {
 	s.volumes.nominate.Send(s.client, p.handle())
 }
 
-// selectNodeForNextClaim hands one more claim to the provisioner. After the last, it begins to poll.
+// selectNodeForNextClaim hands over one more claim. After the last, it begins to poll.
 func (s *Scheduler) selectNodeForNextClaim(h podHandle) {
 	p := s.lookUp(h)
 	if p == nil {
 		return
 	}
-	for p.nextClaim < len(p.claims) {
-		i := p.nextClaim
+	for _, i := range s.claimOrder(p)[p.nextClaim:] {
 		p.nextClaim++
-		if !s.claims.get(p.claims[i]).hasNode {
-			s.assumeClaim(p, i)
+		if info := s.claims.get(p.claims[i]); !info.isPlaced() || info.assumedBy == p {
+			volume := info.Volume
+			s.handOver(p, i)
 			s.Waits.Wait(p.Ref, record.StageThrottle, record.CauseSchedulerQPS)
-			s.volumes.selectNode.Send(s.client, nodeSelection{h, p.claims[i], p.Node})
+			s.volumes.selectNode.Send(s.client, nodeSelection{h, p.claims[i], p.Node, volume})
 			return
 		}
 	}
@@ -91,16 +108,39 @@ func (s *Scheduler) selectNodeForNextClaim(h podHandle) {
 	s.advancePoll(p)
 }
 
+// claimOrder lists the indexes of a pod's claims, smallest first, until its next call.
+func (s *Scheduler) claimOrder(p *podState) []int {
+	s.volumes.order = volumematch.SmallestFirst(s.volumes.order[:0], p.Claims)
+	return s.volumes.order
+}
+
+// handOver notes that a pod's i-th claim is on its way to the provisioner or the volume controller.
+func (s *Scheduler) handOver(p *podState, i int) {
+	if s.needsReservation(p, i) { // it was refused since the decision, and lost its reservation
+		s.reserve(p, i)
+		s.nodeChanged(p.Node)
+	}
+	s.claims.edit(p.claims[i], func(info *claimInfo) {
+		info.assumedBy = nil
+		info.HasNode = info.Volume == nil
+		info.Node = p.Node
+		info.sent = info.Reserved
+	})
+}
+
 func (s *Scheduler) finishSelection(c nodeSelection, err error) {
 	if err == nil {
 		s.selectNodeForNextClaim(c.podHandle)
 		return
 	}
-	s.claims.edit(c.claim, (*claimInfo).clearNode)
+	if info := s.claims.get(c.claim); info.Volume == c.volume && info.assumedBy == nil { // Otherwise there is newer news.
+		s.revertClaim(c.claim)
+	}
 	s.unreserve(c.claim)
 	if p := s.lookUp(c.podHandle); p != nil {
 		s.handleBindingError(p, callFailed)
 	}
+	s.tellUsers(c.claim)
 }
 
 // advancePoll brings a pod's poll forward to the next interval, if that will find something.

@@ -21,7 +21,7 @@ func (c *Cluster) Check() error {
 		}
 		if pod.Admitted {
 			// An import may overbook a node, but a pod that is admitted later must have had room.
-			if r, short := recount.Shortage(pod.Node, pod.Class, pod.Devices); short && !pod.Restored {
+			if r, short := shortage(&recount.View, pod.Node, pod.Class, pod.Devices); short && !pod.Restored {
 				return fmt.Errorf("node %s holds more %s than it has", c.Nodes()[pod.Node].Name, c.Resources()[r])
 			}
 			recount.Add(pod.Node, pod.Class, pod.Devices)
@@ -30,7 +30,7 @@ func (c *Cluster) Check() error {
 	if err := Matches(c.View, &recount.View); err != nil {
 		return err
 	}
-	return errors.Join(c.checkDisks(recount), c.checkOwners(), c.checkPodsByNode())
+	return errors.Join(c.checkDisks(recount), c.checkStaticVolumes(), c.checkOwners(), c.checkPodsByNode())
 }
 
 func (c *Cluster) checkOwners() error {
@@ -58,7 +58,8 @@ func (c *Cluster) checkDisks(recount *cluster.State) error {
 		copy(recount.FreeDisk(node), c.retained.FreeDisk(node))
 	}
 	for _, claim := range c.Claims.All() {
-		if claim.Phase == record.ClaimBound && (claim.Node == cluster.NoNode || claim.Volume.Data.Bytes < claim.Bytes) {
+		isOnDisks := claim.Phase == record.ClaimBound && claim.Persistent == nil
+		if isOnDisks && (claim.Node == cluster.NoNode || claim.Volume.Data.Bytes < claim.Bytes) {
 			return fmt.Errorf("a claim of pod %s is bound to less than it asks for", claim.PodName)
 		}
 		recount.AddVolume(claim.Node, claim.Volume)

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/record"
@@ -11,8 +9,13 @@ import (
 // ClaimRef points at a claim.
 type ClaimRef = Ref[Claim]
 
-// Claim is a request for a local volume, and the volume once it is made.
+// Claim is a PersistentVolumeClaim, and its volume once it has one.
+//
+// A claim that an import names is shared: any pod may refer to it. It keeps its slot for the whole run,
+// even while it does not exist, since its StatefulSet may create it later, or again.
 type Claim struct {
+	// Spec is the claim as it was created. The Bytes of VolumeRequest grow with an expansion.
+	Spec *cluster.Claim
 	cluster.VolumeRequest
 	UID      cluster.UID
 	Template *cluster.Template
@@ -20,33 +23,64 @@ type Claim struct {
 	PodName Name
 	Index   int
 	Pod     PodRef
-	// Title is the name of an imported claim.
-	Title string
 	// Draws keys the claim's random draws.
 	Draws engine.Key
 
 	Phase record.ClaimPhase
-	Node  cluster.NodeID
-	// Volume is set from when making begins. Until Phase is Bound, it is in flight.
-	Volume   cluster.Volume
-	Failures int
+	// Unmatched is set once the volume controller has found no static volume for the claim.
+	Unmatched bool
+	// Doomed is set for a shared claim that goes with its last user. users counts the pods that have nodes.
+	Doomed bool
+	users  int32
+	// Node is the one that was selected for the claim, or that holds its volume.
+	Node cluster.NodeID
+	// Volume is the claim's room on that node's disks, from when making begins. Until Phase is Bound, it is in flight.
+	Volume cluster.Volume
+	// Persistent stands in its place for a volume that is static, or is not on the disks.
+	Persistent *cluster.PersistentVolume
+	Failures   int
 
 	Requested, Bound, Deleted engine.Time
 }
 
-// NewClaim stores a claim, which has no node yet.
-func (c *Cluster) NewClaim(pod *PodSpec, index int, now engine.Time) (ClaimRef, *Claim) {
-	ref, claim := c.Claims.Add()
-	c.lastClaim++
-	*claim = Claim{
-		VolumeRequest: pod.Class.Volumes[index], UID: c.lastClaim, Template: pod.Class.Template,
-		PodName: pod.Name, Index: index, Draws: pod.Draws.Name("claim").Index(index),
-		Node: cluster.NoNode, Requested: now, Bound: engine.Never, Deleted: engine.Never,
+// Exists is false only for a shared claim that has yet to be created, or has been deleted.
+func (c *Claim) Exists() bool { return c.Spec != nil }
+
+// IsShared reports whether a claim that exists has a name of its own.
+func (c *Claim) IsShared() bool { return c.Spec.Key != "" }
+
+// IsInUse reports whether a pod with a node uses a shared claim.
+func (c *Claim) IsInUse() bool { return c.users > 0 }
+
+// Attaches reports whether the claim has a volume that must be attached to its pod's node.
+func (c *Claim) Attaches() bool {
+	if c.Persistent != nil {
+		return c.Phase == record.ClaimBound && c.Persistent.Attaches
 	}
-	return ref, claim
+	return c.Phase == record.ClaimBound && c.StorageClass.Attaches
 }
 
-// RestoreClaim stores an imported claim. One with a node is bound to its Volume, room or not.
+// HasVolume reports whether the claim has a volume, made or not.
+func (c *Claim) HasVolume() bool { return c.Persistent != nil || c.Volume.Data.Bytes > 0 }
+
+// UsedBy notes the latest pod to use the claim.
+func (c *Claim) UsedBy(pod PodRef, name Name) { c.Pod, c.PodName = pod, name }
+
+// Vacate leaves the slot of a shared claim empty.
+func (c *Claim) Vacate() { *c = Claim{Node: cluster.NoNode, users: c.users} }
+
+// InitClaim fills a slot with a pod's index-th claim, which has no node yet.
+func (c *Cluster) InitClaim(claim *Claim, pod *PodSpec, index int, now engine.Time) {
+	c.lastClaim++
+	spec := &pod.Class.Claims[index]
+	*claim = Claim{
+		Spec: spec, VolumeRequest: spec.VolumeRequest, UID: c.lastClaim, Template: pod.Class.Template,
+		PodName: pod.Name, Index: index, Draws: pod.Draws.Name("claim").Index(index), users: claim.users,
+		Node: cluster.NoNode, Requested: now, Bound: engine.Never, Deleted: engine.Never,
+	}
+}
+
+// RestoreClaim stores an imported claim. One that is bound has its volume, room or not.
 func (c *Cluster) RestoreClaim(restored Claim) (ClaimRef, *Claim) {
 	ref, claim := c.Claims.Add()
 	c.lastClaim++
@@ -54,59 +88,22 @@ func (c *Cluster) RestoreClaim(restored Claim) (ClaimRef, *Claim) {
 	claim.UID = c.lastClaim
 	claim.Bound = engine.Never
 	claim.Deleted = engine.Never
-	if claim.Node != cluster.NoNode {
-		claim.Phase = record.ClaimBound
-		claim.Bound = 0
+	if claim.Phase != record.ClaimBound {
+		return ref, claim
+	}
+	claim.Bound = 0
+	if claim.Persistent != nil {
+		c.TakeVolume(claim, claim.Persistent)
+	} else {
 		c.state.AddVolume(claim.Node, claim.Volume)
 		c.changed(claim.Node)
 	}
 	return ref, claim
 }
 
-// UsedBy notes the latest pod to use the claim.
-func (c *Claim) UsedBy(pod PodRef, name Name) { c.Pod, c.PodName = pod, name }
-
-// BeginVolume sets space aside on a node for a claim, if there is room.
-func (c *Cluster) BeginVolume(claim *Claim, node cluster.NodeID) bool {
-	volume, fits := c.PlaceVolume(node, claim.VolumeRequest)
-	if fits {
-		claim.Node, claim.Volume = node, volume
-		c.state.AddVolume(node, volume)
-		c.making.AddVolume(node, volume)
-		c.changed(node)
+// countUser follows a pod that gets its node, or with a delta of -1 goes from it.
+func (c *Cluster) countUser(pod *Pod, delta int32) {
+	for _, ref := range pod.Borrowed {
+		c.Claims.Get(ref).users += delta
 	}
-	return fits
-}
-
-// FinishVolume binds a claim to the volume that was begun for it.
-func (c *Cluster) FinishVolume(claim *Claim, now engine.Time) {
-	c.making.RemoveVolume(claim.Node, claim.Volume)
-	claim.Phase = record.ClaimBound
-	claim.Bound = now
-}
-
-// DropVolume frees a claim's space, unless its volume is made and its class retains it.
-func (c *Cluster) DropVolume(claim *Claim) {
-	switch {
-	case claim.Volume.Data.Bytes == 0:
-		return
-	case claim.Phase == record.ClaimPending:
-		c.making.RemoveVolume(claim.Node, claim.Volume)
-	case claim.Retain && claim.Phase == record.ClaimBound:
-		claim.Phase = record.ClaimReleased
-		c.retained.AddVolume(claim.Node, claim.Volume)
-		return
-	}
-	c.state.RemoveVolume(claim.Node, claim.Volume)
-	c.changed(claim.Node)
-}
-
-// ReportDisks returns the free bytes that a node would report for each disk. It
-// does not know of the volumes that are still being made.
-func (c *Cluster) ReportDisks(node cluster.NodeID) []int64 {
-	free := slices.Clone(c.FreeDisk(node))
-	for i, disk := range c.Disks(node) {
-		free[i] += disk.Capacity - c.making.FreeDisk(node)[i]
-	}
-	return free
 }

@@ -4,9 +4,11 @@ package state
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -21,6 +23,7 @@ type Cluster struct {
 	Jobs        Table[Job]
 	NodeColumns NodeColumns
 	nodeSlots
+	persistentVolumes
 
 	state *cluster.State
 	// making and retained count only the volumes in flight, and those whose claims have gone.
@@ -47,6 +50,10 @@ func New(resources cluster.Resources, nodes []cluster.Node, groups ...string) *C
 		failures:    map[DiskID]int{},
 		scales:      map[cluster.SetID]*scale{},
 		changed:     func(cluster.NodeID) {},
+		persistentVolumes: persistentVolumes{
+			made:     map[volumePlace]*cluster.PersistentVolume{},
+			attached: map[Attachment]bool{},
+		},
 	}
 }
 
@@ -116,4 +123,22 @@ func (c *Cluster) Release(pod *Pod) {
 		c.state.Remove(pod.Node, pod.Class, pod.Devices)
 		c.changed(pod.Node)
 	}
+}
+
+// Shortage returns a resource for whose lack a kubelet rejects a pod.
+func (c *Cluster) Shortage(node cluster.NodeID, class *cluster.Class, devices cluster.Devices) (cluster.Resource, bool) {
+	return shortage(c.View, node, class, devices)
+}
+
+// shortage overlooks an extended resource that the node does not have at all, as the kubelet does.
+// Such a resource belongs to the whole cluster, and is left to a scheduler extender.
+func shortage(v *cluster.View, node cluster.NodeID, class *cluster.Class, devices cluster.Devices) (cluster.Resource, bool) {
+	r, short := v.Shortage(node, class, devices)
+	if !short || v.Use(node, r).Allocatable > 0 || !nodematch.IsExtended(v.Resources()[r]) {
+		return r, short
+	}
+	without := *class
+	without.Requests = slices.Clone(class.Requests)
+	without.Requests[r] = 0
+	return shortage(v, node, &without, devices)
 }

@@ -63,8 +63,14 @@ func (c *Cluster) emptyDisks(disks []DiskID) {
 	}
 }
 
-// ExpandVolume grows a bound claim where it lies, if its node works and has room.
+// ExpandVolume grows a bound claim where it lies, if its node works and has room. A static class has no driver to do that.
 func (c *Cluster) ExpandVolume(claim *Claim, bytes int64) bool {
+	if claim.Persistent != nil {
+		if !claim.Static {
+			claim.Bytes = bytes
+		}
+		return !claim.Static
+	}
 	grown := claim.Volume
 	grown.Data.Bytes = max(grown.Data.Bytes, cluster.CeilGiB(bytes)*cluster.GiB)
 	if c.Status(claim.Node)&cluster.Down != 0 ||

@@ -67,6 +67,7 @@ func (c *Cluster) SetPhase(node cluster.NodeID, to NodePhase) error {
 		for _, ref := range c.PodsOn(node) {
 			c.Release(c.Pods.Get(ref))
 		}
+		c.loseLocalVolumes(node)
 		c.SetStatus(node, cluster.Absent)
 	case from == NodeBooting:
 		c.SetStatus(node, 0)
@@ -83,6 +84,7 @@ func (c *Cluster) SetStatus(node cluster.NodeID, status cluster.NodeStatus) {
 // Place gives a pod that exists its node.
 func (c *Cluster) Place(ref PodRef, pod *Pod, node cluster.NodeID) {
 	pod.Node = node
+	c.countUser(pod, 1)
 	if c.podsOn != nil {
 		c.podsOn[node] = append(c.podsOn[node], ref)
 	}
@@ -90,7 +92,11 @@ func (c *Cluster) Place(ref PodRef, pod *Pod, node cluster.NodeID) {
 
 // Unplace takes a deleted pod out of its node's list. The pod still names the node.
 func (c *Cluster) Unplace(ref PodRef, pod *Pod) {
-	if c.podsOn != nil && pod.Node != cluster.NoNode {
+	if pod.Node == cluster.NoNode {
+		return
+	}
+	c.countUser(pod, -1)
+	if c.podsOn != nil {
 		c.podsOn[pod.Node] = slices.DeleteFunc(c.podsOn[pod.Node], func(other PodRef) bool { return other == ref })
 	}
 }

@@ -53,7 +53,7 @@ type PodSpec struct {
 	Life     *Life
 	// Gang is nil for a pod that starts alone.
 	Gang *cluster.Gang
-	// Borrowed has claims that exist already, for the first of the class's Volumes. They outlive the pod.
+	// Borrowed has shared claims, for the first of the class's Claims.
 	Borrowed []ClaimRef
 	// Age is how long an imported pod had run before time 0.
 	Age time.Duration
@@ -74,7 +74,7 @@ type Pod struct {
 	Node    cluster.NodeID
 	Phase   record.Phase
 	Devices cluster.Devices
-	// Claims has one claim for each of the class's Volumes. They go with the pod if it OwnsClaims.
+	// Claims has one claim for each of the class's. Those that are not Borrowed go with the pod if it OwnsClaims.
 	Claims     []ClaimRef
 	OwnsClaims bool
 	// Admitted is set while the pod counts in the node's true state.

@@ -33,6 +33,10 @@ type Set struct {
 	Paused    bool
 	Partition int
 	Ordered   bool
+	// ClaimTemplates counts the claims, first among each pod's, that a StatefulSet makes and that outlive the pod.
+	// They go only if DeleteWhenScaled or DeleteWhenDeleted says so.
+	ClaimTemplates                      int
+	DeleteWhenScaled, DeleteWhenDeleted bool
 
 	// Adopted lists the pods that an imported set starts with. It is complete by time 0.
 	Adopted []Adopted

@@ -26,6 +26,7 @@ type Model struct {
 	Deployments, StatefulSets, DaemonSets []*Set
 	CronJobs                              []*CronJob
 	Topologies                            []*Topology
+	Storage                               Storage
 }
 
 // Add adds a workload, which has no work yet.

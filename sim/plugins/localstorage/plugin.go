@@ -17,14 +17,15 @@ const Name = "local-storage"
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	plugin := plugins.Plugin{Filter: &disks.Filter{View: env.View, Texts: disks.Texts{
+	isRecent := env.Scenario.Storage.Plugin == scenario.Carina2025
+	plugin := plugins.Plugin{Filter: &disks.Filter{View: env.View, NeedsGroup: isRecent, Texts: disks.Texts{
 		WrongNode:   "pv node mismatch",
 		Clash:       "pvc node clash",
 		NoRoom:      "node storage resource insufficient",
 		NoCacheRoom: "node cache storage resource insufficient",
 	}}}
 	pack := env.Strategy == scenario.Binpack
-	if env.Scenario.Storage.Plugin == scenario.Carina2025 {
+	if isRecent {
 		plugin.Scorer = &disks.Scorer{View: env.View, Rate: func(rooms []disks.Room) int64 {
 			return disks.ScaleMean(rooms, 10, !pack, disks.AskedOfFree)
 		}}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/allocation"
 )
@@ -44,7 +45,7 @@ func (a *arguments) read(env plugins.Env) error {
 		}
 	}
 	for i, name := range a.Ignored {
-		if !isExtended(name) {
+		if !nodematch.IsExtended(name) {
 			env.Args.Warnf(fmt.Sprint("ignoredResources.", i),
 				"has no effect, since only extended resources such as example.com/fpga can be ignored")
 		}
@@ -68,11 +69,7 @@ func (a *arguments) read(env plugins.Env) error {
 
 func (a *arguments) ignores(resource string) bool {
 	group, _, _ := strings.Cut(resource, "/")
-	return isExtended(resource) && (slices.Contains(a.Ignored, resource) || slices.Contains(a.IgnoredGroups, group))
-}
-
-func isExtended(resource string) bool {
-	return strings.Contains(resource, "/") && !strings.Contains(resource, "kubernetes.io/")
+	return nodematch.IsExtended(resource) && (slices.Contains(a.Ignored, resource) || slices.Contains(a.IgnoredGroups, group))
 }
 
 // tabulate returns the score at each whole percentage. The line is level beyond its ends.

@@ -21,11 +21,14 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 	}, nil
 }
 
-// rate is log2 of the free GiB in the fullest group, held to 1..10.
+// extenderScale is what kube-scheduler multiplies an extender's score by, beside its weight.
+const extenderScale = 10
+
+// rate is log2 of the free GiB in the fullest group, held to 1..10, on that scale.
 func rate(rooms []disks.Room) int64 {
 	score := 10
 	for _, room := range rooms {
 		score = min(score, bits.Len64(uint64(room.Free))-1)
 	}
-	return int64(max(1, score))
+	return extenderScale * int64(max(1, score))
 }

@@ -8,27 +8,20 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/plugins"
-	"github.com/ksim/ksim/sim/plugins/internal/static"
 )
 
 // Name is the plugin's name.
 const Name = "VolumeZone"
 
-type filter struct {
-	elsewhere static.PerTemplate[static.NodeSet]
-}
+type filter struct{ nodes []cluster.Node }
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	f := &filter{}
-	f.elsewhere.Compile = func(t *cluster.Template) *static.NodeSet {
-		return new(static.Select(env.View.Nodes(), func(node *cluster.Node) bool {
-			return slices.ContainsFunc(t.Attached, func(v cluster.AttachedVolume) bool {
-				return isOutside(node, v.Zones)
-			})
-		}))
-	}
-	return plugins.Plugin{Filter: f}, nil
+	return plugins.Plugin{Filter: &filter{env.View.Nodes()}}, nil
+}
+
+func hasZoneLabels(claim cluster.Claim) bool {
+	return claim.Volume != nil && len(claim.Volume.Zones) > 0
 }
 
 // isOutside reports whether a node's zone or region is not among those allowed.
@@ -52,13 +45,25 @@ func isOutside(node *cluster.Node, allowed map[string][]string) bool {
 }
 
 func (*filter) Reasons() []plugins.Reason {
-	return []plugins.Reason{{Text: "node(s) had no available volume zone", Wakes: plugins.NodeJoined}}
+	return []plugins.Reason{{Text: "node(s) had no available volume zone", Kind: plugins.VolumeReach, Wakes: plugins.NodeJoined}}
 }
 
-func (*filter) FilterInputs(pod *plugins.Pod) plugins.Inputs { return static.IfAttached(pod) }
+func (*filter) FilterInputs(pod *plugins.Pod) plugins.Inputs {
+	if slices.ContainsFunc(pod.Claims, hasZoneLabels) {
+		return plugins.OneNode
+	}
+	return plugins.Nothing
+}
 
 func (f *filter) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
-	if len(pod.Attached) > 0 {
-		f.elsewhere.For(pod.Template).Reject(nodes, verdicts, plugins.Because(0))
+	for _, claim := range pod.Claims {
+		if !hasZoneLabels(claim) {
+			continue
+		}
+		for i, node := range nodes {
+			if isOutside(&f.nodes[node], claim.Volume.Zones) {
+				verdicts[i] = plugins.Because(0)
+			}
+		}
 	}
 }

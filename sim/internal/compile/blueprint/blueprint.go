@@ -52,15 +52,13 @@ func (c *Compiler) register(t *cluster.Template) *cluster.Template {
 }
 
 // ForSpec returns the class of pods whose spec says everything, and has had the API server's defaults.
-func (c *Compiler) ForSpec(t cluster.Template, volumes []cluster.VolumeRequest) *cluster.Class {
+func (c *Compiler) ForSpec(t cluster.Template) *cluster.Class {
 	if len(t.Spec.Containers) == 0 {
 		t.Spec.Containers = bareSpec().Containers
 	}
 	classes := newClasses(c.Resources, c.template(t))
 	classes.admitted = true
-	class := classes.compile(size{cpu: unset, memory: unset})
-	class.Volumes = volumes
-	return class
+	return classes.compile(size{cpu: unset, memory: unset})
 }
 
 // ForSet returns the blueprint of some pods of a set, which have more labels, and budgets of their own.

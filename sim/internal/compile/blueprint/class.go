@@ -22,6 +22,9 @@ const (
 	maxClasses = 1 << 14
 )
 
+// oneWriter is the terms of a claim that a scenario or a trace asks for.
+var oneWriter = &cluster.ClaimTerms{Modes: cluster.ReadWriteOnce}
+
 // size is what a pod draws. It goes to the pod's first container.
 type size struct {
 	cpu, memory, gpu int64
@@ -64,11 +67,14 @@ func (c *classes) compile(s size) *cluster.Class {
 	class := c.requests(s.cpu, s.memory)
 	class.Requests[cluster.GPU] = s.gpu
 	volumes := []byte(s.volumes)
+	var claims []cluster.Claim
 	for _, storage := range c.storage {
 		bytes, n := binary.Varint(volumes)
-		class.Volumes = append(class.Volumes, cluster.VolumeRequest{StorageClass: storage, Bytes: bytes})
+		request := cluster.VolumeRequest{StorageClass: storage, Bytes: bytes}
+		claims = append(claims, cluster.Claim{VolumeRequest: request, ClaimTerms: oneWriter})
 		volumes = volumes[n:]
 	}
+	class.SetClaims(claims)
 	return class
 }
 

@@ -151,7 +151,7 @@ func (im *Import) claimTemplatesOf(p *corev1.Pod, kind string) []corev1.Persiste
 			continue
 		}
 		template := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: v.Name}}
-		if claim := im.claims[name{p.Namespace, v.PersistentVolumeClaim.ClaimName}]; claim != nil {
+		if claim := im.storedClaim(name{p.Namespace, v.PersistentVolumeClaim.ClaimName}); claim != nil {
 			template.Spec = claim.Spec
 			template.Spec.VolumeName = ""
 		}

@@ -7,21 +7,15 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
-	"github.com/ksim/ksim/sim/internal/compile/blueprint"
 	"github.com/ksim/ksim/sim/internal/cron"
 	"github.com/ksim/ksim/sim/internal/workload"
 )
 
 // Compile adds the controllers to the model, and makes the template of every pod that the import has or can create.
-func (im *Import) Compile(templates *blueprint.Compiler, model *workload.Model, draws engine.Key) {
-	im.templates = templates
+// It comes after CompileStorage.
+func (im *Import) Compile(model *workload.Model, draws engine.Key) {
 	im.draws = draws
-	im.nodeIDs = map[string]cluster.NodeID{}
-	for i, node := range templates.Nodes {
-		if node.Initial&cluster.Absent == 0 {
-			im.nodeIDs[node.Name] = cluster.NodeID(i)
-		}
-	}
+	im.foreseeClaims()
 	for _, o := range im.owners {
 		if why := im.whyLeftOut(o); why != "" {
 			im.warn(o.name, why)
@@ -39,6 +33,12 @@ func (im *Import) Compile(templates *blueprint.Compiler, model *workload.Model, 
 		if p, kept := im.compilePod(&im.Pods[i], o); kept {
 			im.pods = append(im.pods, p)
 		}
+	}
+	for _, c := range im.claimOrder {
+		model.Storage.HasStatic = model.Storage.HasStatic || c.spec.Prebound != nil
+	}
+	for _, v := range im.volumes {
+		model.Storage.Attaches = model.Storage.Attaches || v.compiled.Attaches
 	}
 }
 

@@ -37,7 +37,7 @@ type Import struct {
 	// doubts lists the objects that each warning concerns.
 	doubts map[string]*concerned
 
-	// The rest is set by Compile.
+	// The rest is set by CompileStorage and Compile.
 	templates *blueprint.Compiler
 	draws     engine.Key
 	nodeIDs   map[string]cluster.NodeID

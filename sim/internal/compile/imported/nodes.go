@@ -29,7 +29,7 @@ func (im *Import) ClusterNodes(resources cluster.Resources, groups []string) []c
 			Labels:       n.Labels,
 			Taints:       n.Spec.Taints,
 			AttachLimits: limits[n.Name],
-			Disks:        im.disks(n, groups),
+			Disks:        im.disksOf(n, groups),
 			Zone:         cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone]),
 			Images:       map[string]int64{},
 			Allocatable:  make(cluster.Amounts, len(resources)),

@@ -152,6 +152,10 @@ func (im *Import) listStatefulSets() {
 		o := im.addOwner("StatefulSet", &s.ObjectMeta, parse(s.Spec.Selector), &s.Spec.Template)
 		o.runAsSet(scenario.KindStatefulSet, s.Spec.Replicas)
 		o.claims = s.Spec.VolumeClaimTemplates
+		if policy := s.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil {
+			o.set.DeleteWhenScaled = policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+			o.set.DeleteWhenDeleted = policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+		}
 		o.set.Ordered = s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 		o.set.MinReady = time.Duration(s.Spec.MinReadySeconds) * time.Second
 		if isObserved(&s.ObjectMeta, s.Status.ObservedGeneration) {

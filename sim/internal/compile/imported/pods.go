@@ -16,6 +16,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/csidrivers"
 	"github.com/ksim/ksim/sim/internal/state"
 )
 
@@ -27,33 +28,29 @@ type podTemplate struct {
 	spec   *corev1.PodSpec
 	// peers selects the pods that the scheduler spreads it from by default. It may be nil.
 	peers labels.Selector
-	// toCreate holds the claims that a StatefulSet would create for it, by name.
-	toCreate map[string]*corev1.PersistentVolumeClaimSpec
+	// templated has the claims that a StatefulSet gives it.
+	templated podClaims
+	// isStored is set for a pod of the import, and not for a template.
+	isStored bool
 }
 
-// compiledPod is a pod's class, and the imported local claims that it uses.
+// compiledPod is a pod's class, and the shared claims that it uses.
 type compiledPod struct {
 	class    *cluster.Class
-	borrowed []name
+	borrowed []*claim
 	life     *state.Life
 }
 
 // compileTemplate gives equal pods one class.
 func (im *Import) compileTemplate(t podTemplate) compiledPod {
-	volumes := im.resolve(t.name, t.spec, t.toCreate)
-	if t.spec.NodeName != "" { // It has its node, so a claim that the import lacks no longer stands in its way.
-		volumes.blocked = ""
-	}
+	claims := im.claimsOf(t)
+	attached := claims.attached()
 	id := im.workloadOf(t.owner)
-	for _, claim := range volumes.borrowed {
-		im.usedBy[claim] = id
-	}
 	spec := im.schedulingSpec(t.spec)
 	if t.owner != nil && t.owner.set != nil {
 		spec.ActiveDeadlineSeconds = nil // The API server refuses it there.
 	}
-	key := fmt.Sprint(id, t.namespace, t.labels, spec.String(), t.peers,
-		volumes.borrowed, volumes.requests, volumes.attached, volumes.blocked)
+	key := fmt.Sprint(id, t.namespace, t.labels, spec.String(), t.peers, attached, claims.blocked)
 	if im.classes[key] == nil {
 		im.classes[key] = im.templates.ForSpec(cluster.Template{
 			Workload:  id,
@@ -63,12 +60,28 @@ func (im *Import) compileTemplate(t podTemplate) compiledPod {
 			Priority:  int32(orElse(spec.Priority, 0)),
 			Peers:     t.peers,
 			GatedFor:  -1,
-			Attached:  volumes.attached,
-			Blocked:   volumes.blocked,
-		}, volumes.requests)
+			Attached:  attached,
+			Blocked:   claims.blocked,
+		})
 	}
 	life := blueprint.LifeOf(spec, im.scenario.Import.ReadyTime, im.scenario.Import.StopTime)
-	return compiledPod{im.classes[key], volumes.borrowed, life}
+	return compiledPod{im.withClaims(im.classes[key], claims.all), claims.borrowed, life}
+}
+
+// withClaims returns a class that has claims. Pods that differ only in those still share their template.
+func (im *Import) withClaims(class *cluster.Class, claims []cluster.Claim) *cluster.Class {
+	if len(claims) == 0 {
+		return class
+	}
+	key := fmt.Sprint("claims of ", class.ID)
+	for _, c := range claims {
+		key += fmt.Sprintf(" %s %s %d %v", c.Key, c.Name, c.Bytes, *c.ClaimTerms)
+	}
+	if im.classes[key] == nil {
+		im.classes[key] = new(*class)
+		im.classes[key].SetClaims(claims)
+	}
+	return im.classes[key]
 }
 
 // schedulingSpec drops what tells replicas apart without affecting where they go.
@@ -78,11 +91,14 @@ func (im *Import) schedulingSpec(original *corev1.PodSpec) *corev1.PodSpec {
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
 			containers[i].VolumeMounts = nil
+			// TopoLVM's webhook adds these only to have its extender called, which the storage plugin stands for.
+			delete(containers[i].Resources.Requests, "topolvm.io/capacity")
+			delete(containers[i].Resources.Requests, "topolvm.cybozu.com/capacity")
 		}
 	}
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool {
-		return v.GCEPersistentDisk == nil && v.AWSElasticBlockStore == nil && v.ISCSI == nil && v.RBD == nil &&
-			v.Image == nil
+		driver, _ := csidrivers.OfInlineVolume(&v.VolumeSource)
+		return driver == "" && v.ISCSI == nil && v.RBD == nil && v.Image == nil
 	})
 	// Without a configuration there is one scheduler, and it has Carina's plugin.
 	if spec.SchedulerName == corev1.DefaultSchedulerName ||
@@ -99,7 +115,7 @@ func (im *Import) drawPod(d compiledPod, podName state.Name, key engine.Key, end
 		spec.Duration = duration.Quantile(key.Index(1).Uniform())
 	}
 	for _, claim := range d.borrowed {
-		spec.Borrowed = append(spec.Borrowed, im.restored[claim])
+		spec.Borrowed = append(spec.Borrowed, claim.ref)
 	}
 	return spec
 }
@@ -136,7 +152,7 @@ func (im *Import) compilePod(p *corev1.Pod, o *owner) (pod, bool) {
 	}
 	im.warnOfUnmodelled(ownName, &p.Spec)
 	result.compiled = im.compileTemplate(
-		podTemplate{name: ownName, owner: o, labels: p.Labels, spec: withHeldResources(p), peers: peersOf(p, o)},
+		podTemplate{name: ownName, owner: o, labels: p.Labels, spec: withHeldResources(p), peers: peersOf(p, o), isStored: true},
 	)
 	return result, true
 }

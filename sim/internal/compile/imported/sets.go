@@ -21,6 +21,7 @@ func (im *Import) compileSet(o *owner) {
 	set.ID = o.id
 	set.Workload = o.workload
 	set.Draws = im.drawsOf(o)
+	set.ClaimTemplates = len(o.claims)
 	history := im.history(o)
 	set.OldRevisions = len(history) - 1
 	template := o.template
@@ -47,10 +48,7 @@ func (im *Import) compileRevision(o *owner, r *revision) workload.Revision {
 	// Each pod of a StatefulSet may have claims or labels of its own, and so a template of its own.
 	distinct := 1
 	if len(o.claims) > 0 || o.kind == "StatefulSet" && im.templates.SelectsIdentity {
-		distinct = max(1, o.set.Replicas)
-		for _, e := range im.eventsOn(o, scenario.Scale) {
-			distinct = max(distinct, e.Count)
-		}
+		distinct = im.mostOrdinals(o)
 	}
 	compiled := make([]compiledPod, distinct)
 	for ordinal := range compiled {
@@ -74,11 +72,11 @@ func (im *Import) compileRevision(o *owner, r *revision) workload.Revision {
 // replica returns the template of one of a set's pods, with the labels that its controller adds.
 func (im *Import) replica(o *owner, r *revision, ordinal int) podTemplate {
 	t := podTemplate{
-		name:     name{o.namespace, o.name.name + "-" + strconv.Itoa(ordinal)},
-		owner:    o,
-		labels:   r.template.Labels,
-		spec:     new(r.template.Spec),
-		toCreate: map[string]*corev1.PersistentVolumeClaimSpec{},
+		name:      name{o.namespace, o.name.name + "-" + strconv.Itoa(ordinal)},
+		owner:     o,
+		labels:    r.template.Labels,
+		spec:      new(r.template.Spec),
+		templated: im.templatedClaims(o, ordinal),
 	}
 	added := blueprint.RevisionLabels(o.runsAs, r.hash)
 	if o.hasRevisions() {
@@ -96,13 +94,24 @@ func (im *Import) replica(o *owner, r *revision, ordinal int) podTemplate {
 	if o.kind == "StatefulSet" && im.templates.SelectsIdentity {
 		t.labels = labels.Merge(t.labels, blueprint.IdentityLabels(o.name.name, ordinal))
 	}
-	for i, claim := range o.claims {
-		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + t.name.name}
-		volume := corev1.Volume{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}
-		t.spec.Volumes = append(slices.Clip(t.spec.Volumes), volume)
-		t.toCreate[source.ClaimName] = &o.claims[i].Spec
-	}
+	t.spec.Volumes = slices.DeleteFunc(slices.Clone(t.spec.Volumes), func(v corev1.Volume) bool {
+		return slices.ContainsFunc(o.claims, func(replacement corev1.PersistentVolumeClaim) bool { return replacement.Name == v.Name })
+	})
 	return t
+}
+
+// mostOrdinals counts those that a StatefulSet's pods can have, at the start or later.
+func (im *Import) mostOrdinals(o *owner) int {
+	most := max(1, o.set.Replicas)
+	for _, e := range im.eventsOn(o, scenario.Scale) {
+		most = max(most, e.Count)
+	}
+	for _, p := range o.pods {
+		if ordinal, ok := ordinalOf(p, o.name.name); ok {
+			most = max(most, ordinal+1)
+		}
+	}
+	return most
 }
 
 // SelectsIdentity reports whether an imported object selects pods by a StatefulSet's pod name or index.

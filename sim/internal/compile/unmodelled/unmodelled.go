@@ -19,6 +19,7 @@ var modelled = []string{
 	"containers.image", "containers.name", "containers.ports", "containers.restartPolicy",
 	"containers.resources.limits", "containers.resources.requests",
 	"volumes.name", "volumes.awsElasticBlockStore", "volumes.gcePersistentDisk", "volumes.iscsi", "volumes.rbd",
+	"volumes.azureDisk", "volumes.cinder", "volumes.portworxVolume",
 }
 
 // needImport lists the fields that name other objects, and so act only in an import, which can hold those.

@@ -67,7 +67,7 @@ func (c *collector) podChanged(ev apiserver.PodEvent) {
 		c.review(ev.Job, o, false)
 		return
 	}
-	*c.claims.Reset(ev.Pod) = len(c.API.PodClaims(ev.Pod))
+	*c.claims.Reset(ev.Pod) = len(c.API.PodClaims(ev.Pod)) - len(c.API.PodSpec(ev.Pod).Borrowed)
 	o.pods = append(o.pods, ev.Pod)
 	if o.deleting {
 		c.queuePods(ev.Job)

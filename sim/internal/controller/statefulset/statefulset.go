@@ -34,6 +34,8 @@ type set struct {
 	current int
 	slots   map[int]*slot
 	counts  replicas.Counts
+	// unwanted holds the ordinals whose claims are to go, since their pods have.
+	unwanted replicas.Indexes
 
 	// These hold ordinals below the set's replicas.
 	unavailable replicas.Indexes // The pod is missing, leaving or not available.
@@ -49,7 +51,8 @@ type set struct {
 // slot is an ordinal. It outlives its pods, as their claims do.
 type slot struct {
 	pod, wanted *pod
-	claims      []state.ClaimRef
+	// claims is nil for an imported set, whose pods borrow theirs.
+	claims []state.ClaimRef
 }
 
 const earlierPodIsDown replicas.Obstacle = "an earlier pod of its StatefulSet is not Ready"
@@ -95,6 +98,9 @@ func (c *statefulSets) setChanged(ev apiserver.SetEvent) {
 	}
 	oldSize, oldRevision := s.size(), s.Spec.Revision
 	s.Observe(ev)
+	if ev.Deleted {
+		s.noteDeleted()
+	}
 	from := min(oldSize, s.size())
 	if ev.Revision != oldRevision {
 		from = 0
@@ -111,6 +117,7 @@ func (c *statefulSets) podChanged(p *pod, was replicas.Status, at engine.Time) {
 	switch slot := s.slot(p.Notes.ordinal); {
 	case p.Gone:
 		slot.pod = nil
+		s.noteGone(p.Notes.ordinal)
 	case !was.Created:
 		slot.pod = p
 		slot.wanted = nil

@@ -1,9 +1,6 @@
 package statefulset
 
 import (
-	"slices"
-
-	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/controller/replicas"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -16,7 +13,7 @@ func (c *statefulSets) sync(s *set, plan *controller.Plan) {
 	if s.unavailable.Len()+s.outdatedUp.Len()+s.condemned.Len() == 0 {
 		s.current = s.Spec.Revision
 	}
-	var todo calls
+	todo := calls{deletions: c.claimDeletions(s)}
 	if s.Ordered && s.Exists {
 		c.syncInOrder(s, &todo)
 	} else {
@@ -83,23 +80,16 @@ func (c *statefulSets) delete(s *set, ordinal int, reason string, todo *calls) {
 
 // create makes an ordinal's claims if it lacks them, and otherwise its pod.
 func (c *statefulSets) create(s *set, ordinal int, todo *calls) {
+	if s.unwanted.Has(ordinal) { // Its old claims go first.
+		return
+	}
 	slot := s.slots[ordinal]
 	if slot.wanted.Revision != s.revisionFor(ordinal) {
 		c.pods.Redraw(slot.wanted, s.draw(ordinal))
 	}
-	spec := c.API.PodSpec(slot.wanted.Ref)
-	newClaims := len(spec.Class.Volumes) - len(spec.Borrowed)
-	if slot.claims != nil || newClaims == 0 {
+	if calls := c.claimCreations(s, slot); len(calls) > 0 { // The next sync creates the pod.
+		todo.claims = append(todo.claims, calls...)
+	} else {
 		todo.creations = append(todo.creations, c.pods.Creation(slot.wanted, slot.claims, c.Events))
-		return
 	}
-	// Each claim costs a call, and the last one makes them all. The next sync creates the pod.
-	copied := *spec
-	call := controller.Call(apiserver.Create, apiserver.Claims)
-	last := call.Serving(func(store *apiserver.Store) error {
-		slot.claims = store.CreateClaims(&copied)
-		return nil
-	})
-	todo.claims = append(todo.claims, slices.Repeat([]controller.Request{call}, newClaims-1)...)
-	todo.claims = append(todo.claims, last.OnSuccess(func() { c.Queue.Add(s) }))
 }

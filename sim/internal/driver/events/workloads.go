@@ -112,14 +112,15 @@ func (p *player) deletePods(e *actor.Event) bool {
 
 func (p *player) expand(e *actor.Event) bool {
 	claims := p.cluster.Claims.Select(func(claim *state.Claim) bool {
-		return claim.Template.Workload == e.Target.ID && claim.Phase == record.ClaimBound && claim.Bytes < int64(e.Size)
+		return claim.Phase == record.ClaimBound && claim.Template.Workload == e.Target.ID && claim.Bytes < int64(e.Size)
 	})
 	for _, ref := range claims {
 		claim := p.cluster.Claims.Get(ref)
-		if p.cluster.ExpandVolume(claim, int64(e.Size)) {
-			p.actors.DisksChanged(claim.Node)
-		} else {
+		switch grown := p.cluster.ExpandVolume(claim, int64(e.Size)); {
+		case !grown:
 			p.API.Direct().FailClaim(ref, false)
+		case claim.Persistent == nil:
+			p.actors.DisksChanged(claim.Node)
 		}
 	}
 	return len(claims) > 0

@@ -1,9 +1,6 @@
 package metrics
 
 import (
-	"cmp"
-	"strconv"
-
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -14,7 +11,9 @@ import (
 func (r *Recorder) ClaimChanged(claim *state.Claim, change apiserver.ClaimChange) {
 	switch t := &r.workloads[claim.Template.Workload]; change {
 	case apiserver.ClaimBound:
-		t.count[volumesProvisioned]++
+		if claim.Persistent == nil || claim.Persistent.Name == "" { // A static volume was there already.
+			t.count[volumesProvisioned]++
+		}
 	case apiserver.ClaimFailed:
 		t.count[provisionFailures]++
 	case apiserver.ClaimDeleted:
@@ -29,13 +28,13 @@ func (r *Recorder) retireRemainingClaims() {
 }
 
 func (r *Recorder) emitVolume(claim *state.Claim) {
-	if r.Sink.Volume == nil {
+	if r.Sink.Volume == nil || !claim.Exists() {
 		return
 	}
 	pod := claim.PodName.String()
 	row := record.Volume{
 		Namespace:    claim.Template.Namespace,
-		Claim:        cmp.Or(claim.Title, pod+"-vol"+strconv.Itoa(claim.Index)),
+		Claim:        claim.Spec.NameFor(pod, claim.Index),
 		Pod:          pod,
 		StorageClass: claim.Name,
 		SizeBytes:    claim.Bytes,
@@ -46,10 +45,18 @@ func (r *Recorder) emitVolume(claim *state.Claim) {
 		Deleted:      record.Time(claim.Deleted),
 	}
 	group := claim.Group
-	if claim.Node != cluster.NoNode {
+	if volume := claim.Persistent; volume != nil && claim.Phase != record.ClaimPending {
+		row.Volume = volume.Name
+		row.Zone = volume.Zone
+		row.AllocatedBytes = max(volume.Bytes, claim.Bytes)
+		if volume.Node != cluster.NoNode {
+			row.Node = r.cluster.Nodes()[volume.Node].Name
+		}
+	} else if claim.Node != cluster.NoNode {
 		node := &r.cluster.Nodes()[claim.Node]
 		row.Node = node.Name
 		if claim.Phase != record.ClaimPending {
+			row.Zone = node.Zone
 			group = node.Disks[claim.Volume.Data.Disk].Group
 			row.AllocatedBytes = claim.Volume.Data.Bytes + claim.Volume.Cache.Bytes
 		}

@@ -3,7 +3,9 @@ package metrics
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ksim/ksim/internal/catalog"
@@ -142,10 +144,15 @@ func (r *Recorder) addUp() {
 func (r *Recorder) nameOf(id cluster.WorkloadID) string { return r.Workloads[id].Reported().Name }
 
 func (r *Recorder) unstartedGroups() []record.PodGroup {
-	var groups []record.PodGroup
+	// Pods whose reasons differ only in their own claims are one group, which gives the first as an example.
+	merged := map[unstartedGroup]record.PodGroup{}
 	for f, pods := range r.unstarted {
-		groups = append(groups, record.PodGroup{Workload: f.workload, Reason: f.reason, Pods: pods})
+		message, _, _ := strings.Cut(f.reason, record.ClaimsFollow)
+		key := unstartedGroup{f.workload, message}
+		group := merged[key]
+		merged[key] = record.PodGroup{Workload: f.workload, Reason: min(f.reason, cmp.Or(group.Reason, f.reason)), Pods: group.Pods + pods}
 	}
+	groups := slices.Collect(maps.Values(merged))
 	slices.SortFunc(groups, func(a, b record.PodGroup) int {
 		return cmp.Or(b.Pods-a.Pods, cmp.Compare(a.Workload, b.Workload), cmp.Compare(a.Reason, b.Reason))
 	})

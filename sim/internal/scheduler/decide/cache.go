@@ -22,6 +22,7 @@ type Cache struct {
 	trackers     []plugins.Tracker
 	start        int // the position at which the next search begins, whatever the profile
 	podCount     int
+	resolved     resolvedClasses
 
 	nominated      [][]*PodInfo // by node
 	nominatedCount int
@@ -135,6 +136,14 @@ func without(pods []*PodInfo, p *PodInfo) []*PodInfo {
 func (c *Cache) SetTerminating(p *PodInfo) {
 	c.count(p, -1)
 	p.Terminating = true
+	c.count(p, 1)
+	c.NodeChanged(p.Node)
+}
+
+// SetClass gives a placed pod another class, which differs only in its claims.
+func (c *Cache) SetClass(p *PodInfo, class *cluster.Class) {
+	c.count(p, -1)
+	p.Class = class
 	c.count(p, 1)
 	c.NodeChanged(p.Node)
 }

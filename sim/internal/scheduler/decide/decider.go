@@ -89,7 +89,7 @@ func New(view *cluster.View, config Config) *Decider {
 		nodeTree:     newNodeTree(view.Nodes()),
 		batch:        newBatch(slots),
 		single:       newBatch(1),
-		diagnosis:    Diagnosis{filters: filters, counts: make([]int32, reasons)},
+		diagnosis:    Diagnosis{filters: filters, counts: make([]int32, reasons), inReach: make([]int32, reasons)},
 	}
 	d.memos = newMemos(slots, d.blocks)
 	d.preFilter.enabled = slices.ContainsFunc(filters, func(f filter) bool { return f.name == nodeAffinity })

@@ -22,6 +22,10 @@ type Diagnosis struct {
 	preFilterMessage string // about the nodes that were never tried, if there are any
 	filters          []filter
 	counts           []int32 // nodes by reason, over all filters in order
+	// inReach is counts for the nodes that the pod's claims allow, and outOfReach counts the others.
+	inReach    []int32
+	outOfReach int32
+	nearest    nearness
 }
 
 // SameMessage reports whether two diagnoses read the same, without spelling them out.
@@ -40,40 +44,86 @@ func (g *Diagnosis) String() string {
 	if g.nodes == 0 {
 		return "no nodes available to schedule pods"
 	}
-	byText := map[string]int32{}
-	for _, f := range g.filters {
-		for i, reason := range f.reasons {
-			if count := g.counts[f.firstReason+i]; count > 0 {
-				byText[reason.Text] += count
-			}
-		}
-	}
-	var parts []string
+	parts := g.spell(g.counts)
 	if g.preFilterMessage != "" {
 		parts = append(parts, g.preFilterMessage)
-	}
-	for text, count := range byText {
-		parts = append(parts, fmt.Sprintf("%d %s", count, text))
 	}
 	slices.Sort(parts)
 	return fmt.Sprintf("0/%d nodes are available: %s", g.nodes, strings.Join(parts, ", "))
 }
 
-// add counts some rejected nodes. The cause is the disks if some node lacks nothing else,
-// or else the nodes' capacity if some node meets every constraint.
+func (g *Diagnosis) spell(counts []int32) (parts []string) {
+	byText := map[string]int32{}
+	for _, f := range g.filters {
+		for i, reason := range f.reasons {
+			if count := counts[f.firstReason+i]; count > 0 {
+				byText[reason.Text] += count
+			}
+		}
+	}
+	for text, count := range byText {
+		parts = append(parts, fmt.Sprintf("%d %s", count, text))
+	}
+	slices.Sort(parts)
+	return parts
+}
+
+// IsNarrowedByClaims reports whether the pod's claims rule out some node.
+func (g *Diagnosis) IsNarrowedByClaims() bool { return g.outOfReach > 0 }
+
+// WithinReach says what is wrong with the nodes that the pod's claims allow. It is empty if there is none.
+func (g *Diagnosis) WithinReach() string { return strings.Join(g.spell(g.inReach), ", ") }
+
+// nearness ranks the ways in which a node can fail a pod. The node that comes nearest names the cause.
+type nearness uint8
+
+const (
+	brokeConstraint nearness = iota
+	lackedRoomAndVolume
+	lackedRoom
+	lackedOnlyVolume
+	lackedOnlyDisk
+)
+
+var causeOf = [...]record.Cause{
+	brokeConstraint:     record.CauseConstraints,
+	lackedRoomAndVolume: record.CauseVolume,
+	lackedRoom:          record.CauseNodeCapacity,
+	lackedOnlyVolume:    record.CauseVolume,
+	lackedOnlyDisk:      record.CauseDiskCapacity,
+}
+
+func (o obstacles) nearness() nearness {
+	switch {
+	case o == onDisk:
+		return lackedOnlyDisk
+	case o == onVolume:
+		return lackedOnlyVolume
+	case o&onConstraint != 0:
+		return brokeConstraint
+	case o&onVolume != 0:
+		return lackedRoomAndVolume
+	}
+	return lackedRoom
+}
+
+// add counts some rejected nodes.
 func (g *Diagnosis) add(t rejectedNodes) {
 	f := &g.filters[t.filter]
+	isInReach := t.obstacles&onVolume == 0
+	if !isInReach {
+		g.outOfReach += t.nodes
+	}
 	for rest := t.verdict; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros32(uint32(rest))
 		g.counts[f.firstReason+i] += t.nodes
+		if isInReach {
+			g.inReach[f.firstReason+i] += t.nodes
+		}
 		g.Wakes |= cmp.Or(f.reasons[i].Wakes, AnyEvent)
 	}
-	switch {
-	case t.obstacles == onDisk:
-		g.Cause = record.CauseDiskCapacity
-	case t.obstacles&onConstraint == 0 && g.Cause != record.CauseDiskCapacity:
-		g.Cause = record.CauseNodeCapacity
-	}
+	g.nearest = max(g.nearest, t.obstacles.nearness())
+	g.Cause = causeOf[g.nearest]
 }
 
 // AnyEvent is the set of all events.
@@ -147,14 +197,18 @@ func (d *Decider) diagnose(pod *plugins.Pod, m *memo) *Diagnosis {
 		g.Cause = record.CauseNodeCapacity
 	}
 	clear(g.counts)
+	clear(g.inReach)
+	g.outOfReach = 0
+	g.nearest = brokeConstraint
 	for _, t := range d.tallyRejections(pod, m) {
 		if t.nodes > 0 {
 			g.add(t)
 		}
 	}
-	if !g.SameMessage(m.diagnosis) || g.Cause != m.diagnosis.Cause {
+	if !g.SameMessage(m.diagnosis) || g.Cause != m.diagnosis.Cause || !slices.Equal(g.inReach, m.diagnosis.inReach) {
 		m.diagnosis = new(*g)
 		m.diagnosis.counts = slices.Clone(g.counts)
+		m.diagnosis.inReach = slices.Clone(g.inReach)
 	}
 	return m.diagnosis
 }

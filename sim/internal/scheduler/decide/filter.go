@@ -14,8 +14,8 @@ type filter struct {
 	reasons []plugins.Reason
 	// firstReason is where its reasons begin in a list of those of all the filters.
 	firstReason int
-	// capacity and disk are its reasons of the kinds NodeCapacity and DiskCapacity.
-	capacity, disk plugins.Verdict
+	// These are its reasons of the kinds NodeCapacity, DiskCapacity and VolumeReach.
+	capacity, disk, volume plugins.Verdict
 }
 
 func newFilters(list []profile.Filter) (filters []filter, reasons int) {
@@ -33,6 +33,8 @@ func newFilters(list []profile.Filter) (filters []filter, reasons int) {
 				f.capacity |= plugins.Because(i)
 			case plugins.DiskCapacity:
 				f.disk |= plugins.Because(i)
+			case plugins.VolumeReach:
+				f.volume |= plugins.Because(i)
 			}
 		}
 		filters = append(filters, f)
@@ -65,6 +67,7 @@ const (
 	onCapacity obstacles = 1 << iota
 	onDisk
 	onConstraint
+	onVolume
 )
 
 func (f *filter) rejection(verdict plugins.Verdict) rejection {
@@ -75,7 +78,10 @@ func (f *filter) rejection(verdict plugins.Verdict) rejection {
 	if verdict&f.disk != 0 {
 		r.obstacles |= onDisk
 	}
-	if verdict&^(f.capacity|f.disk) != 0 {
+	if verdict&f.volume != 0 {
+		r.obstacles |= onVolume
+	}
+	if verdict&^(f.capacity|f.disk|f.volume) != 0 {
 		r.obstacles |= onConstraint
 	}
 	return r

@@ -119,6 +119,7 @@ func (d *Decider) diagnoseAmong(pod *plugins.Pod, named []cluster.NodeID) *Diagn
 		nodes:   len(d.order),
 		filters: d.filters,
 		counts:  make([]int32, len(d.diagnosis.counts)),
+		inReach: make([]int32, len(d.diagnosis.counts)),
 	}
 	for _, t := range counted {
 		g.add(t)

@@ -33,6 +33,14 @@ func (c *compiler) argumentsOf(plugin string, fromFile *tree.Node) *arguments {
 		scoring.Delete("type")
 		scoring.Delete("requestedToCapacityRatio")
 	}
+	if plugin == noderesourcesfit.Name && c.config != nil && len(c.config.IgnoredResources) > 0 {
+		// As in kube-scheduler, the extenders' list replaces the plugin's own.
+		list := &tree.Node{Kind: tree.Array, Pos: tree.Pos{File: c.config.File}}
+		for _, name := range c.config.IgnoredResources {
+			list.Items = append(list.Items, &tree.Node{Kind: tree.String, Pos: list.Pos, Text: name})
+		}
+		table.Put("ignoredResources", list)
+	}
 	if own := c.sc.Plugins[plugin]; own != nil {
 		table = tree.Merge(table, own.Clone(), nil, func([]string) bool { return false })
 		table.Pos = own.Pos

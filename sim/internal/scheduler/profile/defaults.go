@@ -25,9 +25,9 @@ import (
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-// storagePlugin names the scenario's storage plugin, which it has only if it has a storage class.
+// storagePlugin names the scenario's storage plugin, which it has only if it has a local storage class.
 func storagePlugin(sc *scenario.Scenario) (name string, used bool) {
-	used = len(sc.StorageClasses) > 0
+	used = slices.ContainsFunc(sc.StorageClasses, scenario.StorageClass.IsLocal)
 	switch sc.Storage.Plugin {
 	case scenario.Carina2021, scenario.Carina2025:
 		name = localstorage.Name
@@ -41,12 +41,23 @@ func storagePlugin(sc *scenario.Scenario) (name string, used bool) {
 	return name, used
 }
 
+// storageWeight is the weight that the storage plugin ships with.
+func storageWeight(sc *scenario.Scenario) int {
+	if sc.Storage.Plugin == scenario.OpenLocal {
+		return 10
+	}
+	return 1
+}
+
 func hasTrace(sc *scenario.Scenario, format scenario.TraceFormat) bool {
 	return slices.ContainsFunc(sc.Traces, func(t scenario.Trace) bool { return t.Format == format })
 }
 
-// StorageStrategy returns the strategy for disks.
+// StorageStrategy returns the strategy for disks. TopoLVM has only one.
 func StorageStrategy(sc *scenario.Scenario) scenario.Strategy {
+	if sc.Storage.Plugin == scenario.TopoLVM {
+		return scenario.Spreadout
+	}
 	return cmp.Or(sc.Storage.Strategy, nodeStrategy(sc))
 }
 
@@ -96,8 +107,11 @@ func defaults(sc *scenario.Scenario) recipe {
 	if hasGang || hasTrace(sc, scenario.FormatSWF) {
 		r.permits = []string{gang.Name}
 	}
+	if sc.Import != nil { // Only an import can have static volumes to score.
+		r.weights[volumebinding.Name] = 1
+	}
 	if storage, used := storagePlugin(sc); used {
-		r.weights[storage] = 1
+		r.weights[storage] = storageWeight(sc)
 		r.filters = appendMissing(r.filters, storage)
 	}
 	r.filters = append(r.filters, podtopologyspread.Name, interpodaffinity.Name)

@@ -178,8 +178,8 @@ func (b *builder) applyScenario(r *recipe, stock recipe, p points) {
 	if hasStorage {
 		needed = append(needed, storage)
 	}
-	if !hasStorage || storage != volumebinding.Name {
-		delete(r.weights, volumebinding.Name) // it scores only local disks
+	if stock.weights[volumebinding.Name] == 0 {
+		delete(r.weights, volumebinding.Name) // it has nothing to score
 	}
 	for _, name := range needed {
 		if slices.Contains(r.filters, name) {

@@ -1,6 +1,8 @@
 package disks
 
 import (
+	"slices"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/plugins"
 )
@@ -10,8 +12,7 @@ const (
 	clash
 	noRoom
 	noCacheRoom
-	// Reasons is the number of a Filter's reasons.
-	Reasons
+	noGroup
 )
 
 // Texts is a plugin's wording for each way to fail.
@@ -27,8 +28,8 @@ func StockTexts(noRoom string) Texts {
 type Filter struct {
 	View  *cluster.View
 	Texts Texts
-	// EachAlone checks each claim as if the pod had no other.
-	EachAlone bool
+	// NeedsGroup refuses a claim whose class names no group.
+	NeedsGroup bool
 
 	demand, alone Demand
 	left          []int64
@@ -37,10 +38,11 @@ type Filter struct {
 // Reasons implements plugins.Filter.
 func (f *Filter) Reasons() []plugins.Reason {
 	return []plugins.Reason{
-		wrongNode:   {Text: f.Texts.WrongNode, Wakes: plugins.NodeJoined},
-		clash:       {Text: f.Texts.Clash, Wakes: plugins.NodeJoined},
+		wrongNode:   {Text: f.Texts.WrongNode, Kind: plugins.VolumeReach, Wakes: plugins.NodeJoined},
+		clash:       {Text: f.Texts.Clash, Kind: plugins.VolumeReach, Wakes: plugins.NodeJoined},
 		noRoom:      {Text: f.Texts.NoRoom, Kind: plugins.DiskCapacity, Wakes: plugins.StorageChanged},
 		noCacheRoom: {Text: f.Texts.NoCacheRoom, Kind: plugins.DiskCapacity, Wakes: plugins.StorageChanged},
+		noGroup:     {Text: "storage class names no disk group", Kind: plugins.VolumeReach, Wakes: plugins.NodeJoined},
 	}
 }
 
@@ -54,21 +56,25 @@ func (*Filter) FilterInputs(pod *plugins.Pod) plugins.Inputs {
 
 // Filter implements plugins.Filter.
 func (f *Filter) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
+	refused := f.NeedsGroup && slices.ContainsFunc(pod.Volumes, func(r cluster.VolumeRequest) bool { return r.Group == cluster.NoGroup })
 	for i, node := range nodes {
 		switch {
 		case len(pod.Pins) > 1:
 			verdicts[i] = plugins.Because(clash)
 		case len(pod.Pins) == 1 && pod.Pins[0] != node:
 			verdicts[i] = plugins.Because(wrongNode)
-		case f.EachAlone:
-			for v := 0; v < len(pod.Volumes) && verdicts[i] == plugins.Fits; v++ {
-				f.alone.set(pod.Volumes[v : v+1])
-				verdicts[i] = f.check(&f.alone, node)
-			}
+		case refused:
+			verdicts[i] = plugins.Because(noGroup)
 		default:
 			verdicts[i] = f.check(f.demand.For(pod.Class), node)
 		}
 	}
+}
+
+// FitsAlone reports whether a node has room for a claim, if its pod had no other.
+func (f *Filter) FitsAlone(request cluster.VolumeRequest, node cluster.NodeID) bool {
+	f.alone.set([]cluster.VolumeRequest{request})
+	return f.check(&f.alone, node) == plugins.Fits
 }
 
 func (f *Filter) check(d *Demand, node cluster.NodeID) plugins.Verdict {

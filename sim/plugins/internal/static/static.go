@@ -97,11 +97,3 @@ func (w Weights) Scale(nodes []cluster.NodeID, scores []int64) {
 		scores[i] = plugins.MaxScore * int64(w[node]) / int64(heaviest)
 	}
 }
-
-// IfAttached tells the inputs of a filter that concerns only pods with imported volumes.
-func IfAttached(pod *plugins.Pod) plugins.Inputs {
-	if len(pod.Attached) == 0 {
-		return plugins.Nothing
-	}
-	return plugins.OneNode
-}
