@@ -14,8 +14,8 @@ import (
 	"github.com/ksim/ksim/sim/source"
 )
 
-// Two default plugins are missing from these lists. NodeName never rejects, since a pod that names
-// its node is not scheduled. VolumeBinding scores by CSIStorageCapacity or by free volumes, which the clusters lack.
+// NodeName is missing from these lists. It never rejects, since a pod that names its node is not scheduled.
+// VolumeBinding scores only claims that are unbound, which TestUnboundClaims has.
 var (
 	filters = []string{
 		"NodeUnschedulable", "TaintToleration", "NodeAffinity", "NodePorts", "NodeResourcesFit", "VolumeRestrictions",
@@ -41,6 +41,21 @@ func TestVerdictsAndScores(t *testing.T) {
 			compareClusters(t, p, 200, map[string]int{"pods whose nodes differ in NodeResourcesFit": 100})
 		})
 	}
+}
+
+func TestUnboundClaims(t *testing.T) {
+	floors := map[string]int{
+		"pods whose nodes differ in VolumeBinding": 150,
+		"nodes rejected by VolumeBinding":          1000,
+		"nodes rejected by NodeVolumeLimits":       100,
+	}
+	overSeeds(t, 500, floors, func(t *testing.T, seed uint64, seen *tally) {
+		nodes := 2 + int(seed%23)
+		shape := generate.Shape{Nodes: nodes, Placed: nodes / 2, Pending: 2, Unbound: true}
+		for _, c := range generate.Alone(generate.Cluster(seed, shape)) {
+			compareAttempt(t, c, stock, seen)
+		}
+	})
 }
 
 func compareClusters(t *testing.T, p profile, seeds int, floors map[string]int) {

@@ -94,7 +94,8 @@ func (r *reach) addKeys(key string, value any) {
 var podReasons = []string{
 	record.ReasonEvicted, record.ReasonPreempted, "ScaledDown", "RolledOut", "Deleted", "NodeFailed", "DiskFailed", "OutOfcpu",
 	"Insufficient cpu", "Too many pods", "GPU", "free ports", "untolerated taint", "node affinity/selector", "were unschedulable",
-	"topology spread", "pod affinity", "pod anti-affinity", "no available disk", "volume zone", "gang", "pods of this app",
+	"topology spread", "pod affinity", "pod anti-affinity", "no available disk", "volume zone", "lies on node", "lies in zone", "volumes to bind",
+	"max volume count", "gang", "pods of this app",
 }
 
 func (r *reach) missed() (missed []string) {

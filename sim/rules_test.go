@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ksim/ksim/internal/catalog/causes"
 	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
@@ -75,15 +76,23 @@ func checkTotals(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 		near("the pods that a kubelet rejected", 0, rejected) // a cache that lags only ever sees too little room
 	}
 	near("the timeline's starts", area(record.StartRate), started)
+	// A pod's row has no place of its own for the later causes.
+	var inTable, inTimeline [record.NumStartupCauses]float64
 	for _, row := range o.Causes {
 		if row.Flow == record.FlowStartup {
-			near(row.Cause.String(), row.WaitSeconds, measured[row.Cause])
+			inTable[causes.Fold(row.Cause)] += row.WaitSeconds
 		}
+	}
+	for _, cause := range causes.In(record.FlowStartup) {
+		inTimeline[causes.Fold(cause)] += area(record.Waiting(cause))
+	}
+	for cause, wait := range measured {
+		near(record.Cause(cause).String(), inTable[cause], wait)
 	}
 	// Else some go on waiting to the end of the last row, or were wanted before their controller heard of that.
 	if started == wanted && sc.Import == nil && !slices.ContainsFunc(sc.Workloads, func(w scenario.Workload) bool { return w.Kind != scenario.KindPod }) {
 		for cause, wait := range all {
-			near("the timeline's "+record.Cause(cause).String(), area(record.Waiting(record.Cause(cause))), wait)
+			near("the timeline's "+record.Cause(cause).String(), inTimeline[cause], wait)
 		}
 	}
 }
@@ -162,9 +171,12 @@ func (w *workloadRows) checkClaims(t simtest.TB) {
 	if w.Kind == scenario.KindStatefulSet {
 		names := map[string]bool{}
 		for _, v := range w.volumes {
-			names[v.Claim] = true
+			if !v.Deleted.Happened() {
+				names[v.Claim] = true
+			}
 		}
-		if left != len(w.volumes) || left != len(names) {
+		mayDelete := w.WhenScaled == "Delete" || w.WhenDeleted == "Delete"
+		if left != len(w.volumes) && !mayDelete || left != len(names) {
 			t.Fatalf("a StatefulSet's claim was deleted, or made twice: %+v", w.volumes)
 		}
 	} else if pods := len(simtest.Where(w.livePods(), func(p record.Pod) bool { return p.Created.Happened() })); left != pods*len(w.Volumes) {

@@ -78,6 +78,8 @@ func kindKeys() []kindKey {
 		{"strategy", "", sets},
 		{"min_ready", "", sets},
 		{"partition", "", []Kind{KindStatefulSet}},
+		{"claims_when_scaled", "", []Kind{KindStatefulSet}},
+		{"claims_when_deleted", "", []Kind{KindStatefulSet}},
 		{"max_unavailable", `"25%"`, []Kind{KindDeployment}},
 		{"max_unavailable", "1", []Kind{KindStatefulSet, KindDaemonSet}},
 		{"pod_management", "ordered", []Kind{KindStatefulSet}},

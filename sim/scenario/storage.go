@@ -92,7 +92,7 @@ type Binding string
 // Immediate has the provisioner pick the node, before the pod is scheduled.
 const Immediate Binding = "Immediate"
 
-// Reclaim says what becomes of a deleted claim's volume.
+// Reclaim says what becomes of a deleted claim's volume, or of a StatefulSet's claims.
 type Reclaim string
 
 // Retain never frees the space.

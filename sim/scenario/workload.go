@@ -31,7 +31,7 @@ type Workload struct {
 	Priority    int32                `key:"priority" default:"0" doc:"Pods of higher priority are scheduled first."`
 	Labels      map[string]string    `key:"labels" doc:"Labels of each pod."`
 	Annotations map[string]string    `key:"annotations" doc:"Annotations of each pod. None has an effect yet."`
-	Volumes     []Volume             `key:"volumes" doc:"The local volumes that each pod claims."`
+	Volumes     []Volume             `key:"volumes" doc:"The volumes that each pod claims."`
 	Spec        corev1.PodSpec       `key:"spec" doc:"Any field of a PodSpec, spelled as in Kubernetes."`
 
 	FailureRate      float64              `key:"failure_rate" min:"0" max:"1" doc:"pod, job, cronjob: the chance that a pod fails when its duration ends. Default: 0."`
@@ -63,6 +63,8 @@ type Workload struct {
 	Strategy       UpdateStrategy `key:"strategy" enum:"rolling,recreate,on-delete" alias:"RollingUpdate=rolling,Recreate=recreate,OnDelete=on-delete" doc:"How a set's pods are replaced in a rollout. recreate is for a deployment, and on-delete for the others. Default: rolling."`
 	MinReady       time.Duration  `key:"min_ready" doc:"deployment, statefulset, daemonset: how long a pod must be Ready before a rollout counts on it. Default: 0s."`
 	Partition      int            `key:"partition" min:"0" doc:"statefulset: a rollout leaves the pods below this ordinal as they are. Default: 0."`
+	WhenScaled     Reclaim        `key:"claims_when_scaled" enum:"Retain,Delete" doc:"statefulset: whether a scale-down deletes the claims of the pods that go. Default: Retain."`
+	WhenDeleted    Reclaim        `key:"claims_when_deleted" enum:"Retain,Delete" doc:"statefulset: whether its claims go when it is deleted. Default: Retain."`
 
 	Components     []Component        `key:"components" doc:"topology: its spouts and bolts, which are packed in this order."`
 	Packing        Packing            `key:"packing" enum:"round-robin,first-fit-decreasing,resource-compliant" doc:"topology: how instances are put into containers. Default: round-robin, unless there is a plan."`

@@ -32,6 +32,8 @@ type Shape struct {
 	// order of a map or on other actors: affinity to several named nodes,
 	// claims that wait for their pod, and terminating pods.
 	Sequence bool
+	// Unbound gives each pending pod claims that have yet to get a volume, and the cluster the means to give them one.
+	Unbound bool
 }
 
 var (
@@ -58,6 +60,9 @@ func Cluster(seed uint64, shape Shape) *source.Cluster {
 	}
 	for i := range shape.Placed {
 		g.addPlaced(fmt.Sprint("placed-", i), epoch.Add(time.Duration(i)*time.Second))
+	}
+	if shape.Unbound {
+		g.addSupply()
 	}
 	kinds := make([]*corev1.Pod, shape.Kinds)
 	for i := range kinds {

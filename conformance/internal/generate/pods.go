@@ -51,6 +51,9 @@ func (g *generator) pendingPod() *corev1.Pod {
 		pod.Spec.PreemptionPolicy = new(corev1.PreemptNever)
 	}
 	g.addVolumes(pod, true)
+	if g.shape.Unbound {
+		g.addUnboundClaims(pod)
+	}
 	return pod
 }
 

@@ -91,6 +91,8 @@ func fillAll(factory informers.SharedInformerFactory, c *source.Cluster) error {
 		fill(apps.ReplicaSets().Informer(), c.ReplicaSets),
 		fill(storage.StorageClasses().Informer(), c.StorageClasses),
 		fill(storage.CSINodes().Informer(), c.CSINodes),
+		fill(storage.CSIDrivers().Informer(), c.CSIDrivers),
+		fill(storage.CSIStorageCapacities().Informer(), c.Capacities),
 		fill(factory.Policy().V1().PodDisruptionBudgets().Informer(), c.Budgets),
 	)
 }

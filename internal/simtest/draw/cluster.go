@@ -27,12 +27,12 @@ func (s *sketch) controlPlane() {
 		? kubelet.relist_on_demand = <true|false>
 		? kubelet.runtime_slots = 1
 		?? kubelet.qps = 0.5 ;; kubelet.burst = 1`, "DELAY", delay))
-	for _, name := range []string{"job", "ttl", "gc", "cronjob", "deployment", "statefulset", "daemonset", "node"} {
+	for _, name := range []string{"job", "ttl", "gc", "cronjob", "deployment", "statefulset", "daemonset", "node", "volume"} {
 		s.write("? controllers." + name + " = { workers = <1|5>, qps = <0.5|20>, burst = <1|30> }")
 	}
 	s.events = append(s.events,
-		`do = "api_errors", rate = 0.3<||, verb = "<get|create|update|patch|delete>"><||, resource = "<pods|jobs|cronjobs|deployments|replicasets|statefulsets|daemonsets|persistentvolumeclaims|nodes|events>">`+ends,
-		`do = "api_errors", rate = 1, for = "<3s|2m>"<|, verb = "<get|create|update|patch|delete>"|, resource = "<pods|jobs|cronjobs|deployments|replicasets|statefulsets|daemonsets|persistentvolumeclaims|nodes|events>">`,
+		`do = "api_errors", rate = 0.3<||, verb = "<get|create|update|patch|delete>"><||, resource = "<pods|jobs|cronjobs|deployments|replicasets|statefulsets|daemonsets|persistentvolumeclaims|persistentvolumes|volumeattachments|csistoragecapacities|nodes|events>">`+ends,
+		`do = "api_errors", rate = 1, for = "<3s|2m>"<|, verb = "<get|create|update|patch|delete>"|, resource = "<pods|jobs|cronjobs|deployments|replicasets|statefulsets|daemonsets|persistentvolumeclaims|persistentvolumes|volumeattachments|csistoragecapacities|nodes|events>">`,
 		`do = "api_latency", latency = { dist = "exponential", mean = "4s" }`+ends,
 		`do = "clock_skew", skew = "<40s|-40s>"`+ends)
 }
@@ -42,9 +42,12 @@ func (s *sketch) storage() {
 		return
 	}
 	s.write(strings.ReplaceAll(`
-		storage_classes.local = <{}|{ disk_group = "ssd" }|{ binding = "Immediate" }|{ reclaim = "Retain" }|{ disk_group = "hdd", cache_group = "ssd", cache_ratio = 50 }>
+		storage_classes.local = <{}|{ disk_group = "ssd" }|{ disk_group = "ssd", scope = "node", attach_time = "2s" }|{ binding = "Immediate" }|{ reclaim = "Retain" }|{ disk_group = "hdd", cache_group = "ssd", cache_ratio = 50 }>
 		storage_classes.other = { disk_group = <"hdd"|"raw"|"raw", exclusive = true>, binding = "<WaitForFirstConsumer|WaitForFirstConsumer|Immediate>", reclaim = "<Delete|Delete|Retain>" }
-		storage.plugin = "<carina-2021|carina-2025|topolvm|open-local|csi-capacity>"
+		storage_classes.remote = { scope = "<zone|zone|any>"<|, attach_time = DELAY><||, binding = "Immediate"><||, reclaim = "Retain"> }
+		<|storage.plugin = "<carina-2021|carina-2025|topolvm|open-local|csi-capacity>"|storage.plugin = "<carina-2025|topolvm|open-local|csi-capacity>">
+		? storage.qps = <0.5|50> ;; storage.burst = 1
+		? storage.report_qps = <0.1|50> ;; storage.report_burst = 1
 		? storage.reserve = <true|false>
 		? storage.on_failure = "<retry|reschedule>"
 		? storage.strategy = "<spreadout|binpack>"
@@ -68,6 +71,7 @@ func (s *sketch) pools() {
 			? resources = { "example.com/fpga" = 2 }
 			? labels.tier = "fast"
 			? price = 0.5
+			? attach_limit = <1|3>
 			?? taints = ["old:<NoSchedule|PreferNoSchedule|NoExecute>"]
 			` + only(s.hasDisks, `disks = { ssd = "100Gi", hdd = "60Gi", raw = ["20Gi", "60Gi"] }`))
 	}

@@ -15,7 +15,10 @@ func (s *sketch) imported() {
 	const (
 		containers = `containers: [{name: c, image: "app:1", resources: {requests: {cpu: <500m|1|3>}}}]`
 		placed     = `<nodeName: <i0|i1>, |>`
-		volumes    = `volumes: [{name: v, persistentVolumeClaim: {claimName: <zonal|zonal2|missing%s>}}], `
+		volumes    = `volumes: [{name: v, persistentVolumeClaim: {claimName: <zonal|zonal2|missing|new|new|data-set-0%s>}}], `
+		class      = `<static|cloud|path|gone>`
+		claimSpec  = `accessModes: [ReadWrite<Once|Once|Many>], resources: {requests: {storage: <1Gi|8Gi>}}`
+		ephemeral  = `<|volumes: [{name: e, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: ` + class + `, ` + claimSpec + `}}}}], >`
 		owned      = `{name: job-%s, ownerReferences: [{apiVersion: batch/v1, kind: Job, name: job, uid: u, controller: true}]}`
 		jobSpec    = `template: {spec: {restartPolicy: Never, ` + containers + `}}, completions: <1|3>, parallelism: <1|2><|, ttlSecondsAfterFinished: <0|100>><||, activeDeadlineSeconds: 50>`
 	)
@@ -31,8 +34,19 @@ func (s *sketch) imported() {
 	}
 	for _, name := range []string{"zonal", "zonal2"} {
 		add("", "v1", "PersistentVolume", "{name: "+name+", labels: {topology.kubernetes.io/zone: <a|b>}}", "spec: {csi: {driver: disk.example.com, volumeHandle: "+name+"}}")
-		add("", "v1", "PersistentVolumeClaim", "{name: "+name+"}", "spec: {accessModes: [ReadWriteOnce<|Pod>], volumeName: "+name+", resources: {requests: {storage: 1Gi}}}")
+		add("", "v1", "PersistentVolumeClaim", "{name: "+name+"}", "spec: {accessModes: [ReadWriteOnce<|Pod>], volumeName: "+name+", resources: {requests: {storage: 1Gi}}}, status: {phase: <Bound|Bound|Pending>}")
 	}
+	for _, c := range [][2]string{{"static", "kubernetes.io/no-provisioner"}, {"cloud", "ebs.csi.aws.com"}, {"path", "rancher.io/local-path"}} {
+		add("", "storage.k8s.io/v1", "StorageClass", "{name: "+c[0]+"}", "provisioner: "+c[1]+", volumeBindingMode: <Immediate|WaitForFirstConsumer|WaitForFirstConsumer>"+
+			"<||, allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [<a|c>]}]}]>")
+	}
+	for i := range s.between(0, 4) {
+		add("", "v1", "PersistentVolume", fmt.Sprintf("{name: free%d}", i), "spec: {storageClassName: <static|static|cloud>, capacity: {storage: <5Gi|10Gi>}, "+
+			"accessModes: [ReadWriteOnce], persistentVolumeReclaimPolicy: <Retain|Recycle><|||, claimRef: {namespace: default, name: <new|data-set-1>}>"+
+			"<|, nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [<i0|i1>]}]}]}}>}")
+	}
+	add("", "v1", "PersistentVolumeClaim", "{name: new<||, annotations: {volume.kubernetes.io/selected-node: i1}>}",
+		"spec: {storageClassName: "+class+", "+claimSpec+"<||||, volumeName: free0|, selector: {matchLabels: {a: b}}>}")
 	if s.hasDisks {
 		add("", "v1", "PersistentVolumeClaim", "{name: shared}", "spec: {storageClassName: local, resources: {requests: {storage: <12Gi|70Gi>}}}")
 	}
@@ -42,10 +56,11 @@ func (s *sketch) imported() {
 	}
 	add("? ", "v1", "Pod", `{name: leaving, deletionTimestamp: "2025-01-01T00:00:00Z"}`, "spec: {"+placed+containers+"}")
 	add("? ", "v1", "Pod", "{name: set-0, labels: {app: set}}", "spec: {"+placed+containers+"}")
-	kind := s.pick("<Deployment|ReplicaSet|StatefulSet|DaemonSet>")
+	kind := s.pick("<Deployment|ReplicaSet|StatefulSet|StatefulSet|DaemonSet>")
 	add("? ", "apps/v1", kind, "{name: set}", "spec: {"+only(kind != "DaemonSet", "replicas: <0|1|3>, ")+
-		only(kind == "StatefulSet" && s.hasDisks, "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: local, resources: {requests: {storage: 20Gi}}}}], ")+
-		"selector: {matchLabels: {app: set}}, template: {metadata: {labels: {app: set}}, spec: {"+containers+"}}}")
+		only(kind == "StatefulSet", "persistentVolumeClaimRetentionPolicy: {whenScaled: <Retain|Delete>, whenDeleted: <Retain|Delete>}, "+
+			"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: <"+class+only(s.hasDisks, "|local")+">, "+claimSpec+"}}], ")+
+		"selector: {matchLabels: {app: set}}, template: {metadata: {labels: {app: set}}, spec: {"+ephemeral+containers+"}}}")
 	if s.chance(0.4) {
 		add("", "batch/v1", "Job", "{name: job}", "spec: {"+jobSpec+`}, status: {<|succeeded: 1|failed: 1|conditions: [{type: Complete, status: "True", lastTransitionTime: "2025-01-01T00:00:00Z"}]>}`)
 		add("? ", "v1", "Pod", fmt.Sprintf(owned, "a"), "spec: {"+placed+containers+"}")
@@ -54,6 +69,12 @@ func (s *sketch) imported() {
 	add("? ", "batch/v1", "CronJob", "{name: cron}", `spec: {schedule: "*/2 * * * *", concurrencyPolicy: <Allow|Forbid|Replace>, jobTemplate: {spec: {`+jobSpec+"}}}")
 	add("? ", "policy/v1", "PodDisruptionBudget", "{name: budget}", "spec: {<minAvailable|maxUnavailable>: 1, selector: {matchLabels: {app: <x|set>}}}")
 	add("? ", "v1", "Service", "{name: service}", "spec: {selector: {app: x}}")
+	if kind == "StatefulSet" && s.chance(0.7) {
+		add("", "apps/v1", kind, "{name: db}", "spec: {replicas: 3, persistentVolumeClaimRetentionPolicy: {whenScaled: <Retain|Delete>, whenDeleted: Delete}, "+
+			"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: "+class+", "+claimSpec+"}}], "+
+			"selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {"+containers+"}}}")
+		s.events = append(s.events, `workload = "default/db", do = "scale", count = <0|1>`, `workload = "default/db", do = <"scale", count = 4|"delete">`)
+	}
 	s.file("dump.yaml", strings.Join(objects, "\n"))
 	s.events = append(s.events, `do = "<fail_node|drain>", node = "i0"`+ends)
 }

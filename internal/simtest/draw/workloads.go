@@ -45,7 +45,7 @@ func (s *sketch) workload(name string) {
 	case isNamed:
 		s.write(`spec.nodeName = "n0-0"`)
 	case hasVolumes:
-		const volume = `{ class = "<local|local|other>", size = <"10Gi"|"20Gi"|"55Gi"|{ dist = "uniform", min = "1Gi", max = "30Gi" }> }`
+		const volume = `{ class = "<local|local|other|remote|remote>", size = <"10Gi"|"20Gi"|"55Gi"|{ dist = "uniform", min = "1Gi", max = "30Gi" }> }`
 		s.write(`volumes = [` + volume + `<||, ` + volume + `>]`)
 		event(`do = "expand", size = "<30Gi|90Gi>"`)
 		fallthrough
@@ -123,6 +123,8 @@ func (s *sketch) set(kind string, gang bool) {
 			<|max_surge = 0 ;; max_unavailable = <1|"50%">|max_unavailable = 0|max_surge = "100%"|strategy = "<rolling|recreate>">`)
 	case "statefulset":
 		s.write("count = <2|4>\n" + `<|max_unavailable = 2|partition = 1|strategy = "on-delete">` + "\n" + only(!gang, `<|pod_management = "<ordered|parallel|parallel>">`))
+		s.write(`? claims_when_scaled = "<Delete|Delete|Retain>"
+			? claims_when_deleted = "<Delete|Delete|Retain>"`)
 	case "daemonset":
 		s.write(`<|max_unavailable = 2|max_surge = 1 ;; max_unavailable = 0|strategy = "on-delete">` + "\n" +
 			only(strings.Contains(s.toml.String(), "[nodes.many]"), `spec.nodeSelector."kubernetes.io/hostname" = "n0-0"`))

@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -55,18 +57,20 @@ func (c *compiler) revisionsOf(spec *scenario.Workload) []*scenario.Workload {
 
 func (c *compiler) set(w *workload.Workload, in instance) *workload.Set {
 	set := &workload.Set{
-		ID:             in.id,
-		Workload:       w,
-		Kind:           in.Kind,
-		Namespace:      in.Namespace,
-		Name:           in.name,
-		Draws:          in.draws,
-		MaxSurge:       in.MaxSurge.Of,
-		MaxUnavailable: in.MaxUnavailable.Of,
-		MinReady:       in.MinReady,
-		Partition:      in.Partition,
-		Ordered:        in.PodManagement == scenario.Ordered,
-		ClaimTemplates: len(in.Volumes),
+		ID:                in.id,
+		Workload:          w,
+		Kind:              in.Kind,
+		Namespace:         in.Namespace,
+		Name:              in.name,
+		Draws:             in.draws,
+		MaxSurge:          in.MaxSurge.Of,
+		MaxUnavailable:    in.MaxUnavailable.Of,
+		MinReady:          in.MinReady,
+		Partition:         in.Partition,
+		Ordered:           in.PodManagement == scenario.Ordered,
+		ClaimTemplates:    len(in.Volumes),
+		DeleteWhenScaled:  cmp.Or(in.WhenScaled, scenario.Retain) != scenario.Retain,
+		DeleteWhenDeleted: cmp.Or(in.WhenDeleted, scenario.Retain) != scenario.Retain,
 	}
 	switch in.Strategy {
 	case scenario.StrategyRecreate:

@@ -140,7 +140,7 @@ func TestABindingSpendsATokenToNominateAndOneAClaim(t *testing.T) {
 func TestHowLongAFailureHoldsTheWorker(t *testing.T) {
 	// The second claim is first tried at 0.9 s, and then fails every 60, 2 or 1 s until 130 s.
 	for plugin, failures := range map[string]string{"carina-2021": "2", "carina-2025": "64", "topolvm": "129"} {
-		simtest.Run(t, oneDisk, claiming("6Gi"), "workloads.db.count=2", "until=130s", "storage.on_failure=retry", "storage.plugin="+plugin,
+		simtest.Run(t, oneDisk, claiming("6Gi"), "workloads.db.count=2", "until=130s", "storage.on_failure=retry", "storage.workers=1", "storage.plugin="+plugin,
 			simtest.Expecting("provision_failures == "+failures))
 	}
 }

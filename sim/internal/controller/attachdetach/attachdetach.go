@@ -102,11 +102,14 @@ func Start(env apiserver.Env, storage *workload.Storage) actor.Hooks {
 		Name: "detach",
 		Op:   apiserver.Op{Verb: apiserver.Delete, Resource: apiserver.Attachments},
 	})
-	env.API.WatchPods("attach", apiserver.PodBound|apiserver.PodFinished|apiserver.PodDeleted, a.podChanged)
+	env.API.WatchPods("attach", apiserver.PodBound|apiserver.PodEnding, a.podChanged)
 	return actor.Hooks{PowerChanged: a.powerChanged}
 }
 
 func (a *attacher) podChanged(ev apiserver.PodEvent) {
+	if ev.Change == apiserver.PodDeleting && ev.Phase == record.PhaseRunning {
+		return // It needs its volumes until its containers have stopped.
+	}
 	if ev.Change != apiserver.PodBound {
 		a.podEnded(ev.Pod)
 		return

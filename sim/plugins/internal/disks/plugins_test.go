@@ -173,8 +173,8 @@ func TestScores(t *testing.T) {
 		"a tenth, a quarter, all": {scenario.Carina2025, ssds(100, 40, 10), asking(ask(ssd, 4, 6)), []int64{9, 7, 0}, []int64{1, 2, 10}},
 		"the mean of 0.1 and 0.5": {scenario.Carina2025, twoGroups, asking(ask(ssd, 10), ask(hdd, 10)), []int64{7}, []int64{3}},
 
-		"log2, held to 1..10": {scenario.TopoLVM, ssds(128, 127, 1, 2000), asking(ask(ssd, 1)), []int64{7, 6, 1, 10}, []int64{7, 6, 1, 10}},
-		"the least group":     {scenario.TopoLVM, twoGroups, asking(ask(ssd, 1), ask(hdd, 1)), []int64{4}, []int64{4}},
+		"ten times log2, held to 1..10": {scenario.TopoLVM, ssds(128, 127, 1, 2000), asking(ask(ssd, 1)), []int64{70, 60, 10, 100}, []int64{70, 60, 10, 100}},
+		"the least group":               {scenario.TopoLVM, twoGroups, asking(ask(ssd, 1), ask(hdd, 1)), []int64{40}, []int64{40}},
 
 		// With the claim, the disks are 10%, 30% and 90% full: 9, 7, 1 to spread and 1, 3, 9 to pack.
 		"stretched":    {scenario.OpenLocal, ssds(2000, 1600, 400), asking(ask(ssd, 200)), []int64{100, 75, 0}, []int64{0, 25, 100}},
