@@ -55,7 +55,7 @@ func TestStorageDefaultsFollowThePlugin(t *testing.T) {
 func TestAClassThatIsNotLocalHasNoKeysOfDisks(t *testing.T) {
 	for _, key := range []string{"disk_group = 'ssd'", "cache_group = 'ssd'", "cache_ratio = 10", "exclusive = true"} {
 		text := "nodes.a = { cpu = 1, memory = '1Gi', disks.ssd = '9Gi' }\nworkloads.w.count = 1\n[storage_classes.c]\nscope = 'zone'\n" + key
-		_, err := scenario.LoadFS(fstest.MapFS{"test.toml": {Data: []byte(text)}}, "test.toml")
+		_, err := LoadFS(fstest.MapFS{"test.toml": {Data: []byte(text)}}, "test.toml")
 		name, _, _ := strings.Cut(key, " ")
 		if err == nil || !strings.Contains(err.Error(), "test.toml:5: storage_classes.c."+name+": is about a node's own disks") {
 			t.Errorf("%s: got %v", key, err)

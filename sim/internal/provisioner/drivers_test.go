@@ -23,6 +23,8 @@ disks = { ssd = "1Ti" }
 report_delay = "0s"
 [storage_classes.c]
 disk_group = "ssd"
+[storage_classes.zonal]
+scope = "zone"
 [workloads.db]
 count = 200
 cpu = 1
@@ -34,7 +36,7 @@ func lastMade(o *simtest.Outcome) time.Duration {
 }
 
 func TestEachDriverHasItsOwnWorkers(t *testing.T) {
-	const zonal = "storage_classes.c={ scope = 'zone' }"
+	const zonal = "workloads.db.volumes=[{ class = 'zonal', size = '1Gi' }]"
 	// A volume takes a second, so 200 take that many seconds over the workers.
 	for setting, want := range map[string]time.Duration{
 		"storage.plugin=carina-2021": 200 * time.Second,
@@ -115,8 +117,8 @@ func TestCarinaOf2025RefusesAClassWithNoGroup(t *testing.T) {
 }
 
 func TestImmediateVolumesTakeTheZonesInTurn(t *testing.T) {
-	o := simtest.Run(t, manyClaims, "storage_classes.c={ scope = 'zone', binding = 'Immediate' }", "workloads.db.count=6",
-		claiming("1Gi", "2Gi"), simtest.Expecting("pods_started == 6"))
+	o := simtest.Run(t, manyClaims, "storage_classes.zonal.binding=Immediate", "workloads.db.count=6",
+		"workloads.db.volumes=[{ class = 'zonal', size = '1Gi' }, { class = 'zonal', size = '2Gi' }]", simtest.Expecting("pods_started == 6"))
 	zones := map[string]int{}
 	for _, v := range o.Volumes {
 		zones[v.Zone]++

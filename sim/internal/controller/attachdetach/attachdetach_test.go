@@ -20,7 +20,6 @@ zones = ["x", "y"]
 provision_time = "500ms"
 [storage_classes.disk]
 scope = "zone"
-attach_time = "7s"
 [workloads.db]
 kind = "statefulset"
 count = 1
