@@ -79,7 +79,7 @@ func TestEveryControllerTableIsRelaxed(t *testing.T) {
 			}
 		}
 		want := []string{key + "qps=20", key + "burst=30", key + "workers=70"}
-		if name == "node" { // kube-controller-manager has no flag for its workers.
+		if name == "node" || name == "volume" { // kube-controller-manager has no flag for its workers.
 			want = want[:2]
 		}
 		if !slices.Equal(got, want) {

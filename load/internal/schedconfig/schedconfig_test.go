@@ -2,6 +2,7 @@ package schedconfig_test
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -74,5 +75,14 @@ func TestRefusals(t *testing.T) {
 		if _, ok := errors.AsType[*input.Error](err); !ok || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("got %v, want an input error with %q", err, c[1])
 		}
+	}
+}
+
+func TestAnExtendersIgnoredResourcesAreRead(t *testing.T) {
+	const file = `{apiVersion: kubescheduler.config.k8s.io/v1, kind: KubeSchedulerConfiguration, extenders: [{urlPrefix: u,
+		managedResources: [{name: example.com/a, ignoredByScheduler: true}, {name: example.com/b}]}]}`
+	config, err := schedconfig.Read(strings.NewReader(file), "s.yaml")
+	if err != nil || !slices.Equal(config.IgnoredResources, []string{"example.com/a"}) {
+		t.Errorf("got %+v, %v", config, err)
 	}
 }
