@@ -57,6 +57,9 @@ func Run(
 		if len(result.Availability) > 0 {
 			writeTable(f, "availability", result, tables.WriteAvailability)
 		}
+		if result.Scaling != nil {
+			writeTable(f, "scaling", result, tables.WriteScaling)
+		}
 		if len(result.Topologies) > 0 {
 			writeTable(f, "topologies", result, tables.WriteTopologies)
 		}

@@ -21,6 +21,7 @@ func Reference() string {
 		section("jobs.csv", "A row for each Job.", jobColumns()),
 		section("volumes.csv", "A row for each claim.", volumeColumns()),
 		section("availability.csv", availabilityDoc, availabilityColumns()),
+		section("scaling.csv", "A row for each decision of an autoscaler. A run without one has no such file.", scalingColumns()),
 		section("topologies.csv", topologiesDoc, topologyColumns()),
 		section("nodes.csv", nodesDoc, nodeColumns([]record.NodeResource{{Name: "RESOURCE", Unit: "UNIT"}})),
 		section("timeline.csv", timelineDoc, timeline),

@@ -113,6 +113,7 @@ func (r *Recorder) Finish() record.Result {
 	r.retireRemainingClaims()
 	r.retireRemainingJobs()
 	r.Actors.Tables(&result)
+	slices.SortStableFunc(result.Scaling, func(a, b record.Scaling) int { return cmp.Compare(a.At, b.At) })
 	r.addUp()
 	result.Metrics = r.MetricsUntil(end)
 	result.Causes = append(r.all.startup.rows(record.FlowStartup), r.all.cleanup.rows(record.FlowCleanup)...)
