@@ -1,4 +1,4 @@
-// Package load reads a scenario and every file that it names: traces, imported Kubernetes objects
+// Package load reads a scenario and every file that it names: traces, loads, imported Kubernetes objects
 // and the scheduler's configuration. The result is the whole input of [sim.Run], which reads no file.
 //
 // [File] is enough for most programs. [Input] is for a scenario that is already parsed, for files
@@ -41,6 +41,10 @@ func File(path string, sets ...string) (sim.Input, error) {
 func Input(sc *scenario.Scenario, open Opener, earlier ...sim.Input) (in sim.Input, err error) {
 	in.Scenario = sc
 	in.Traces, err = tracesOf(sc, open, earlier)
+	if err != nil {
+		return in, err
+	}
+	in.Loads, err = loadsOf(sc, open, earlier)
 	if err != nil {
 		return in, err
 	}

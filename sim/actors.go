@@ -11,6 +11,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/deployment"
 	"github.com/ksim/ksim/sim/internal/controller/gc"
 	"github.com/ksim/ksim/sim/internal/controller/heron"
+	"github.com/ksim/ksim/sim/internal/controller/hpa"
 	"github.com/ksim/ksim/sim/internal/controller/job"
 	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
 	"github.com/ksim/ksim/sim/internal/controller/persistentvolume"
@@ -21,6 +22,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/driver/submit"
 	"github.com/ksim/ksim/sim/internal/kubelet"
 	"github.com/ksim/ksim/sim/internal/measure/availability"
+	"github.com/ksim/ksim/sim/internal/measure/demand"
 	"github.com/ksim/ksim/sim/internal/measure/inventory"
 	"github.com/ksim/ksim/sim/internal/provisioner"
 	"github.com/ksim/ksim/sim/internal/scheduler"
@@ -60,10 +62,12 @@ func (w *world) entries() []entry {
 		{"deployment", work.Deployments != nil, func() hooks { return deployment.Start(env, limits.Deployment, work) }},
 		{"statefulset", work.StatefulSets != nil, func() hooks { return statefulset.Start(env, limits.StatefulSet, work) }},
 		{"daemonset", work.DaemonSets != nil, func() hooks { return daemonset.Start(env, limits.DaemonSet, work) }},
+		{"hpa", len(work.Autoscaled()) > 0, func() hooks { return hpa.Start(env, limits.HPA, w.cluster, work) }},
 		{"submit", true, func() hooks { return submit.Start(env, &w.actors, work) }},
 		{"heron", work.Topologies != nil, func() hooks { return heron.Start(env, work) }},
 		{"drain", true, func() hooks { return drain.Start(env, w.cluster, &w.actors, work, w.Events) }},
 		{"availability", work.Sets() != nil, func() hooks { return availability.Start(env, w.cluster, work) }},
+		{"demand", len(work.Loaded()) > 0, func() hooks { return demand.Start(env, work) }},
 		{"inventory", w.Restore != nil, func() hooks { return inventory.Start(w.cluster) }},
 		{"import", w.Restore != nil, w.restoreImport},
 		{"events", true, func() hooks { return events.Start(env, w.cluster, &w.actors, w.Events) }},

@@ -154,6 +154,7 @@ func written(t simtest.TB, o *simtest.Outcome) []byte {
 		tables.WriteSummary(&text, result),
 		tables.WriteNodes(to, result),
 		tables.WriteCauses(to, result),
+		tables.WriteScaling(to, result),
 		tables.WriteTopologies(to, result),
 	); err != nil {
 		t.Fatalf("the tables cannot be written: %v", err)

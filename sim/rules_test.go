@@ -23,7 +23,7 @@ func checkRules(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 		w.checkClaims(t)
 		if sc.Until == nil {
 			w.checkNothingIsLeftToDo(t)
-			w.checkReplicas(t)
+			w.checkReplicas(t, o)
 		}
 	}
 }
@@ -209,7 +209,7 @@ func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB) {
 	}
 }
 
-func (w *workloadRows) checkReplicas(t simtest.TB) {
+func (w *workloadRows) checkReplicas(t simtest.TB, o *simtest.Outcome) {
 	if !w.Kind.IsSet() {
 		return
 	}
@@ -227,7 +227,7 @@ func (w *workloadRows) checkReplicas(t simtest.TB) {
 	case len(w.eventsOf(scenario.Rollout)) > 0 && slices.ContainsFunc(live, func(p record.Pod) bool { return !p.Running.Happened() || len(w.eventsOf(scenario.FailNode)) > 0 }):
 		return // the rollout may be stuck, with pods of two revisions
 	}
-	if len(live) != want*w.Copies {
-		t.Fatalf("%s should end with %d pods, and has %+v", w.Name, want*w.Copies, live)
+	if total := w.afterRescales(t, o, want); len(live) != total {
+		t.Fatalf("%s should end with %d pods, and has %+v", w.Name, total, live)
 	}
 }

@@ -20,6 +20,8 @@ type Input struct {
 	Scenario *scenario.Scenario
 	// Traces holds the contents of each of the scenario's traces, in its order.
 	Traces []source.Trace
+	// Loads holds the contents of each load that is a file, by the name of its workload.
+	Loads map[string]source.Load
 	// Cluster holds the objects that [import] names, if the scenario has that table.
 	Cluster *source.Cluster
 	// The file that scheduler.config names, if any, is SchedulerConfig for the current model and Policy for the legacy one.
@@ -43,6 +45,11 @@ func (in *Input) checkFiles() error {
 		return fmt.Errorf("the scenario names %d traces, but the input holds %d", len(sc.Traces), len(in.Traces))
 	case (in.Cluster != nil) != (sc.Import != nil):
 		return errors.New("the input must hold a Cluster exactly when the scenario has an import")
+	}
+	for name, load := range sc.Loads() {
+		if load.File != "" && len(in.Loads[name].Steps) == 0 {
+			return fmt.Errorf("the load of %s is a file, but the input does not hold it", name)
+		}
 	}
 	return nil
 }

@@ -50,7 +50,8 @@ func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
 		return nil, err
 	}
 	draws := engine.Seed(in.Scenario.Seed)
-	compiled, err := compile.Compile(compile.Input{Scenario: in.Scenario, Traces: in.Traces, Cluster: in.Cluster}, draws)
+	files := compile.Input{Scenario: in.Scenario, Traces: in.Traces, Loads: in.Loads, Cluster: in.Cluster}
+	compiled, err := compile.Compile(files, draws)
 	if err != nil {
 		return nil, err
 	}

@@ -125,6 +125,11 @@ func Metrics() []Definition {
 			Doc: "Replicas that are wanted and do not serve at the end, due or not.",
 		},
 		{
+			Name: "load_excess_s", Better: Lower, PerWorkload: true,
+			Doc: "Time for which a set's [load](hpa.md#loads) was above the CPU that its serving replicas request, for " +
+				"the worst set. Null without a load.",
+		},
+		{
 			Name: "upgrade_s", Better: Lower,
 			Doc: "The length of the longest upgrade. Null if one never ended, or there was none.",
 		},

@@ -53,12 +53,21 @@ type Class struct {
 	Scored Compute
 	// ByContainers is Scored without spec.resources. It is nil if the pods have none.
 	ByContainers *Compute
+	// Running is the CPU request that an HPA goes by.
+	Running RunningCPU
 	// Claims lists all of a pod's claims.
 	Claims []Claim
 	// Of those OnDisks, Volumes lists the ones that still need room. Pins lists the nodes that the
 	// others have: a pod with one must go there, and a pod with more can go nowhere.
 	Volumes []VolumeRequest
 	Pins    []NodeID
+}
+
+// RunningCPU is what the containers that keep running request. Overhead and plain init containers do not count.
+type RunningCPU struct {
+	Milli int64
+	// IsPartial is set if one of those containers has no request for CPU.
+	IsPartial bool
 }
 
 // Arriving returns what NodeResourcesFit scores for a pod that has no node yet.

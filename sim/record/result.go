@@ -51,6 +51,8 @@ type Result struct {
 	Unstarted []PodGroup
 	// Availability has a row for each Deployment, StatefulSet and DaemonSet that was created.
 	Availability []Availability
+	// Loads has a row for each of those that has a load.
+	Loads []Load
 	// Scaling lists the autoscalers' decisions, in the order of time. It is nil only if the run has no autoscaler.
 	Scaling []Scaling
 	// Inventory is nil unless the run has an import.

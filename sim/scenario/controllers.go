@@ -15,6 +15,7 @@ type Controllers struct {
 	DaemonSet   Controller `key:"daemonset"`
 	Node        Controller `key:"node"`
 	Volume      Controller `key:"volume"`
+	HPA         Controller `key:"hpa"`
 }
 
 // Controller is the limits of one controller.

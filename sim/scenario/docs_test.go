@@ -11,6 +11,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/ksim/ksim/internal/input/schema"
 )
@@ -56,7 +57,8 @@ func reference(t *testing.T, table reflect.Type, path string) string {
 		if elem == reflect.TypeFor[Controller]() { // one table serves them all
 			key = "controllers.NAME"
 		}
-		if schema.IsSection(elem) && !strings.Contains(inner, "`["+key+"]`") {
+		isRepeat := table == reflect.TypeFor[ImportedWorkload]() // its tables are those of a workload
+		if schema.IsSection(elem) && !isRepeat && !strings.Contains(inner, "`["+key+"]`") {
 			inner += reference(t, elem, key)
 		}
 		if field.Has("doc") {
@@ -99,18 +101,19 @@ func allowed(field schema.Field) string {
 }
 
 var typeNames = map[reflect.Type]string{
-	reflect.TypeFor[time.Duration]():  "duration",
-	reflect.TypeFor[MilliCPU]():       "quantity",
-	reflect.TypeFor[Bytes]():          "quantity",
-	reflect.TypeFor[MilliGPU]():       "quantity",
-	reflect.TypeFor[Amount]():         "whole quantity",
-	reflect.TypeFor[Path]():           "path",
-	reflect.TypeFor[DiskGroup]():      "quantity or list of them",
-	reflect.TypeFor[Offset]():         "duration",
-	reflect.TypeFor[Portion]():        "whole number or percentage",
-	reflect.TypeFor[Taint]():          "text",
-	reflect.TypeFor[Expectation]():    "condition",
-	reflect.TypeFor[corev1.PodSpec](): "table",
+	reflect.TypeFor[time.Duration]():     "duration",
+	reflect.TypeFor[MilliCPU]():          "quantity",
+	reflect.TypeFor[Bytes]():             "quantity",
+	reflect.TypeFor[MilliGPU]():          "quantity",
+	reflect.TypeFor[Amount]():            "whole quantity",
+	reflect.TypeFor[resource.Quantity](): "quantity",
+	reflect.TypeFor[Path]():              "path",
+	reflect.TypeFor[DiskGroup]():         "quantity or list of them",
+	reflect.TypeFor[Offset]():            "duration",
+	reflect.TypeFor[Portion]():           "whole number or percentage",
+	reflect.TypeFor[Taint]():             "text",
+	reflect.TypeFor[Expectation]():       "condition",
+	reflect.TypeFor[corev1.PodSpec]():    "table",
 }
 
 func typeName(t reflect.Type) string {

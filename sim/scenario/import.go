@@ -15,6 +15,8 @@ type Import struct {
 	ReadyTime *Dist[time.Duration] `key:"ready_time" doc:"From the start of an imported pod's containers until it is Ready. Absent: its probes' initial delays, or 0."`
 	StopTime  *Dist[time.Duration] `key:"stop_time" doc:"From its deletion until it has gone, but at most its grace period. Absent: its preStop sleep, or 0."`
 	Metrics   []string             `key:"metrics" doc:"Metrics of single controllers to report, such as workloads.shop/web.pods_started. Those in expect and --metric are reported too."`
+
+	Workloads []ImportedWorkload `key:"workloads"`
 }
 
 func checkImport(i *Import, at schema.Cursor) {

@@ -75,6 +75,8 @@ func kindKeys() []kindKey {
 		{"failed_jobs_history_limit", "1", cronJob},
 		{"max_surge", `"25%"`, []Kind{KindDeployment}},
 		{"max_surge", "", []Kind{KindDaemonSet}},
+		{"load", "", []Kind{KindDeployment, KindStatefulSet}},
+		{"hpa", "", []Kind{KindDeployment, KindStatefulSet}},
 		{"strategy", "", sets},
 		{"min_ready", "", sets},
 		{"partition", "", []Kind{KindStatefulSet}},

@@ -16,6 +16,7 @@ var grammar = schema.NewSchema(
 	[]schema.Rule{schema.Check(checkScenario), schema.Decoder(decodeExpectation)},
 	unitRules, distRules, nodeRules, workloadRules, arrivalRules, specRules, traceRules, schedulerRules, storageRules,
 	portionRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
+	hpaRules,
 )
 
 // Scenario is a validated scenario, with every default filled in. A nil pointer
@@ -99,6 +100,7 @@ func checkScenario(s *Scenario, at schema.Cursor) {
 		checkSpan(w, s.Until, at.At("workloads", w.Name))
 		checkTopologyEvents(s, w, at.At("events"))
 	}
+	checkLoads(s, at)
 	checkScale(s, at)
 	if len(s.Workloads) == 0 && len(s.Traces) == 0 && s.Import == nil {
 		at.At("workloads").Warnf("there is no workload and no trace, so nothing will run")

@@ -31,6 +31,9 @@ func checkScale(s *Scenario, at schema.Cursor) {
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		here := at.At("workloads", w.Name)
+		if w.HPA != nil {
+			scaled[w.Name] = max(scaled[w.Name], w.HPA.Max)
+		}
 		all, together := w.pods(s.Until, nodes, scaled[w.Name])
 		copies += float64(w.Copies)
 		inAll += all * float64(w.Copies)

@@ -86,6 +86,8 @@ func decodeCPU(at schema.Cursor) MilliCPU {
 	tooMany := bounds.TooManyForAPod
 	if at.Within("nodes") {
 		tooMany = bounds.TooManyForANode
+	} else if at.Under("load") { // It is shared by any number of pods.
+		tooMany = func(float64) bool { return false }
 	}
 	if tooMany(float64(milli)) || strings.HasSuffix(at.Node.Text, "i") {
 		at.Warnf(`%s is %d cores; thousandths of a core are written as in "500m"`, at.Node.Text, milli/1000)

@@ -66,6 +66,9 @@ type Workload struct {
 	WhenScaled     Reclaim        `key:"claims_when_scaled" enum:"Retain,Delete" doc:"statefulset: whether a scale-down deletes the claims of the pods that go. Default: Retain."`
 	WhenDeleted    Reclaim        `key:"claims_when_deleted" enum:"Retain,Delete" doc:"statefulset: whether its claims go when it is deleted. Default: Retain."`
 
+	Load *CPULoad `key:"load" whole:"" doc:"deployment, statefulset: the CPU in use, which the serving replicas of each copy share."`
+	HPA  *HPA     `key:"hpa" doc:"deployment, statefulset: a HorizontalPodAutoscaler for each copy, which follows the load."`
+
 	Components     []Component        `key:"components" doc:"topology: its spouts and bolts, which are packed in this order."`
 	Packing        Packing            `key:"packing" enum:"round-robin,first-fit-decreasing,resource-compliant" doc:"topology: how instances are put into containers. Default: round-robin, unless there is a plan."`
 	Containers     int                `key:"containers" min:"1" max:"10000" doc:"topology: the containers that round-robin uses, and that resource-compliant tries first. Default: 1."`

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -46,6 +47,8 @@ type Cluster struct {
 	DaemonSets             []appsv1.DaemonSet
 	Jobs                   []batchv1.Job
 	CronJobs               []batchv1.CronJob
+	// HPAs holds the HorizontalPodAutoscalers of every version, in the terms of v2.
+	HPAs []autoscalingv2.HorizontalPodAutoscaler
 
 	// Newest is the latest time at which the dump says that something happened. It is zero if there is none.
 	Newest time.Time

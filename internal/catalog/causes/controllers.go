@@ -27,6 +27,7 @@ func controllers(c *scenario.Controllers) []controller {
 		{"daemonset", record.CauseReplicaController, "daemonset", c.DaemonSet},
 		{"node", record.CauseReplicaController, "", c.Node},
 		{"volume", record.CauseProvisioner, "", c.Volume},
+		{"hpa", record.CauseReplicaController, "horizontal-pod-autoscaler", c.HPA},
 	}
 }
 

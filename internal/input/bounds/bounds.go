@@ -16,6 +16,8 @@ const (
 	// Quantity is the largest amount of a resource. It leaves room for scores, which multiply
 	// an amount by 100, and is a whole number of thousands.
 	Quantity = math.MaxInt64 / 100 / 1000 * 1000
+	// LoadMilli is the highest load of a set, in thousandths of a core. A float64 holds a hundred times that exactly.
+	LoadMilli = 1_000_000_000_000
 	// TimelineRows bounds the memory that a step chosen by the user can take.
 	TimelineRows = 500_000
 )

@@ -24,6 +24,7 @@ const (
 )
 
 var keptAnnotations = []string{
+	hpaMetrics, hpaBehavior,
 	defaultClass, betaDefaultClass, corev1.BetaStorageClassAnnotation,
 	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/provisioned-by",
 	"deployment.kubernetes.io/revision",

@@ -46,6 +46,10 @@ func (a *admission) complete(o *object) error {
 			len(s.MatchLabels)+len(s.MatchExpressions) == 0 {
 			v.Spec.Selector = nil
 		}
+	case *horizontalPodAutoscaler:
+		if err := v.complete(); err != nil {
+			return o.errorf("%v", err)
+		}
 	case *appsv1.Deployment:
 		completeDeployment(o.apiVersion, &v.Spec)
 		return a.admitSelected(o, &v.Spec.Selector, &v.Spec.Template)

@@ -72,6 +72,7 @@ var kinds = []*kind{
 		func(c *cluster) *[]batchv1.Job { return &c.Jobs }),
 	kindOf("CronJob", "batch", "cj", namespaced,
 		func(c *cluster) *[]batchv1.CronJob { return &c.CronJobs }),
+	hpaKind(),
 	kindOf("LimitRange", "", "limits", namespaced,
 		func(c *cluster) *[]corev1.LimitRange { return &c.LimitRanges }),
 	// These affect a run only through admission, so the cluster has no list of them.
@@ -124,6 +125,7 @@ var shapes = []struct{ field, kind string }{
 	{"value", "PriorityClass"},
 	{"spec.containers", "Pod"},
 	{"spec.jobTemplate", "CronJob"},
+	{"spec.scaleTargetRef", "HorizontalPodAutoscaler"},
 	{"spec.drivers", "CSINode"},
 	{"spec.attachRequired", "CSIDriver"},
 	{"spec.limits", "LimitRange"},

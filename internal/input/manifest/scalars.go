@@ -48,6 +48,8 @@ func (d *decoder) scalar(n *document.Node, v reflect.Value) (want string, isScal
 	switch target := v.Addr().Interface().(type) {
 	case *resource.Quantity:
 		return d.quantity(key, n, target), true
+	case *unread:
+		return "", true
 	case *metav1.Time:
 		return d.time(key, n, target), true
 	case *intstr.IntOrString:

@@ -44,6 +44,9 @@ func (c Cursor) Item(i int) Cursor {
 // Within reports whether the place lies under a key of the top level.
 func (c Cursor) Within(key string) bool { return len(c.path) > 0 && c.path[0] == key }
 
+// Under reports whether the place lies under a key of a named table, or of one further down.
+func (c Cursor) Under(key string) bool { return len(c.path) > 2 && slices.Contains(c.path[2:], key) }
+
 // Has reports whether a table has the key.
 func (c Cursor) Has(key string) bool { return c.Node.Get(key) != nil }
 

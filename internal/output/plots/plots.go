@@ -35,6 +35,9 @@ func ForRun(r *record.Result) []Figure {
 		}
 		figures = slices.Insert(figures, at, Figure{"availability", availability(r)})
 	}
+	if len(r.Loads) > 0 {
+		figures = append(figures, Figure{"load", loads(r)})
+	}
 	if len(r.Limits) > 0 {
 		figures = append(figures, Figure{"api", api(r)})
 	}

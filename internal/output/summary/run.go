@@ -71,6 +71,7 @@ func (r *run) words() RunWords {
 func newRun(sc *scenario.Scenario, result *record.Result) *run {
 	r := &run{Result: result, scenario: sc}
 	r.describeReplicas()
+	r.describeHPAs()
 	r.describeInventory()
 	r.describeTraces()
 	r.line("Pods", r.counts("pods_", "created", "started", "succeeded", "failed", "evicted", "preempted", "pending"))

@@ -27,7 +27,7 @@ func (s *sketch) controlPlane() {
 		? kubelet.relist_on_demand = <true|false>
 		? kubelet.runtime_slots = 1
 		?? kubelet.qps = 0.5 ;; kubelet.burst = 1`, "DELAY", delay))
-	for _, name := range []string{"job", "ttl", "gc", "cronjob", "deployment", "statefulset", "daemonset", "node", "volume"} {
+	for _, name := range []string{"job", "ttl", "gc", "cronjob", "deployment", "statefulset", "daemonset", "node", "volume", "hpa"} {
 		s.write("? controllers." + name + " = { workers = <1|5>, qps = <0.5|20>, burst = <1|30> }")
 	}
 	s.events = append(s.events,

@@ -57,7 +57,9 @@ func (s *sketch) imported() {
 	add("? ", "v1", "Pod", `{name: leaving, deletionTimestamp: "2025-01-01T00:00:00Z"}`, "spec: {"+placed+containers+"}")
 	add("? ", "v1", "Pod", "{name: set-0, labels: {app: set}}", "spec: {"+placed+containers+"}")
 	kind := s.pick("<Deployment|ReplicaSet|StatefulSet|StatefulSet|DaemonSet>")
-	add("? ", "apps/v1", kind, "{name: set}", "spec: {"+only(kind != "DaemonSet", "replicas: <0|1|3>, ")+
+	isLoaded := s.chance(0.4)
+	add("? ", "autoscaling/v2", "HorizontalPodAutoscaler", "{name: set}", s.importedHPA(kind, isLoaded))
+	add(only(!isLoaded, "? "), "apps/v1", kind, "{name: set}", "spec: {"+only(kind != "DaemonSet", "replicas: <0|1|3>, ")+
 		only(kind == "StatefulSet", "persistentVolumeClaimRetentionPolicy: {whenScaled: <Retain|Delete>, whenDeleted: <Retain|Delete>}, "+
 			"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: <"+class+only(s.hasDisks, "|local")+">, "+claimSpec+"}}], ")+
 		"selector: {matchLabels: {app: set}}, template: {metadata: {labels: {app: set}}, spec: {"+ephemeral+containers+"}}}")

@@ -69,6 +69,7 @@ func (s *sketch) workload(name string) {
 		event(`do = "rollout"<||, cpu = <"500m"|9>|, memory = "2Gi"|, spec.nodeSelector.tier = "fast">`)
 		if kind != "daemonset" {
 			event(`do = "scale", count = <0|1|7>`)
+			s.maybeAutoscaled(name)
 		}
 	}
 }

@@ -86,12 +86,13 @@ func (k *clock) date(c sheet.Column) time.Duration {
 // mayBeDayNumbers reports whether every arrival could be a date from 1990 to 2069, as a spreadsheet
 // saves one that has lost its format. Read as seconds, those would make months of pods one burst.
 func (k *clock) mayBeDayNumbers(pods []source.Pod) bool {
-	const first, last = 32874 * time.Second, 62094 * time.Second
 	if k.dates == nil || *k.dates {
 		return false
 	}
-	return !slices.ContainsFunc(pods, func(p source.Pod) bool { return p.Arrival < first || p.Arrival >= last })
+	return !slices.ContainsFunc(pods, func(p source.Pod) bool { return !mayBeDayNumber(p.Arrival) })
 }
+
+func mayBeDayNumber(t time.Duration) bool { return t >= 32874*time.Second && t < 62094*time.Second }
 
 // rebase shifts the arrivals so that the first is at 0, if the table's times count from 1970.
 func (k *clock) rebase(pods []source.Pod) {

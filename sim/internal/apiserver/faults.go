@@ -50,6 +50,11 @@ func (s *Server) BeginFault(fault Fault) (end func()) {
 	return func() { *faults = slices.DeleteFunc(*faults, func(f Fault) bool { return f == fault }) }
 }
 
+// MayFail reports whether an api_errors event is in force. An actor that skips calls with no effect must then make them.
+func (s *Server) MayFail() bool {
+	return slices.ContainsFunc(s.store.faults, func(f Fault) bool { return f.Do == scenario.APIErrors })
+}
+
 func (s *Server) fails(op Op) bool {
 	for _, f := range s.store.faults {
 		hit := f.Do == scenario.APIErrors && (f.Verb == "" || f.Verb == op.Verb) &&

@@ -27,6 +27,7 @@ import (
 type Input struct {
 	Scenario *scenario.Scenario
 	Traces   []source.Trace
+	Loads    map[string]source.Load
 	Cluster  *source.Cluster
 }
 
@@ -93,7 +94,15 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 	if err := c.drawFills(); err != nil {
 		return nil, err
 	}
+	if c.imports != nil {
+		if err := c.imports.AttachHPAs(in.Loads); err != nil {
+			return nil, err
+		}
+	}
 	c.compileWork()
+	if err := c.compileLoads(in.Loads); err != nil {
+		return nil, err
+	}
 	c.Shapes = sync.OnceValue(c.shapes)
 	c.SmallestWithVolume = c.smallestWithVolume()
 	c.TraceRows = c.traceRows

@@ -119,6 +119,9 @@ func (c *compiler) revision(
 
 func (c *compiler) mostReplicas(w *scenario.Workload) int {
 	most := *w.Count
+	if w.HPA != nil {
+		most = max(most, w.HPA.Max)
+	}
 	for i := range c.Scenario.Events {
 		if e := &c.Scenario.Events[i]; e.Do == scenario.Scale && e.Workload == w.Name {
 			most = max(most, e.Count)

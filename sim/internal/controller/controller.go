@@ -3,6 +3,7 @@
 package controller
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ksim/ksim/sim/engine"
@@ -128,7 +129,7 @@ func (c *Controller[K]) advance(t *task[K]) {
 	t.requests += len(batch)
 	t.inFlight = len(batch)
 	for i := range batch {
-		c.call.Send(c.client, sent[K]{&batch[i], t})
+		c.call.Send(cmp.Or(batch[i].Client, c.client), sent[K]{&batch[i], t})
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 // Request is one call. Each function may be nil.
 type Request struct {
 	apiserver.Op
+	// Client is nil unless the call takes its token from another bucket than the controller's.
+	Client *apiserver.Client
 	// Sent runs once the call has its token.
 	Sent  func()
 	Serve func(*apiserver.Store) error

@@ -38,6 +38,10 @@ type Set struct {
 	ClaimTemplates                      int
 	DeleteWhenScaled, DeleteWhenDeleted bool
 
+	// Load and HPA are nil for a set that has none.
+	Load Load
+	HPA  *HPA
+
 	// Adopted lists the pods that an imported set starts with. It is complete by time 0.
 	Adopted []Adopted
 }

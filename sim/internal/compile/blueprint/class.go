@@ -92,6 +92,7 @@ func (c *classes) requests(cpu, memory int64) *cluster.Class {
 	class.Requests = slices.Clone(class.Requests)
 	class.Requests[cluster.CPU] += max(cpu, 0)
 	class.Requests[cluster.Memory] += max(memory, 0)
+	class.Running.Milli += max(cpu, 0)
 	class.Scored.CPU += max(cpu, 0)
 	class.Scored.Memory += max(memory, 0)
 	return class
@@ -123,6 +124,7 @@ func (c *classes) byKubernetes(cpu, memory int64) *cluster.Class {
 	class.Requests[cluster.CPU] = requests.Cpu().MilliValue()
 	class.Requests[cluster.Pods] = 1
 
+	class.Running = RunningCPU(&pod.Spec)
 	class.Scored = scored(pod, false)
 	if pod.Spec.Resources != nil {
 		class.ByContainers = new(scored(pod, true))

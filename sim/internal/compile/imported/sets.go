@@ -102,7 +102,7 @@ func (im *Import) replica(o *owner, r *revision, ordinal int) podTemplate {
 
 // mostOrdinals counts those that a StatefulSet's pods can have, at the start or later.
 func (im *Import) mostOrdinals(o *owner) int {
-	most := max(1, o.set.Replicas)
+	most := max(1, o.set.Replicas, mostByHPA(o.set))
 	for _, e := range im.eventsOn(o, scenario.Scale) {
 		most = max(most, e.Count)
 	}

@@ -2,7 +2,6 @@ package availability
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/ksim/ksim/sim/engine"
@@ -71,30 +70,6 @@ func (t tally) until(end engine.Time) tally {
 type history []record.ReplicaPoint
 
 func (h *history) add(point record.ReplicaPoint) {
-	const mostPoints, stretches = 4096, 1024
-	if n := len(*h); n > 0 && (*h)[n-1].At == point.At {
-		*h = (*h)[:n-1]
-	}
-	if len(*h) == mostPoints {
-		h.thin(point.At/stretches + 1)
-	}
-	*h = append(*h, point)
-}
-
-// thin keeps the worst and the last point of each stretch of time, so that no dip is lost.
-func (h *history) thin(stretch record.Time) {
-	var kept history
-	for rest := *h; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].At/stretch == rest[0].At/stretch {
-			n++
-		}
-		worst := slices.MaxFunc(rest[:n], func(a, b record.ReplicaPoint) int { return a.Down - b.Down })
-		kept = append(kept, worst)
-		if last := rest[n-1]; last != worst {
-			kept = append(kept, last)
-		}
-		rest = rest[n:]
-	}
-	*h = kept
+	timeOf := func(p record.ReplicaPoint) record.Time { return p.At }
+	*h = timeline.AddPoint(*h, point, timeOf, func(a, b record.ReplicaPoint) int { return a.Down - b.Down })
 }
