@@ -210,7 +210,7 @@ func (c *autoscalers) addRows(result *record.Result) {
 func (c *autoscalers) warnings(*record.Result) (warnings []string) {
 	warned := map[*workload.Workload]bool{} // One copy speaks for all.
 	for _, a := range c.all {
-		problem := ""
+		var problem string
 		switch {
 		case warned[a.Workload]:
 			continue
