@@ -6,9 +6,11 @@ import (
 
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/controller/attachdetach"
+	"github.com/ksim/ksim/sim/internal/controller/autoscaler"
 	"github.com/ksim/ksim/sim/internal/controller/cronjob"
 	"github.com/ksim/ksim/sim/internal/controller/daemonset"
 	"github.com/ksim/ksim/sim/internal/controller/deployment"
+	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/internal/controller/gc"
 	"github.com/ksim/ksim/sim/internal/controller/heron"
 	"github.com/ksim/ksim/sim/internal/controller/hpa"
@@ -43,7 +45,7 @@ type hooks = actor.Hooks
 func (w *world) entries() []entry {
 	env, sc, work := w.env, w.Scenario, &w.Work
 	limits := &sc.Controllers
-	losesNodes := w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
+	losesNodes := work.Pools != nil || w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
 	return []entry{
 		{"scheduler", true, w.startScheduler},
 		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster, &work.Storage) }},
@@ -63,6 +65,7 @@ func (w *world) entries() []entry {
 		{"statefulset", work.StatefulSets != nil, func() hooks { return statefulset.Start(env, limits.StatefulSet, work) }},
 		{"daemonset", work.DaemonSets != nil, func() hooks { return daemonset.Start(env, limits.DaemonSet, work) }},
 		{"hpa", len(work.Autoscaled()) > 0, func() hooks { return hpa.Start(env, limits.HPA, w.cluster, work) }},
+		{"cluster-autoscaler", sc.AutoscalerKind() == scenario.ClusterAutoscaler, w.startAutoscaler},
 		{"submit", true, func() hooks { return submit.Start(env, &w.actors, work) }},
 		{"heron", work.Topologies != nil, func() hooks { return heron.Start(env, work) }},
 		{"drain", true, func() hooks { return drain.Start(env, w.cluster, &w.actors, work, w.Events) }},
@@ -88,9 +91,14 @@ func (w *world) startActors() error {
 }
 
 func (w *world) startScheduler() hooks {
-	s := scheduler.Start(w.env, w.Scenario, w.pace, w.schedulerCache, w.profiles, w.Templates)
+	s := scheduler.Start(w.env, w.Scenario, w.pace, w.scheduling.Nodes, w.scheduling.Profiles, w.Templates)
 	s.Explain(w.sink.ExplainPod, w.sink.Explain)
 	return hooks{Check: s.Check}
+}
+
+func (w *world) startAutoscaler() hooks {
+	cloud := fleet.NewCloud(w.env, w.cluster, &w.actors)
+	return autoscaler.Start(w.env, w.Scenario, w.autoscaling, cloud, &w.Work, w.Templates)
 }
 
 func (w *world) restoreImport() hooks {

@@ -15,6 +15,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/compile"
+	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/internal/measure/metrics"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/measure/waits"
@@ -39,9 +40,10 @@ type world struct {
 	actors   actor.List
 
 	// The scheduler's plugins are made before it starts, since they can find fault with the input.
-	schedulerCache *cluster.State
-	profiles       []profile.Profile
-	pace           profile.Pace
+	scheduling fleet.Plugins
+	// autoscaling is a second set of instances, over the autoscaler's own view.
+	autoscaling fleet.Plugins
+	pace        profile.Pace
 }
 
 // build wires up a run. Tests pass a transcript, to which the API server then writes; see Server.Transcribe.
@@ -102,19 +104,27 @@ func boundedMean(d *scenario.Dist[time.Duration]) time.Duration {
 }
 
 func (w *world) compileProfiles(in Input) (err error) {
+	var warnings []string
+	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
+	w.scheduling, warnings, err = w.newPlugins(in)
+	w.Warnings = append(w.Warnings, warnings...)
+	if err == nil && w.Scenario.AutoscalerKind() != scenario.NoAutoscaler {
+		w.autoscaling, _, err = w.newPlugins(in)
+	}
+	return err
+}
+
+func (w *world) newPlugins(in Input) (made fleet.Plugins, warnings []string, err error) {
 	registry := builtin.Registry()
 	maps.Copy(registry, in.Plugins)
-	w.schedulerCache = cluster.NewState(w.Resources, w.Nodes)
-	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
-	env := plugins.Env{View: &w.schedulerCache.View, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
-	var warnings []string
+	made.Nodes = cluster.NewState(w.Resources, w.Nodes)
+	env := plugins.Env{View: &made.Nodes.View, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
 	if in.SchedulerConfig != nil {
-		w.profiles, warnings, err = profile.CompileConfig(env, in.SchedulerConfig, registry)
+		made.Profiles, warnings, err = profile.CompileConfig(env, in.SchedulerConfig, registry)
 	} else {
-		w.profiles, warnings, err = profile.Compile(env, in.Policy, registry)
+		made.Profiles, warnings, err = profile.Compile(env, in.Policy, registry)
 	}
-	w.Warnings = append(w.Warnings, warnings...)
-	return err
+	return made, warnings, err
 }
 
 func (w *world) run(ctx context.Context) (*Result, error) {

@@ -39,7 +39,10 @@ var actors = []string{
 }
 
 // kits lists the packages among the actors that are not one, and that any of them may use.
-var kits = []string{"sim/internal/controller", "sim/internal/controller/replicas", "sim/internal/scheduler/profile", "sim/internal/scheduler/decide"}
+var kits = []string{
+	"sim/internal/controller", "sim/internal/controller/replicas", "sim/internal/controller/fleet",
+	"sim/internal/scheduler/profile", "sim/internal/scheduler/decide",
+}
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 

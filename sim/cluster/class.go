@@ -22,6 +22,8 @@ type Template struct {
 	Spec            *corev1.PodSpec
 	Priority        int32
 	NamespaceLabels map[string]string
+	// Annotations has only those that an autoscaler acts on.
+	Annotations map[string]string
 	// Peers selects the pods of the same Services and controller, for the default spread. It may be nil.
 	Peers   labels.Selector
 	Budgets []*Budget

@@ -21,7 +21,9 @@ type Node struct {
 	Images map[string]int64
 	// AttachLimits holds how many volumes each CSI driver can attach, where there is a limit.
 	AttachLimits map[string]int
-	// Price is for an hour in use.
+	// Annotations has only those that an autoscaler acts on.
+	Annotations map[string]string
+	// Price is for an hour.
 	Price float64
 	// Initial is the node's status at time 0.
 	Initial NodeStatus
@@ -42,4 +44,8 @@ const (
 	Unreachable
 	// Down marks a node that has failed. Only the true state has it.
 	Down
+	// DeletionCandidate marks a node that the autoscaler finds unneeded, and has given a PreferNoSchedule taint.
+	DeletionCandidate
+	// ToBeDeleted marks a node that the autoscaler is removing, and has given a NoSchedule taint.
+	ToBeDeleted
 )

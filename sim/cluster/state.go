@@ -37,7 +37,7 @@ func (v *View) Nodes() []Node { return v.nodes }
 // Status returns a node's status.
 func (v *View) Status(node NodeID) NodeStatus { return v.status[node] }
 
-// AnyImpaired reports whether some node is cordoned or unreachable.
+// AnyImpaired reports whether some node is cordoned, unreachable or to be deleted.
 func (v *View) AnyImpaired() bool { return v.impaired > 0 }
 
 // Present counts the nodes that have joined, and not left.
@@ -109,10 +109,10 @@ func NewState(resources Resources, nodes []Node) *State {
 
 // SetStatus changes a node's status.
 func (s *State) SetStatus(node NodeID, status NodeStatus) {
-	if s.status[node]&^Absent != 0 {
+	if s.status[node]&^(Absent|DeletionCandidate) != 0 {
 		s.impaired--
 	}
-	if status&^Absent != 0 {
+	if status&^(Absent|DeletionCandidate) != 0 {
 		s.impaired++
 	}
 	if s.status[node]&Absent == 0 {

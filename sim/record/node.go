@@ -7,6 +7,13 @@ type Node struct {
 	Use []Use
 	// Hours is the time for which the node was in use, in the measured interval.
 	Hours float64
+	// InstanceType is empty unless a label tells it. Price is for an hour.
+	InstanceType string
+	Price        float64
+	// It is billed from Ordered until Removed. A node that the run starts with is ordered and ready at 0.
+	Ordered, Ready, Removed Time
+	// KeptBy is empty for a node that no autoscaler looks after.
+	KeptBy KeptBy
 }
 
 // Use describes one resource of one node, over the measured interval.

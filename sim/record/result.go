@@ -55,6 +55,10 @@ type Result struct {
 	Loads []Load
 	// Scaling lists the autoscalers' decisions, in the order of time. It is nil only if the run has no autoscaler.
 	Scaling []Scaling
+	// Idle adds up the unused part of the autoscaled nodes by what kept them, the largest first.
+	Idle []IdleNodes
+	// PoolsAtMax names the pools that could have helped a pod, had they been allowed to grow.
+	PoolsAtMax []string
 	// Inventory is nil unless the run has an import.
 	Inventory *Inventory
 	// Topologies lists the stream topologies that were submitted.

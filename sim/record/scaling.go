@@ -31,3 +31,31 @@ const (
 	ScalingRefused ScalingAction = "refused"
 	ScalingScale   ScalingAction = "scale"
 )
+
+// KeptBy is why an autoscaler did not remove a node. docs/autoscaling.md describes each.
+type KeptBy string
+
+// The reasons.
+const (
+	KeptBooting           KeptBy = "booting"
+	KeptByUtilization     KeptBy = "utilization"
+	KeptByMin             KeptBy = "min"
+	KeptByDisabling       KeptBy = "scale_down_disabled"
+	KeptByBarePod         KeptBy = "bare_pod"
+	KeptBySystemPod       KeptBy = "system_pod"
+	KeptByAnnotation      KeptBy = "not_safe_to_evict"
+	KeptByLocalStorage    KeptBy = "local_storage"
+	KeptByBudget          KeptBy = "disruption_budget"
+	KeptByLocalVolume     KeptBy = "local_volume"
+	KeptByNoRoom          KeptBy = "no_room_elsewhere"
+	KeptByUnneededTime    KeptBy = "unneeded_time"
+	KeptByDelay           KeptBy = "scale_down_delay"
+	KeptByParallelism     KeptBy = "parallelism"
+	KeptByUnhealthyStatus KeptBy = "cluster_unhealthy"
+)
+
+// IdleNodes is the node-hours that no pod requested, while the nodes were kept for one reason.
+type IdleNodes struct {
+	KeptBy KeptBy
+	Hours  float64
+}

@@ -40,6 +40,13 @@ const (
 	DiskUtilization   Column = "disk_utilization"
 )
 
+// The columns about the bill, which every timeline has too.
+const (
+	NodesBilled Column = "nodes_billed"
+	NodesReady  Column = "nodes_ready"
+	HourlyCost  Column = "billed_cost_per_h"
+)
+
 // The columns about Jobs, which every timeline has too.
 const (
 	JobsActive    Column = "jobs_active"

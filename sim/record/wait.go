@@ -43,6 +43,7 @@ const (
 	CauseTTLController
 	CauseGarbageCollector
 	CauseVolume
+	CauseNodeProvisioning
 	NumCauses
 
 	// NumStartupCauses is the length of Pod.Causes, and never changes. The causes before it
@@ -66,6 +67,7 @@ var causeNames = [NumCauses]string{
 	CauseTTLController:     "ttl_controller",
 	CauseGarbageCollector:  "garbage_collector",
 	CauseVolume:            "volume",
+	CauseNodeProvisioning:  "node_provisioning",
 }
 
 func (c Cause) String() string { return causeNames[c] }

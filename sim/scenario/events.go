@@ -17,7 +17,7 @@ var eventRules = []schema.Rule{schema.Check(checkEvent), schema.Decoder(decodeOf
 // Event is something that happens to the cluster. The fields that its Action does not use are zero.
 type Event struct {
 	At       time.Duration        `key:"at" required:"" doc:"When it happens."`
-	Do       Action               `key:"do" required:"" enum:"fail_node,drain,cordon,add_nodes,scale,rollout,delete,set_ttl,recreate,clock_skew,api_errors,api_latency,expand,fail_disk,update,restart,kill,upgrade,remove_nodes,suspend,resume" doc:"What happens."`
+	Do       Action               `key:"do" required:"" enum:"fail_node,drain,cordon,add_nodes,scale,rollout,delete,set_ttl,recreate,clock_skew,api_errors,api_latency,expand,fail_disk,update,restart,kill,upgrade,remove_nodes,suspend,resume,stockout" doc:"What happens."`
 	For      *time.Duration       `key:"for" above:"0" doc:"When it ends by itself. Absent: never."`
 	Node     string               `key:"node" doc:"The target, by its name."`
 	Pool     string               `key:"pool" doc:"The target: every node of a pool."`
@@ -42,6 +42,9 @@ type Event struct {
 	MaxSurge       *Portion       `key:"max_surge" doc:"upgrade: the nodes to add while it lasts, which lets that many more be out. Default: 0."`
 	RebootTime     *time.Duration `key:"reboot_time" doc:"upgrade: how long a drained node is down, and an added one takes to boot. Default: 2m."`
 	DrainTimeout   *time.Duration `key:"drain_timeout" above:"0" doc:"upgrade: when a node's pods are deleted whatever their budgets say. Absent: never."`
+
+	Failure     OrderFailure  `key:"failure" enum:"refuse,error,silent" doc:"stockout: the cloud refuses an order at once, reports an error after boot_time, or never delivers. Default: refuse."`
+	ListedAfter time.Duration `key:"listed_after" doc:"stockout: when the cloud lists a silent machine. Default: at once."`
 
 	Parallelism map[string]int    `key:"parallelism" min:"0" max:"10000" doc:"update: the new number of instances, by component."`
 	Components  []ComponentUpdate `key:"components" doc:"update: the same, in the form that a workload has."`
@@ -75,6 +78,16 @@ const (
 	RemoveNodes Action = "remove_nodes"
 	Suspend     Action = "suspend"
 	Resume      Action = "resume"
+	Stockout    Action = "stockout"
+)
+
+// OrderFailure is how an order for nodes fails.
+type OrderFailure string
+
+// The failures, beside "refuse".
+const (
+	FailWithError OrderFailure = "error"
+	FailSilently  OrderFailure = "silent"
 )
 
 // Verb is what an API call does.
@@ -119,6 +132,7 @@ func ruleFor(action Action) actionRule {
 		Upgrade:     {optional: []string{"node", "pool", "zone", "max_unavailable", "max_surge", "reboot_time", "drain_timeout"}},
 		RemoveNodes: {optional: []string{"node", "pool", "zone", "count"}},
 		Suspend:     {required: workload, optional: []string{"for"}},
+		Stockout:    {optional: []string{"pool", "zone", "for", "failure", "listed_after"}},
 		Resume:      {required: workload},
 		Delete:      {required: workload, optional: []string{"name"}},
 		Recreate:    {required: workload, optional: []string{"name"}},
@@ -141,6 +155,8 @@ func checkEvent(e *Event, at schema.Cursor) {
 		checkRollout(e, at)
 	case Upgrade:
 		checkUpgrade(e, at)
+	case Stockout:
+		checkStockout(e, at)
 	case RemoveNodes:
 		if at.Has("count") && e.Count == 0 {
 			at.At("count").Errorf("must be at least 1; leave it out to remove every node of the target")
@@ -182,10 +198,19 @@ func checkEvents(s *Scenario, events schema.Cursor) {
 				"give the event a for, or the scenario an until")
 		}
 		if e.Do == AddNodes {
-			findNamed(at.At("pool"), "pool", e.Pool, s.Nodes, func(p *NodePool) string { return p.Name })
+			pool := findNamed(at.At("pool"), "pool", e.Pool, s.Nodes, func(p *NodePool) string { return p.Name })
+			if pool != nil && pool.IsImported() {
+				at.At("pool").Errorf("%q is a node group of the import; add nodes to a pool that has cpu and memory", e.Pool)
+			}
 			nodes += e.Count
 			if nodes > maxNodes {
 				at.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
+			}
+		}
+		if e.Do == Stockout && e.Pool != "" {
+			pool := findNamed(at.At("pool"), "pool", e.Pool, s.Nodes, func(p *NodePool) string { return p.Name })
+			if pool != nil && pool.Max == nil {
+				at.At("pool").Errorf("%q has no max, so nothing orders its nodes", e.Pool)
 			}
 		}
 		// An imported controller is checked once the import has been read.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,8 +20,8 @@ const maxNodes = 1_000_000
 type NodePool struct {
 	Name        string               `key:"*"`
 	Count       int                  `key:"count" default:"1" min:"0" max:"1000000" doc:"How many nodes. They are named NAME-0, NAME-1 and so on."`
-	CPU         MilliCPU             `key:"cpu" required:"" above:"0" doc:"Allocatable cores of each node."`
-	Memory      Bytes                `key:"memory" required:"" above:"0" doc:"Allocatable memory of each node."`
+	CPU         MilliCPU             `key:"cpu" above:"0" doc:"Allocatable cores of each node. Required, as is memory, unless the table is named after a node group of the import."`
+	Memory      Bytes                `key:"memory" above:"0" doc:"Allocatable memory of each node."`
 	Pods        int                  `key:"pods" default:"110" min:"0" max:"1000000000" doc:"The most pods that a node holds."`
 	Zones       []string             `key:"zones" doc:"Zones, dealt to the nodes in turn."`
 	Labels      map[string]string    `key:"labels" doc:"Labels of each node."`
@@ -31,6 +32,11 @@ type NodePool struct {
 	GPUs        int                  `key:"gpus" default:"0" min:"0" max:"64" doc:"GPU devices in each node."`
 	GPUModel    string               `key:"gpu_model" doc:"The model of those devices."`
 	Price       float64              `key:"price" default:"0" min:"0" max:"1e12" doc:"The cost of one node for an hour."`
+
+	Min         int               `key:"min" default:"0" min:"0" max:"1000000" doc:"The autoscaler removes no node below this many, over all zones."`
+	Max         *int              `key:"max" min:"0" max:"1000000" doc:"The most nodes that the autoscaler may have, over all zones. Absent: the pool is fixed."`
+	BootTime    time.Duration     `key:"boot_time" default:"90s" doc:"From the autoscaler's order until a node is Ready."`
+	Annotations map[string]string `key:"annotations" doc:"Annotations of each node. Only those of autoscalers have an effect."`
 }
 
 // Taint is spelled "key=value:Effect".
@@ -54,8 +60,45 @@ func decodeTaint(at schema.Cursor) Taint {
 	return Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)}
 }
 
+// IsImported reports whether the table has no nodes of its own, and instead describes a node group of the import.
+func (p *NodePool) IsImported() bool { return p.CPU == 0 && p.Memory == 0 }
+
+func checkBounds(p *NodePool, at schema.Cursor) {
+	switch {
+	case p.Max == nil && p.Min > 0:
+		at.At("min").Errorf("needs a max, without which the pool is not autoscaled")
+	case p.Max == nil:
+	case p.Min > *p.Max:
+		at.At("min").Errorf("must not be above max (%d)", *p.Max)
+	case p.IsImported():
+	case p.Count > *p.Max:
+		at.At("count").Errorf("is %d, and must not be above max (%d)", p.Count, *p.Max)
+	case p.Count < p.Min:
+		at.At("count").Warnf("is below min (%d), and the autoscaler adds nodes only for pods that need them", p.Min)
+	}
+}
+
+// checkShape requires a size, unless the import gives the pool its nodes.
+func checkShape(s *Scenario, p *NodePool, at schema.Cursor) {
+	if s.Import == nil || !p.IsImported() {
+		checkName(at, p.Name)
+		for _, key := range []string{"cpu", "memory"} {
+			if !at.Has(key) {
+				at.At(key).Errorf("is required")
+			}
+		}
+		return
+	}
+	isUsual := p.Count == 1 && p.Pods == 110 && p.GPUs == 0
+	if !isUsual || len(p.Zones)+len(p.Labels)+len(p.Taints)+len(p.Resources)+len(p.Disks)+len(p.Annotations) > 0 {
+		at.Errorf("has no cpu and memory, so it stands for a node group of the import, " +
+			"and takes only min, max, boot_time and price; give both to add nodes of your own")
+	}
+	p.Count = 0
+}
+
 func checkPool(p *NodePool, at schema.Cursor) {
-	checkName(at, p.Name)
+	checkBounds(p, at)
 	checkLabelList(at.At("zones"), p.Zones)
 	checkLabels(at.At("labels"), p.Labels)
 	checkResourceNames(at.At("resources"), p.Resources)
@@ -74,6 +117,9 @@ func checkPool(p *NodePool, at schema.Cursor) {
 
 // checkCluster checks what the pools add up to.
 func checkCluster(s *Scenario, at schema.Cursor) {
+	for i := range s.Nodes {
+		checkShape(s, &s.Nodes[i], at.At("nodes", s.Nodes[i].Name))
+	}
 	nodes := 0
 	totals := map[string]int64{}
 	sizes := s.poolSizes()
@@ -83,6 +129,15 @@ func checkCluster(s *Scenario, at schema.Cursor) {
 		if nodes > maxNodes {
 			pool.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
 			return
+		}
+		if p.Max != nil && s.AutoscalerKind() != NoAutoscaler {
+			// Any one zone may get them all, and a run keeps a slot for each.
+			nodes += *p.Max * max(1, len(p.Zones))
+			if nodes > maxNodes {
+				pool.At("max").Errorf("counts once for each zone, which brings the cluster to %d nodes, and the most is %d",
+					nodes, maxNodes)
+				return
+			}
 		}
 		add := func(at schema.Cursor, resource string, each int64) {
 			count := int64(sizes[p.Name])

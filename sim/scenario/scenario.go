@@ -17,6 +17,7 @@ var grammar = schema.NewSchema(
 	unitRules, distRules, nodeRules, workloadRules, arrivalRules, specRules, traceRules, schedulerRules, storageRules,
 	portionRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
 	hpaRules,
+	autoscalerRules,
 )
 
 // Scenario is a validated scenario, with every default filled in. A nil pointer
@@ -41,6 +42,7 @@ type Scenario struct {
 	API            API            `key:"api"`
 	Kubelet        Kubelet        `key:"kubelet"`
 	Controllers    Controllers    `key:"controllers"`
+	Autoscaler     *Autoscaler    `key:"autoscaler"`
 	Events         []Event        `key:"events"`
 
 	source source
@@ -94,6 +96,7 @@ func checkScenario(s *Scenario, at schema.Cursor) {
 	checkTraces(s, at)
 	checkStorage(s, at)
 	checkModel(s, at)
+	checkAutoscaler(s, at)
 	checkEvents(s, at.At("events"))
 	for i := range s.Workloads {
 		w := &s.Workloads[i]

@@ -54,11 +54,12 @@ func checkScale(s *Scenario, at schema.Cursor) {
 	}
 }
 
-// poolSizes counts each pool's nodes, with those that events add.
+// poolSizes counts the most nodes that each pool can have, with those that events add.
 func (s *Scenario) poolSizes() map[string]int {
 	sizes := map[string]int{}
 	for i := range s.Nodes {
-		sizes[s.Nodes[i].Name] = s.Nodes[i].Count
+		p := &s.Nodes[i]
+		sizes[p.Name] = *cmp.Or(p.Max, &p.Count)
 	}
 	for i := range s.Events {
 		if e := &s.Events[i]; e.Do == AddNodes {

@@ -30,7 +30,7 @@ type Workload struct {
 	Resources   map[string]Amount    `key:"resources" doc:"Other resources that a pod requests, by name."`
 	Priority    int32                `key:"priority" default:"0" doc:"Pods of higher priority are scheduled first."`
 	Labels      map[string]string    `key:"labels" doc:"Labels of each pod."`
-	Annotations map[string]string    `key:"annotations" doc:"Annotations of each pod. None has an effect yet."`
+	Annotations map[string]string    `key:"annotations" doc:"Annotations of each pod. Only those of autoscalers have an effect."`
 	Volumes     []Volume             `key:"volumes" doc:"The volumes that each pod claims."`
 	Spec        corev1.PodSpec       `key:"spec" doc:"Any field of a PodSpec, spelled as in Kubernetes."`
 
@@ -117,9 +117,6 @@ func checkWorkload(w *Workload, at schema.Cursor) {
 	}
 	checkKind(w, at)
 	checkStrategy(w, at)
-	if len(w.Annotations) > 0 {
-		at.At("annotations").Warnf("no annotation is modelled, so these have no effect")
-	}
 	checkGang(w, at)
 	checkName(at.At("namespace"), w.Namespace)
 	checkLabels(at.At("labels"), w.Labels)

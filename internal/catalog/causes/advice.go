@@ -78,6 +78,9 @@ func adviseAPIEvents(r Run) Advice {
 }
 
 func adviseNodes(r Run) Advice {
+	if len(r.autoscaledPools()) > 0 {
+		return adviseAutoscaledNodes(r)
+	}
 	return remedy("To change it, use more nodes (%s), or larger ones if a pod fits no empty node.", r.poolKey("count"))
 }
 

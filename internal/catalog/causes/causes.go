@@ -146,6 +146,14 @@ var descriptors = [record.NumCauses]Descriptor{
 			"or a class that makes one.",
 		Unschedulable: true,
 	},
+	record.CauseNodeProvisioning: {
+		Flow:      record.FlowStartup,
+		FoldsInto: new(record.CauseNodeCapacity),
+		Meaning:   "a node that the autoscaler is about to order, or that is booting",
+		Limit:     "the wait for new nodes",
+		tailor:    adviseProvisioning,
+		relax:     relaxProvisioning,
+	},
 }
 
 // Of returns a cause's descriptor.

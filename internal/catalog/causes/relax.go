@@ -192,9 +192,17 @@ func relaxKubelets(r Run) []Relaxation {
 func relaxNodes(r Run) []Relaxation {
 	var counts, sizes []string
 	for _, pool := range r.Scenario.Nodes {
+		if pool.IsImported() {
+			continue
+		}
 		prefix := "nodes." + pool.Name + "."
 		cores := hardwareFactor * float64(pool.CPU) / 1000
-		counts = append(counts, fmt.Sprint(prefix, "count=", hardwareFactor*pool.Count))
+		if pool.Max == nil {
+			counts = append(counts, fmt.Sprint(prefix, "count=", hardwareFactor*pool.Count))
+		} else if !r.isAutoscaled(&pool) {
+			counts = append(counts, fmt.Sprint(prefix, "count=", hardwareFactor*pool.Count),
+				fmt.Sprint(prefix, "max=", hardwareFactor**pool.Max))
+		}
 		sizes = append(sizes,
 			prefix+"cpu="+strconv.FormatFloat(cores, 'f', -1, 64),
 			prefix+"memory="+quantity(hardwareFactor*pool.Memory),
@@ -204,6 +212,7 @@ func relaxNodes(r Run) []Relaxation {
 	return []Relaxation{
 		{Name: "number of nodes", Real: "the size of each node pool", Set: counts},
 		{Name: "size of nodes", Real: "the machine type, and the kubelet's maxPods", Set: sizes},
+		relaxMaximums(r),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/internal/input/document"
 )
 
@@ -29,6 +30,7 @@ var keptAnnotations = []string{
 	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/provisioned-by",
 	"deployment.kubernetes.io/revision",
 	corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey,
+	annotation.SafeToEvict, annotation.SafeToEvictLocalVolumes, annotation.ScaleDownDisabled,
 }
 
 // isKept also keeps the annotations in which TopoLVM reports a node's free space.

@@ -130,8 +130,13 @@ func throughputOverlay(r *compare.Result) chart.Page {
 }
 
 func nodesOverlay(r *compare.Result) chart.Page {
-	lines := timeLines(r, record.NodesInUse, func(*record.Timeline) int { return levelBins })
-	return timeOverlay(r, "Nodes in use", chart.Count("Nodes", linesPeak(lines)*headroom), lines)
+	// Where the variants have the same nodes, only their use can differ.
+	title, column := "Nodes in use", record.NodesInUse
+	if slices.ContainsFunc(shown(r), func(run record.Result) bool { return run.Idle != nil }) {
+		title, column = "Nodes billed", record.NodesBilled
+	}
+	lines := timeLines(r, column, func(*record.Timeline) int { return levelBins })
+	return timeOverlay(r, title, chart.Count("Nodes", linesPeak(lines)*headroom), lines)
 }
 
 // timeLines averages every variant over about the same step, since a finer one would show higher peaks.

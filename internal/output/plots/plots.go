@@ -27,6 +27,9 @@ func ForRun(r *record.Result) []Figure {
 		{"latency", latency(r)},
 		{"utilization", utilization(r)},
 	}
+	if slices.ContainsFunc(r.Nodes, func(n record.Node) bool { return n.KeptBy != "" || n.Ordered > 0 || n.Removed > 0 }) {
+		figures = slices.Insert(figures, 0, Figure{"bill", bill(r)})
+	}
 	if len(r.Availability) > 0 {
 		// The report shows the figures in this order, and leads with replicas that were down.
 		at := len(figures)

@@ -76,11 +76,26 @@ func DescribeContrast(r *compare.Result, c compare.Contrast) ContrastWords {
 			measured = append(measured, row)
 		}
 	}
+	// The bill leads, and what only bounds it comes last.
+	rank := func(r compare.Row) int {
+		switch {
+		case isBill(r.Metric):
+			return -1
+		case isLowerBound(r.Metric):
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(measured, func(a, b compare.Row) int { return rank(a) - rank(b) })
+	lines := remarks(baseline, c, unclear)
+	if slices.ContainsFunc(differing, func(r compare.Row) bool { return isLowerBound(r.Metric) }) {
+		lines = append(lines, Line{"Note", lowerBoundNote})
+	}
 	return ContrastWords{
 		Headline: c.Variant + " against " + baseline + ": " + headline(differing, len(c.Texts)),
 		Gist:     gist(measured, r.HasFill()),
 		Measured: measured,
-		Remarks:  remarks(baseline, c, unclear),
+		Remarks:  lines,
 	}
 }
 

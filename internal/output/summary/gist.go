@@ -12,13 +12,14 @@ import (
 // deciding lists what a choice usually turns on. Of each group, the first metric with a verdict speaks for the rest.
 var deciding = [][]string{
 	{"outage_s", "replicas_missing", "unavailable_replica_s"},
+	{"billed_cost", "billed_node_hours"},
 	{"upgrade_s"},
 	{"pods_unstarted"},
 	{"startup_p99_s", "startup_p90_s", "startup_p50_s", "startup_mean_s"},
 	{"job_time_max_s", "job_time_p50_s"},
 	{"gpu_allocated_pct"},
 	{"topology_downtime_s"},
-	{"cost", "node_hours"},
+	{"pods_evicted"},
 }
 
 // gist tells how the deciding metrics moved. A count of verdicts cannot, since many metrics
@@ -27,7 +28,7 @@ func gist(rows []compare.Row, isFill bool) string {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r compare.Row) bool {
 		// A packing experiment submits more pods than can fit, and is judged by GPU alone.
 		irrelevant := isFill && !strings.HasPrefix(r.Metric, "gpu_")
-		return irrelevant || !isBetterOrWorse(r) || r.Size() < slight
+		return irrelevant || isLowerBound(r.Metric) || !isBetterOrWorse(r) || r.Size() < slight
 	})
 	var told []compare.Row
 	for _, group := range deciding {

@@ -19,7 +19,7 @@ func Overview(r *compare.Result) [][]string {
 	var rows [][]string
 	for _, first := range r.Contrasts[0].Rows {
 		metric := first.Metric
-		if strings.HasPrefix(metric, "workloads.") {
+		if strings.HasPrefix(metric, "workloads.") || isLowerBound(metric) {
 			continue
 		}
 		cells := []string{Printable(metric), format.Amount(metric, first.BaselineMean)}
@@ -32,7 +32,9 @@ func Overview(r *compare.Result) [][]string {
 			}
 			cells = append(cells, cell)
 		}
-		if shown {
+		if shown && isBill(metric) {
+			rows = slices.Insert(rows, 0, cells)
+		} else if shown {
 			rows = append(rows, cells)
 		}
 	}

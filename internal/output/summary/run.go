@@ -61,7 +61,7 @@ func (r *run) words() RunWords {
 	answer = append(answer, r.answer(), r.cleanupAnswer(), r.cutShort())
 	return RunWords{
 		Heading: fmt.Sprintf("seed %d: %s, %s simulated",
-			r.Seed, format.Plural(len(r.Nodes), "node"), format.Seconds(r.End.Seconds())),
+			r.Seed, r.size(), format.Seconds(r.End.Seconds())),
 		Lines:  r.lines,
 		Answer: slices.DeleteFunc(answer, func(paragraph string) bool { return paragraph == "" }),
 	}
@@ -71,6 +71,7 @@ func (r *run) words() RunWords {
 func newRun(sc *scenario.Scenario, result *record.Result) *run {
 	r := &run{Result: result, scenario: sc}
 	r.describeReplicas()
+	r.describeBill()
 	r.describeHPAs()
 	r.describeInventory()
 	r.describeTraces()
@@ -133,12 +134,6 @@ func (r *run) describeCluster() {
 		r.line("Binding", fmt.Sprintf("%s a second on average, the last at %s",
 			format.Number(r.number("binds_per_s")), format.Seconds(last)))
 	}
-	nodes := fmt.Sprintf("%s in use at the peak, %s node-hours",
-		format.Count(r.number("nodes_used_peak")), format.Number(r.number("node_hours")))
-	if cost := r.number("cost"); cost > 0 {
-		nodes += ", cost " + format.Number(cost)
-	}
-	r.line("Nodes", nodes)
 	var shares []string
 	for _, name := range []string{"CPU", "memory", "GPU", "disk"} {
 		if share, ok := r.Metrics.Get(strings.ToLower(name) + "_utilization").Number(); ok {

@@ -149,6 +149,9 @@ func SweepNotes(r *sweep.Result) []string {
 		notes = append(notes, "Some pods had not started by the end. "+
 			"startup_mean_s leaves them out, and a start-up quantile that lands on one is null.")
 	}
+	if slices.ContainsFunc(r.Shown, isLowerBound) {
+		notes = append(notes, lowerBoundNote)
+	}
 	measuresToTheEnd := func(v experiment.Variant) bool { return v.Scenario().Measure.To == nil }
 	if r.Differs("sim_seconds") && slices.ContainsFunc(r.Variants, measuresToTheEnd) {
 		notes = append(notes, "The runs differ in length, so rates, utilisation and cost cover different times. "+

@@ -49,7 +49,7 @@ const (
 	availabilityDoc = "A row for each Deployment, StatefulSet and DaemonSet. A run without one has no such file."
 	topologiesDoc   = "A row for each action on a [stream topology](topologies.md). A run without one has no such file."
 	fillDoc         = "The course of a [packing experiment](gpu.md), in steps of 1%. Other runs have no such file."
-	nodesDoc        = "A row for each node, over the measured interval. The last three columns repeat for each\n" +
+	nodesDoc        = "A row for each node that ever existed, over the measured interval. Three columns repeat for each\n" +
 		"resource, as in `cpu_peak_milli` and `memory_mean_bytes`. A plain count has no unit: `pods_peak`.\n" +
 		"A disk group is a resource too: `disk_ssd_peak_bytes`."
 	timelineDoc = "A row for each step of time. A rate is per second over the step, and a level is its mean over\n" +
@@ -84,6 +84,9 @@ var seriesDocs = []struct {
 	{record.JobsDeleting, "Those that have had the DELETE, and wait for the garbage collector."},
 	{record.PodsRetained, "Pods that have finished, and are not yet deleted."},
 	{record.JobDeleteRate, "Jobs that went."},
+	{record.NodesBilled, "Nodes that exist, with those that are booting."},
+	{record.NodesReady, "Those of them that have joined."},
+	{record.HourlyCost, "What they all cost for an hour."},
 	{record.ReplicasWanted, "Replicas that Deployments, StatefulSets and DaemonSets want, if there are any."},
 	{record.ReplicasServing, "Those of them that serve."},
 	{"waiting_CAUSE", "Pods waiting for that cause."},

@@ -51,7 +51,15 @@ func nodeColumns(resources []record.NodeResource) []column[record.Node] {
 			number(name("mean"), "The amount requested, as a mean over time.", func(n row) float64 { return n.Use[i].Mean }),
 		)
 	}
-	return columns
+	return append(columns,
+		text("instance_type", "Its instance type, if it has one.", func(n row) string { return n.InstanceType }),
+		number("price", "What it costs for an hour.", func(n row) float64 { return n.Price }),
+		seconds("ordered_s", "When its bill began.", func(n row) micros { return toMicros(n.Ordered) }),
+		seconds("ready_s", "When it joined the cluster.", func(n row) micros { return toMicros(n.Ready) }),
+		seconds("removed_s", "When its bill ended.", func(n row) micros { return toMicros(n.Removed) }),
+		text("kept_by", "The [last reason](autoscaling.md#why-is-this-node-still-here) why the autoscaler did not remove it.",
+			func(n row) string { return string(n.KeptBy) }),
+	)
 }
 
 // WriteCauses writes causes.csv.

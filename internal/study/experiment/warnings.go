@@ -109,7 +109,7 @@ func (e *Experiment) Warnings() []string {
 	}
 	if e.ownIntervals {
 		list = append(list, "varying "+e.Key+" gives each variant its own measured interval, "+
-			"so totals such as node_hours cover different times")
+			"so totals such as billed_node_hours cover different times")
 	}
 	return list
 }

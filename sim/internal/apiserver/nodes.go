@@ -58,6 +58,11 @@ func (s *Store) SetNodePhase(nodes []cluster.NodeID, to state.NodePhase) {
 	var changed []cluster.NodeID
 	for _, node := range nodes {
 		was := s.cluster.Status(node) & cluster.Absent
+		if to == state.NodeBooting { // A new machine has none of the troubles of the last one in its slot.
+			delete(s.Outages, node)
+			delete(s.cordons, node)
+			delete(s.writtenOff, node)
+		}
 		s.engine.Fail(s.cluster.SetPhase(node, to))
 		if s.cluster.Status(node)&cluster.Absent != was {
 			changed = append(changed, node)
@@ -106,7 +111,19 @@ func (s *Store) Present(nodes []cluster.NodeID) []cluster.NodeID {
 // Cordon marks nodes as unschedulable. Where several people have done so, a node stays that way until the last lets go.
 func (s *Store) Cordon(nodes []cluster.NodeID) (uncordon func()) {
 	s.UpdateNodes(NodeEvent{Nodes: s.cordons.Take(nodes), Status: cluster.Cordoned, On: true})
-	return func() { s.UpdateNodes(NodeEvent{Nodes: s.cordons.Release(nodes), Status: cluster.Cordoned}) }
+	survivors := s.Survivors(nodes)
+	return func() { s.UpdateNodes(NodeEvent{Nodes: s.cordons.Release(survivors()), Status: cluster.Cordoned}) }
+}
+
+// Survivors returns a function that lists those of some nodes that are still there, and are still the same machines.
+func (s *Store) Survivors(nodes []cluster.NodeID) func() []cluster.NodeID {
+	lives := map[cluster.NodeID]int{}
+	for _, node := range nodes {
+		lives[node] = s.cluster.Life(node)
+	}
+	return func() []cluster.NodeID {
+		return slices.DeleteFunc(s.Present(nodes), func(node cluster.NodeID) bool { return s.cluster.Life(node) != lives[node] })
+	}
 }
 
 // Holds counts, for each node, the events that keep it in some status, since they may overlap.

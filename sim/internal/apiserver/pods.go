@@ -22,6 +22,8 @@ const (
 	PodDeleted
 	// PodReadiness is a running pod becoming Ready, or ceasing to be. One that is Ready at once has only PodRunning.
 	PodReadiness
+	// PodUnschedulable is the scheduler writing that a pod fits nowhere. The event's Node is the one that it nominates.
+	PodUnschedulable
 	PodWanted
 	PodAbandoned
 	PodHalted

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 
+	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
@@ -67,5 +68,14 @@ func (s *Store) HaltPod(ref state.PodRef, halted bool) {
 	if pod := s.cluster.Pods.Get(ref); pod.Phase == record.PhaseRunning && pod.Halted != halted {
 		pod.Halted = halted
 		s.audit(ref, pod, PodHalted)
+	}
+}
+
+// MarkUnschedulable records that a pod fits nowhere, and the node on which room is being made for it, if any.
+func (s *Store) MarkUnschedulable(ref state.PodRef, nominated cluster.NodeID) {
+	if pod, err := s.livePod(ref); err == nil && pod.Node == cluster.NoNode {
+		s.pods.post(topics(PodUnschedulable), PodEvent{
+			Pod: ref, Job: pod.Job, Set: pod.Set, At: s.engine.Now(), Node: nominated, Change: PodUnschedulable, Phase: pod.Phase,
+		})
 	}
 }

@@ -33,7 +33,7 @@ func (ev PodEvent) describe(s *Store) string {
 	if pod := s.cluster.Pods.Get(ev.Pod); pod != nil {
 		name = pod.Name.String()
 	}
-	change := nameOfBit(ev.Change, "created", "bound", "running", "finished", "deleting", "deleted", "ready")
+	change := nameOfBit(ev.Change, "created", "bound", "running", "finished", "deleting", "deleted", "ready", "unschedulable")
 	if ev.Change&(PodRunning|PodReadiness) != 0 && !ev.Ready {
 		change = "running, not ready,"
 	}
@@ -68,7 +68,7 @@ func (ev NodeEvent) describe(s *Store) string {
 		names = append(names, s.cluster.Nodes()[node].Name)
 	}
 	return fmt.Sprintf("nodes %s %s=%t",
-		strings.Join(names, ","), nameOfBit(ev.Status, "absent", "cordoned", "unreachable"), ev.On)
+		strings.Join(names, ","), nameOfBit(ev.Status, "absent", "cordoned", "unreachable", "down", "candidate", "to-be-deleted"), ev.On)
 }
 
 func (ev SetEvent) describe(*Store) string {

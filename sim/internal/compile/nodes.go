@@ -34,8 +34,8 @@ func (c *compiler) resources() cluster.Resources {
 	return cluster.NewResources(names...)
 }
 
-// listNodes makes the slots: for the nodes of the pools, then for those that events add, and then for those of the
-// traces and the import.
+// listNodes makes the slots: for the nodes of the pools, then for those that events add, then for those of the
+// traces and the import, and last for those that an autoscaler may order.
 func (c *compiler) listNodes() error {
 	sc := c.Scenario
 	made := map[string]int{}
@@ -66,9 +66,17 @@ func (c *compiler) listNodes() error {
 		}
 	}
 	if c.imports != nil {
-		c.Nodes = append(c.Nodes, c.imports.ClusterNodes(c.Resources, c.Groups)...)
+		nodes := c.imports.ClusterNodes(c.Resources, c.Groups)
+		if err := c.adoptNodeGroups(nodes); err != nil {
+			return err
+		}
+		c.Nodes = append(c.Nodes, nodes...)
 	}
-	return c.addSurgeSlots()
+	c.addSurgeSlots()
+	if err := c.addAutoscaledSlots(); err != nil {
+		return err
+	}
+	return c.checkNodesAreUnique()
 }
 
 // checkNodesAreUnique blames a trace or the import, since only they can choose a name that is taken.
@@ -111,6 +119,7 @@ func poolNode(resources cluster.Resources, pool *scenario.NodePool, disks []clus
 	}
 	node.Zone = node.Labels[corev1.LabelTopologyZone]
 	node.Price = pool.Price
+	node.Annotations = pool.Annotations
 	node.Disks = disks
 	for _, taint := range pool.Taints {
 		node.Taints = append(node.Taints, corev1.Taint(taint))

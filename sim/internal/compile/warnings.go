@@ -27,14 +27,14 @@ func (c *compiler) warnOfUnmodelled() {
 		if e.Do != scenario.Rollout {
 			continue
 		}
-		if fields := unmodelled.Fields(&e.Spec, false); len(fields) > 0 {
+		if fields := unmodelled.Fields(c.Scenario, &e.Spec, false); len(fields) > 0 {
 			c.warn([]string{"events", strconv.Itoa(i), "spec"}, "%s", unmodelled.Problem(fields))
 		}
 	}
 }
 
 func (c *compiler) warnOfWorkload(w *scenario.Workload) {
-	if fields := unmodelled.Fields(&w.Spec, false); len(fields) > 0 {
+	if fields := unmodelled.Fields(c.Scenario, &w.Spec, false); len(fields) > 0 {
 		c.warn([]string{"workloads", w.Name, "spec"}, "%s", unmodelled.Problem(fields))
 	}
 	if blueprint.NamesJobLabel(blueprint.PodSelectors(&w.Spec)) {

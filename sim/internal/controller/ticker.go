@@ -21,19 +21,30 @@ type Ticker struct {
 }
 
 // NewTicker returns a ticker that is asleep. Its pass reports whether the next one is needed even if nothing changes.
-func NewTicker(e *engine.Engine, period time.Duration, pass func() (again bool)) *Ticker {
+func NewTicker(e *engine.Engine, period time.Duration, pass func() (again bool), options ...engine.Option) *Ticker {
 	t := &Ticker{engine: e, period: period, pass: pass}
-	t.tick = engine.NewAction(e, func(struct{}) { t.PassNow() })
+	t.tick = engine.NewAction(e, func(struct{}) { t.PassNow() }, options...)
 	return t
 }
 
 // Wake books the next pass, after a change that may give it something to do.
-func (t *Ticker) Wake() {
-	if t.tick.Pending(t.next) {
+func (t *Ticker) Wake() { t.WakeBy(t.engine.Now() + 1) }
+
+// WakeBy books the first pass that is not before a time, unless an earlier one is booked.
+func (t *Ticker) WakeBy(at engine.Time) {
+	if at != engine.Forever {
+		slept := (max(at, t.engine.Now()+1) - 1).Sub(t.last).Truncate(t.period)
+		t.PassAt(t.last.Add(slept).Add(t.period))
+	}
+}
+
+// PassAt books a pass out of turn, unless an earlier one is booked.
+func (t *Ticker) PassAt(at engine.Time) {
+	if t.tick.Pending(t.next) && t.next.Time() <= at {
 		return
 	}
-	slept := t.engine.Now().Sub(t.last).Truncate(t.period)
-	t.next = t.tick.At(t.last.Add(slept).Add(t.period), struct{}{})
+	t.tick.Cancel(&t.next)
+	t.next = t.tick.At(at, struct{}{})
 }
 
 // PassNow runs a pass at once, and counts the periods from it.

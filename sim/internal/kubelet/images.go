@@ -20,7 +20,9 @@ type puller struct {
 }
 
 type nodeImage struct {
-	node  cluster.NodeID
+	node cluster.NodeID
+	// life tells the machines of one slot apart, so that each starts with none of its images.
+	life  int
 	image string
 }
 
@@ -76,7 +78,7 @@ func (k *kubelets) missingImage(node cluster.NodeID, class *cluster.Class) *pull
 	}
 	for _, container := range slices.Concat(class.Spec.InitContainers, class.Spec.Containers) {
 		// A container that names no image has its workload's own. No real image has a space in its name.
-		key := nodeImage{node, cmp.Or(container.Image, "workload "+strconv.Itoa(int(class.Workload)))}
+		key := nodeImage{node, k.cluster.Life(node), cmp.Or(container.Image, "workload "+strconv.Itoa(int(class.Workload)))}
 		if _, has := k.cluster.Nodes()[node].Images[container.Image]; has {
 			continue
 		}

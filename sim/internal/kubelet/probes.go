@@ -32,7 +32,7 @@ func (k *kubelets) probe(t task, probe record.Probe) {
 		return
 	}
 	err := k.sink(&record.ProbeHit{
-		Node:      k.cluster.Nodes()[t.node].Name,
+		Node:      k.cluster.NodeName(t.node),
 		Namespace: pod.Class.Namespace,
 		Pod:       pod.Name.String(),
 		UID:       uint64(pod.UID),

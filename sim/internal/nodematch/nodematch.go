@@ -40,7 +40,27 @@ func BarredStatuses(spec *corev1.PodSpec) cluster.NodeStatus {
 	if Repels([]corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}}, spec) {
 		barred |= cluster.Unreachable
 	}
+	if Repels([]corev1.Taint{{Key: toBeDeletedTaint, Effect: corev1.TaintEffectNoSchedule}}, spec) {
+		barred |= cluster.ToBeDeleted
+	}
 	return barred
+}
+
+// Cluster Autoscaler's taints.
+const (
+	toBeDeletedTaint       = "ToBeDeletedByClusterAutoscaler"
+	deletionCandidateTaint = "DeletionCandidateOfClusterAutoscaler"
+)
+
+// AvoidsDeletionCandidates reports whether a pod would rather not go to a node that the autoscaler finds unneeded.
+func AvoidsDeletionCandidates(spec *corev1.PodSpec) bool {
+	return !Tolerates(spec, &corev1.Taint{Key: deletionCandidateTaint, Effect: corev1.TaintEffectPreferNoSchedule})
+}
+
+// IsPassingTaint reports whether a taint tells of one node's state, so that a new node of its group lacks it.
+func IsPassingTaint(taint corev1.Taint) bool {
+	return taint.Key == toBeDeletedTaint || taint.Key == deletionCandidateTaint ||
+		strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/")
 }
 
 // Selects returns a test of a pod's nodeSelector and required node affinity.

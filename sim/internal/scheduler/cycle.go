@@ -22,7 +22,7 @@ type schedulingCycle struct {
 	wake    *engine.Action[struct{}]
 	decided *engine.Action[podHandle]
 	// patch is a status patch that the loop waits for.
-	patch *apiserver.Call[struct{}]
+	patch *apiserver.Call[unschedulableMark]
 
 	// The decision in hand. It is made as it begins, on that instant's cache, and
 	// takes effect when its time is up.
@@ -36,15 +36,31 @@ type schedulingCycle struct {
 	inFlightEvents plugins.Events
 }
 
+// unschedulableMark is the status of a pod that fits nowhere, which is what autoscalers go by.
+type unschedulableMark struct {
+	pod       state.PodRef
+	nominated cluster.NodeID
+}
+
 func (s *Scheduler) startCycle() {
 	// Late, so that the loop chooses among all the pods that arrive in an instant.
 	s.cycle.wake = engine.NewAction(s.Engine, func(struct{}) { s.scheduleOne() }, engine.Late)
 	s.cycle.decided = engine.NewAction(s.Engine, s.finishDecision)
-	s.cycle.patch = apiserver.NewCall(s.API, apiserver.Route[struct{}]{
+	s.cycle.patch = apiserver.NewCall(s.API, apiserver.Route[unschedulableMark]{
 		Name: "scheduler patch",
 		Op:   patchPod,
-		Sent: func(struct{}) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
-		Done: func(struct{}, error) { s.scheduleOne() },
+		Sent: func(unschedulableMark) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
+		Serve: func(store *apiserver.Store, mark unschedulableMark) error {
+			store.MarkUnschedulable(mark.pod, mark.nominated)
+			return nil
+		},
+		Done: func(mark unschedulableMark, err error) {
+			if p := s.pods.Get(mark.pod); p != nil && err != nil {
+				p.patched = nil // Its next failure writes the status again.
+				s.cacheChanged()
+			}
+			s.scheduleOne()
+		},
 	})
 }
 
@@ -175,7 +191,7 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 	s.preempt(p)
 	if statusChanged {
 		s.Waits.LoopWaitsFor(record.CauseSchedulerQPS)
-		s.cycle.patch.Send(s.client, struct{}{})
+		s.cycle.patch.Send(s.client, unschedulableMark{p.Ref, p.Nominated})
 	} else {
 		s.scheduleOne()
 	}

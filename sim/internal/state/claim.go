@@ -107,3 +107,6 @@ func (c *Cluster) countUser(pod *Pod, delta int32) {
 		c.Claims.Get(ref).users += delta
 	}
 }
+
+// LiesOn reports whether the claim's volume is, or was, on a node's own disks.
+func (c *Claim) LiesOn(node cluster.NodeID) bool { return c.Node == node }

@@ -52,6 +52,19 @@ func (c *Cluster) ReplaceDisks(disks []DiskID) {
 	c.emptyDisks(disks)
 }
 
+// renewDisks gives a new machine empty disks, whatever became of those of the last one in its slot.
+func (c *Cluster) renewDisks(node cluster.NodeID) {
+	if c.Life(node) == 1 {
+		return
+	}
+	var disks []DiskID
+	for i := range c.Disks(node) {
+		disks = append(disks, DiskID{node, i})
+		delete(c.failures, DiskID{node, i})
+	}
+	c.emptyDisks(disks)
+}
+
 func (c *Cluster) emptyDisks(disks []DiskID) {
 	for _, id := range disks {
 		free := c.DiskCapacity(id.Node, id.Disk)

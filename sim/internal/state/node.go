@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/ksim/ksim/sim/cluster"
 )
@@ -33,28 +34,47 @@ var nextPhases = [...][]NodePhase{
 // nodeSlots is the part of a Cluster that follows the slots.
 type nodeSlots struct {
 	phases []NodePhase
+	// lives counts the machines that each slot has had.
+	lives []int32
 	// podsOn lists the pods that exist on each node. Most runs never ask, so it is nil until the first that does.
 	podsOn [][]PodRef
 }
 
 func newNodeSlots(nodes []cluster.Node) nodeSlots {
 	phases := make([]NodePhase, len(nodes))
+	lives := make([]int32, len(nodes))
 	for i := range nodes {
 		if nodes[i].Initial&cluster.Absent == 0 {
+			lives[i] = 1
 			phases[i] = NodeReady
 		}
 	}
-	return nodeSlots{phases: phases}
+	return nodeSlots{phases: phases, lives: lives}
 }
 
 // Phase returns the phase of a slot.
 func (c *Cluster) Phase(node cluster.NodeID) NodePhase { return c.phases[node] }
+
+// Life counts the machines that a slot has had, with its present one.
+func (c *Cluster) Life(node cluster.NodeID) int { return int(c.lives[node]) }
+
+// NodeName names a slot's present or last machine. Each after the first has a suffix, as in worker-3-r1.
+func (c *Cluster) NodeName(node cluster.NodeID) string {
+	name := c.Nodes()[node].Name
+	if life := c.Life(node); life > 1 {
+		return name + "-r" + strconv.Itoa(life-1)
+	}
+	return name
+}
 
 // SetPhase moves a slot on. A node that leaves takes its cordon and its failure with it.
 // Its pods hold nothing from then on, but they must be collected before the slot is used again.
 func (c *Cluster) SetPhase(node cluster.NodeID, to NodePhase) error {
 	name := c.Nodes()[node].Name
 	from := c.phases[node]
+	if from == to {
+		return nil
+	}
 	if !slices.Contains(nextPhases[from], to) {
 		return fmt.Errorf("node %s cannot go from phase %d to %d", name, from, to)
 	}
@@ -69,8 +89,12 @@ func (c *Cluster) SetPhase(node cluster.NodeID, to NodePhase) error {
 		}
 		c.loseLocalVolumes(node)
 		c.SetStatus(node, cluster.Absent)
+	case to == NodeBooting:
+		c.lives[node]++
+		c.changed(node)
 	case from == NodeBooting:
 		c.SetStatus(node, 0)
+		c.renewDisks(node)
 	}
 	return nil
 }

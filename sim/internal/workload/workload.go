@@ -27,6 +27,8 @@ type Model struct {
 	CronJobs                              []*CronJob
 	Topologies                            []*Topology
 	Storage                               Storage
+	// Pools is empty without an autoscaler.
+	Pools []*Pool
 }
 
 // Add adds a workload, which has no work yet.

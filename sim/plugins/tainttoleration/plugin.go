@@ -11,14 +11,17 @@ import (
 	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/static"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Name is the plugin's name.
 const Name = "TaintToleration"
 
 type plugin struct {
-	view      *cluster.View
-	templates static.PerTemplate[compiled]
+	view *cluster.View
+	// hasCandidates is set if an autoscaler may taint the nodes that it finds unneeded.
+	hasCandidates bool
+	templates     static.PerTemplate[compiled]
 }
 
 // compiled is how one template stands to the nodes' taints.
@@ -26,18 +29,20 @@ type compiled struct {
 	untolerated      static.NodeSet     // the nodes with a taint that keeps the pods off
 	barred           cluster.NodeStatus // the statuses that bring such a taint
 	preferNoSchedule static.Weights     // by node: how many of those taints the pods do not tolerate
+	avoidsCandidates bool
 }
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	p := &plugin{view: env.View}
+	p := &plugin{view: env.View, hasCandidates: env.Scenario != nil && env.Scenario.AutoscalerKind() == scenario.ClusterAutoscaler}
 	p.templates.Compile = p.compile
 	return plugins.Plugin{Filter: p, Scorer: p}, nil
 }
 
 func (p *plugin) compile(template *cluster.Template) *compiled {
 	return &compiled{
-		barred: nodematch.BarredStatuses(template.Spec),
+		avoidsCandidates: p.hasCandidates && nodematch.AvoidsDeletionCandidates(template.Spec),
+		barred:           nodematch.BarredStatuses(template.Spec),
 		untolerated: static.Select(p.view.Nodes(), func(node *cluster.Node) bool {
 			return nodematch.Repels(node.Taints, template.Spec)
 		}),
@@ -65,12 +70,26 @@ func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plu
 }
 
 func (p *plugin) ScoreInputs(pod *plugins.Pod) plugins.Inputs {
-	return p.templates.For(pod.Template).preferNoSchedule.Inputs()
+	c := p.templates.For(pod.Template)
+	if c.avoidsCandidates && c.preferNoSchedule == nil {
+		return plugins.OneNode // With one taint at most, a node scores all or nothing, whatever the others have.
+	}
+	return c.preferNoSchedule.Inputs()
 }
 
 func (p *plugin) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64) {
-	p.templates.For(pod.Template).preferNoSchedule.Scale(nodes, scores)
-	for i := range scores {
-		scores[i] = plugins.MaxScore - scores[i]
+	c := p.templates.For(pod.Template)
+	most := int64(1)
+	for i, node := range nodes {
+		if c.preferNoSchedule != nil {
+			scores[i] = int64(c.preferNoSchedule[node])
+		}
+		if c.avoidsCandidates && p.view.Status(node)&cluster.DeletionCandidate != 0 {
+			scores[i]++
+		}
+		most = max(most, scores[i])
+	}
+	for i, taints := range scores {
+		scores[i] = plugins.MaxScore - plugins.MaxScore*taints/most
 	}
 }

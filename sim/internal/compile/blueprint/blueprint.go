@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -108,14 +109,15 @@ const (
 // ForWorkload compiles a workload.
 func (c *Compiler) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blueprint {
 	template := c.template(cluster.Template{
-		Workload:  id,
-		Namespace: w.Namespace,
-		Labels:    w.Labels,
-		Spec:      withDefaults(w, c.LimitRanges),
-		Priority:  w.Priority,
-		GPUModels: w.GPUModels,
-		Budgets:   Budgets(w),
-		GatedFor:  *cmp.Or(w.GatedFor, new(time.Duration(-1))),
+		Workload:    id,
+		Namespace:   w.Namespace,
+		Labels:      w.Labels,
+		Annotations: annotation.OfPod(w.Annotations),
+		Spec:        withDefaults(w, c.LimitRanges),
+		Priority:    w.Priority,
+		GPUModels:   w.GPUModels,
+		Budgets:     Budgets(w),
+		GatedFor:    *cmp.Or(w.GatedFor, new(time.Duration(-1))),
 	})
 	if name := w.Spec.NodeName; name != "" {
 		template.NamedNode = new(

@@ -167,9 +167,12 @@ func (im *Import) coverOnlyKnownNodes(o *owner, revision *workload.Revision) {
 	for _, p := range o.pods {
 		hasPod[im.homeOf(p)] = true
 	}
+	isImported := map[cluster.NodeID]bool{}
+	for i := range im.Nodes {
+		isImported[im.nodeIDs[im.Nodes[i].Name]] = true
+	}
 	covers := revision.Covers
 	revision.Covers = func(id cluster.NodeID) bool {
-		node := &im.templates.Nodes[id]
-		return covers(id) && (hasPod[id] || node.Pool != Name || node.Initial&cluster.Absent != 0)
+		return covers(id) && (hasPod[id] || !isImported[id])
 	}
 }

@@ -81,7 +81,7 @@ func (im *Import) warn(about name, problem string) {
 
 // warnOfUnmodelled gives each field a warning of its own, so that a thousand pods with one field make one line.
 func (im *Import) warnOfUnmodelled(about name, spec *corev1.PodSpec) {
-	for _, field := range unmodelled.Fields(spec, true) {
+	for _, field := range unmodelled.Fields(im.scenario, spec, true) {
 		im.warn(about, unmodelled.Problem([]string{field}))
 	}
 }

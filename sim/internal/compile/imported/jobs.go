@@ -21,7 +21,9 @@ import (
 
 func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 	spec := o.jobSpec
-	d := im.compileTemplate(podTemplate{name: o.name, owner: o, labels: o.template.Labels, spec: &o.template.Spec})
+	d := im.compileTemplate(podTemplate{
+		name: o.name, owner: o, labels: o.template.Labels, annotations: o.template.Annotations, spec: &o.template.Spec,
+	})
 	if spec.PodFailurePolicy != nil || spec.SuccessPolicy != nil || spec.BackoffLimitPerIndex != nil {
 		im.warn(o.name, "podFailurePolicy, successPolicy and backoffLimitPerIndex are not modelled, and have no effect")
 	}

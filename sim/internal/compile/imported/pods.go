@@ -13,6 +13,7 @@ import (
 	helpers "k8s.io/component-helpers/resource"
 
 	"github.com/ksim/ksim/internal/input/admit"
+	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
@@ -23,9 +24,10 @@ import (
 // podTemplate is what an imported pod, or a controller's template of one, says of it.
 type podTemplate struct {
 	name
-	owner  *owner
-	labels map[string]string
-	spec   *corev1.PodSpec
+	owner       *owner
+	labels      map[string]string
+	annotations map[string]string
+	spec        *corev1.PodSpec
 	// peers selects the pods that the scheduler spreads it from by default. It may be nil.
 	peers labels.Selector
 	// templated has the claims that a StatefulSet gives it.
@@ -50,18 +52,20 @@ func (im *Import) compileTemplate(t podTemplate) compiledPod {
 	if t.owner != nil && t.owner.set != nil {
 		spec.ActiveDeadlineSeconds = nil // The API server refuses it there.
 	}
-	key := fmt.Sprint(id, t.namespace, t.labels, spec.String(), t.peers, attached, claims.blocked)
+	annotations := annotation.OfPod(t.annotations)
+	key := fmt.Sprint(id, t.namespace, t.labels, annotations, spec.String(), t.peers, attached, claims.blocked)
 	if im.classes[key] == nil {
 		im.classes[key] = im.templates.ForSpec(cluster.Template{
-			Workload:  id,
-			Namespace: t.namespace,
-			Labels:    t.labels,
-			Spec:      spec,
-			Priority:  int32(orElse(spec.Priority, 0)),
-			Peers:     t.peers,
-			GatedFor:  -1,
-			Attached:  attached,
-			Blocked:   claims.blocked,
+			Workload:    id,
+			Namespace:   t.namespace,
+			Labels:      t.labels,
+			Annotations: annotations,
+			Spec:        spec,
+			Priority:    int32(orElse(spec.Priority, 0)),
+			Peers:       t.peers,
+			GatedFor:    -1,
+			Attached:    attached,
+			Blocked:     claims.blocked,
 		})
 	}
 	life := blueprint.LifeOf(spec, im.scenario.Import.ReadyTime, im.scenario.Import.StopTime)
@@ -98,7 +102,7 @@ func (im *Import) schedulingSpec(original *corev1.PodSpec) *corev1.PodSpec {
 	}
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool {
 		driver, _ := csidrivers.OfInlineVolume(&v.VolumeSource)
-		return driver == "" && v.ISCSI == nil && v.RBD == nil && v.Image == nil
+		return driver == "" && v.ISCSI == nil && v.RBD == nil && v.Image == nil && v.HostPath == nil && v.EmptyDir == nil
 	})
 	// Without a configuration there is one scheduler, and it has Carina's plugin.
 	if spec.SchedulerName == corev1.DefaultSchedulerName ||
@@ -152,7 +156,10 @@ func (im *Import) compilePod(p *corev1.Pod, o *owner) (pod, bool) {
 	}
 	im.warnOfUnmodelled(ownName, &p.Spec)
 	result.compiled = im.compileTemplate(
-		podTemplate{name: ownName, owner: o, labels: p.Labels, spec: withHeldResources(p), peers: peersOf(p, o), isStored: true},
+		podTemplate{
+			name: ownName, owner: o, labels: p.Labels, annotations: p.Annotations,
+			spec: withHeldResources(p), peers: peersOf(p, o), isStored: true,
+		},
 	)
 	return result, true
 }

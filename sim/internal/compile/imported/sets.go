@@ -72,11 +72,12 @@ func (im *Import) compileRevision(o *owner, r *revision) workload.Revision {
 // replica returns the template of one of a set's pods, with the labels that its controller adds.
 func (im *Import) replica(o *owner, r *revision, ordinal int) podTemplate {
 	t := podTemplate{
-		name:      name{o.namespace, o.name.name + "-" + strconv.Itoa(ordinal)},
-		owner:     o,
-		labels:    r.template.Labels,
-		spec:      new(r.template.Spec),
-		templated: im.templatedClaims(o, ordinal),
+		name:        name{o.namespace, o.name.name + "-" + strconv.Itoa(ordinal)},
+		owner:       o,
+		labels:      r.template.Labels,
+		annotations: r.template.Annotations,
+		spec:        new(r.template.Spec),
+		templated:   im.templatedClaims(o, ordinal),
 	}
 	added := blueprint.RevisionLabels(o.runsAs, r.hash)
 	if o.hasRevisions() {

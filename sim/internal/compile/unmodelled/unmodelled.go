@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // modelled lists the fields that act, with all that is below them. A container's also stand for an init container's.
@@ -27,6 +29,9 @@ var needImport = []string{
 	"priorityClassName", "runtimeClassName", "volumes.ephemeral", "volumes.image", "volumes.persistentVolumeClaim",
 }
 
+// keepNodes lists the fields that only Cluster Autoscaler reads.
+var keepNodes = []string{"volumes.emptyDir", "volumes.hostPath"}
+
 // harmless holds the values that ask for nothing: the API server's defaults, which every dump is full of,
 // and restart policies that a run keeps to.
 var harmless = map[string][]string{
@@ -39,10 +44,13 @@ var harmless = map[string][]string{
 }
 
 // Fields returns the sorted paths of a spec's fields that are set and have no effect, such as containers.securityContext.
-func Fields(spec *corev1.PodSpec, imported bool) []string {
+func Fields(sc *scenario.Scenario, spec *corev1.PodSpec, imported bool) []string {
 	w := walker{modelled: modelled}
 	if imported {
 		w.modelled = slices.Concat(modelled, needImport)
+	}
+	if sc.AutoscalerKind() == scenario.ClusterAutoscaler {
+		w.modelled = slices.Concat(w.modelled, keepNodes)
 	}
 	w.walkFields(reflect.ValueOf(spec).Elem(), "")
 	slices.Sort(w.found)

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/internal/compile/unmodelled"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 func TestFields(t *testing.T) {
@@ -30,7 +31,7 @@ func TestFields(t *testing.T) {
 			want: []string{"containers.tty", "initContainers.workingDir"},
 		},
 	} {
-		if got := unmodelled.Fields(&c.spec, c.imported); !slices.Equal(got, c.want) {
+		if got := unmodelled.Fields(&scenario.Scenario{}, &c.spec, c.imported); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -40,6 +40,7 @@ type node struct {
 	timer  engine.Event
 	// isSilent is set once the controller has noticed, and isMarked once the API server says so.
 	isSilent, isMarked bool
+	hasRejoined        bool
 	// taintedAt is when it got the NoExecute taint, or engine.Never.
 	taintedAt engine.Time
 	pods      []state.PodRef
@@ -101,6 +102,7 @@ func (c *lifecycle) nodesChanged(ev apiserver.NodeEvent) {
 		n := &c.nodes[id]
 		c.countInZone(n, -1)
 		n.counts = !ev.On && !isExcluded(&c.API.Nodes()[id])
+		n.hasRejoined = !ev.On
 		if ev.On {
 			c.overdue.Cancel(&n.timer)
 			n.isSilent = false

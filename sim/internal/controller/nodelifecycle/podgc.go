@@ -30,6 +30,9 @@ func (c *lifecycle) collectSoon(id cluster.NodeID) {
 }
 
 func (c *lifecycle) collect(id cluster.NodeID, plan *controller.Plan) {
+	if c.nodes[id].hasRejoined { // Its slot was empty, and holds a new node by now.
+		return
+	}
 	for _, ref := range c.nodes[id].pods {
 		plan.Then(controller.Call(apiserver.Patch, apiserver.Pods))
 		plan.Then(controller.Call(apiserver.Delete, apiserver.Pods).Serving(func(store *apiserver.Store) error {

@@ -81,6 +81,7 @@ func (o *operator) takeOut(u *upgrade, node cluster.NodeID, then func(u *upgrade
 	store := o.API.Direct()
 	nodes := store.Present([]cluster.NodeID{node}) // Another event may have removed it.
 	uncordon := store.Cordon(nodes)
+	survivors := store.Survivors(nodes)
 	var d *drain
 	var timeout engine.Event
 	isOver := false
@@ -95,7 +96,7 @@ func (o *operator) takeOut(u *upgrade, node cluster.NodeID, then func(u *upgrade
 		for _, r := range held { // The time is up, so they go whatever their budgets say.
 			_ = store.DeletePod(r.pod, record.ReasonEvicted) // It can only fail by being gone already.
 		}
-		then(u, store.Present(nodes), func() {
+		then(u, survivors(), func() {
 			uncordon()
 			u.busy--
 			o.advance(u)
@@ -110,8 +111,9 @@ func (o *operator) takeOut(u *upgrade, node cluster.NodeID, then func(u *upgrade
 func (o *operator) reboot(u *upgrade, nodes []cluster.NodeID, done func()) {
 	store := o.API.Direct()
 	o.actors.PowerChanged(store.Outages.Take(nodes), true)
+	survivors := store.Survivors(nodes)
 	o.timer.After(u.rebootTime, func() {
-		o.actors.PowerChanged(store.Present(store.Outages.Release(nodes)), false)
+		o.actors.PowerChanged(store.Outages.Release(survivors()), false)
 		u.done++
 		done()
 	})

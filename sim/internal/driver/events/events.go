@@ -48,6 +48,7 @@ func (p *player) handlers() map[scenario.Action]actor.Handler {
 		scenario.ClockSkew:   p.beginFault,
 		scenario.AddNodes:    instant(p.addNodes),
 		scenario.RemoveNodes: instant(p.removeEvent),
+		scenario.Stockout:    instant(func(*actor.Event) bool { return false }), // An autoscaler has the real one.
 		scenario.Cordon:      p.cordon,
 		scenario.FailNode:    p.failNodes,
 		scenario.FailDisk:    p.failDisks,
@@ -73,7 +74,7 @@ func (p *player) play(e *actor.Event, timer *engine.Action[func()]) {
 	if !hit {
 		p.warnings = append(p.warnings, fmt.Sprintf("the event %s at %v found nothing to act on", e.Label(), e.At))
 	}
-	if e.For != nil {
+	if e.For != nil && end != nil {
 		played.Until = record.Time(timer.After(*e.For, end).Time())
 	}
 	p.played = append(p.played, played)

@@ -56,7 +56,8 @@ func (p *player) failNodes(e *actor.Event) (end func(), hit bool) {
 	if e.For == nil {
 		store.WriteOff(nodes)
 	}
-	return func() { p.actors.PowerChanged(store.Present(store.Outages.Release(nodes)), false) }, len(nodes) > 0
+	survivors := store.Survivors(nodes)
+	return func() { p.actors.PowerChanged(store.Outages.Release(survivors()), false) }, len(nodes) > 0
 }
 
 func (p *player) failDisks(e *actor.Event) (end func(), hit bool) {
@@ -68,10 +69,11 @@ func (p *player) failDisks(e *actor.Event) (end func(), hit bool) {
 	for _, claim := range p.cluster.FailDisks(disks) {
 		p.actors.VolumeLost(p.cluster.Claims.Get(claim).Pod)
 	}
+	survivors := p.API.Direct().Survivors(nodes)
 	return func() {
-		for _, node := range nodes {
+		for _, node := range survivors() {
 			p.actors.DisksChanged(node)
 		}
-		p.cluster.ReplaceDisks(disks)
+		p.cluster.ReplaceDisks(p.disksOf(survivors(), e.Group))
 	}, len(nodes) > 0
 }

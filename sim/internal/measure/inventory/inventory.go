@@ -43,7 +43,7 @@ func addRoom(inventory *record.Inventory, c *state.Cluster) {
 		if c.Status(id)&cluster.Absent != 0 {
 			continue
 		}
-		if c.Status(id) != 0 || slices.ContainsFunc(node.Taints, keepsPodsOut) {
+		if c.Status(id)&^cluster.DeletionCandidate != 0 || slices.ContainsFunc(node.Taints, keepsPodsOut) {
 			inventory.ClosedNodes++
 			continue
 		}

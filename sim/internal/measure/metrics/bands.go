@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -50,6 +51,15 @@ func (m *bandMap) add(node cluster.NodeID, used, capacity float64) {
 	}
 }
 
+// finish leaves out the bands that never had a node, as most of an autoscaler's slots never do.
+func (m *bandMap) finish(end engine.Time, cutOff bool) record.Timeline {
+	t := m.Finish(end, cutOff)
+	t.Series = slices.DeleteFunc(t.Series, func(s record.Series) bool {
+		return !slices.ContainsFunc(s.Values, func(share float64) bool { return !math.IsNaN(share) })
+	})
+	return t
+}
+
 // requestMaps has a map for each of CPU, memory and GPU, or none if nobody asked for them.
 type requestMaps []*bandMap
 
@@ -71,8 +81,8 @@ func (maps requestMaps) finish(end engine.Time, cutOff bool) record.NodeMap {
 		return record.NodeMap{}
 	}
 	return record.NodeMap{
-		CPU:    maps[cluster.CPU].Finish(end, cutOff),
-		Memory: maps[cluster.Memory].Finish(end, cutOff),
-		GPU:    maps[cluster.GPU].Finish(end, cutOff),
+		CPU:    maps[cluster.CPU].finish(end, cutOff),
+		Memory: maps[cluster.Memory].finish(end, cutOff),
+		GPU:    maps[cluster.GPU].finish(end, cutOff),
 	}
 }

@@ -54,7 +54,7 @@ func (r *Recorder) emitVolume(claim *state.Claim) {
 		}
 	} else if claim.Node != cluster.NoNode {
 		node := &r.cluster.Nodes()[claim.Node]
-		row.Node = node.Name
+		row.Node = r.cluster.NodeName(claim.Node)
 		if claim.Phase != record.ClaimPending {
 			row.Zone = node.Zone
 			group = node.Disks[claim.Volume.Data.Disk].Group

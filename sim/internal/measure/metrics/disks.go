@@ -89,7 +89,7 @@ func (u *usage) largestVolume() float64 {
 	largest := int64(0)
 	for node := range cluster.NodeID(len(u.diskNodes)) {
 		for _, free := range u.cluster.FreeDisk(node) {
-			if u.cluster.Status(node) == 0 {
+			if u.cluster.Status(node)&^cluster.DeletionCandidate == 0 {
 				largest = max(largest, free/cluster.GiB*cluster.GiB)
 			}
 		}
@@ -100,7 +100,7 @@ func (u *usage) largestVolume() float64 {
 func (u *usage) diskUse(node cluster.NodeID, to engine.Time) []record.Use {
 	var uses []record.Use
 	for _, g := range u.groupGauges(node) {
-		uses = append(uses, u.use(&g, 0, to))
+		uses = append(uses, use(&g, 0, to))
 	}
 	for _, disk := range u.cluster.Disks(node) {
 		uses[disk.Group].Capacity += disk.Capacity

@@ -68,12 +68,12 @@ func formulas() map[string]formula {
 		"startup_p90_s":      quantile(startupTime, 0.9),
 		"startup_p99_s":      quantile(startupTime, 0.99),
 		"startup_bottleneck": func(t *tally, _ *interval) record.Value { return t.startup.bottleneck() },
-		"nodes_used_peak": ofCluster(func(i *interval) float64 {
-			if i.to == i.window.From && i.to == i.engine.Now() { // a run of no length still has a state
-				return i.usage.inUse.measured.Level()
-			}
-			return i.usage.inUse.measured.Peak(i.to)
-		}),
+		"billed_node_hours":  ofCluster(func(i *interval) float64 { return hours(i.usage.machines.measured.Area(i.to)) }),
+		"billed_cost":        ofCluster(func(i *interval) float64 { return hours(i.usage.hourlyPrice.measured.Area(i.to)) }),
+		"nodes_peak":         ofCluster(func(i *interval) float64 { return i.peak(&i.usage.machines) }),
+		"nodes_added":        ofCluster(func(i *interval) float64 { return float64(i.usage.added) }),
+		"nodes_removed":      ofCluster(func(i *interval) float64 { return float64(i.usage.removed) }),
+		"nodes_used_peak":    ofCluster(func(i *interval) float64 { return i.peak(&i.usage.inUse) }),
 		"node_hours":         ofCluster(func(i *interval) float64 { return hours(i.usage.inUse.measured.Area(i.to)) }),
 		"cost":               ofCluster(func(i *interval) float64 { return hours(i.usage.price.measured.Area(i.to)) }),
 		"cpu_utilization":    utilization(cluster.CPU),

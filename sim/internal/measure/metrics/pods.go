@@ -181,7 +181,7 @@ func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
 		r.row.Job = pod.Name.Base
 	}
 	if pod.Node != cluster.NoNode {
-		r.row.Node = r.cluster.Nodes()[pod.Node].Name
+		r.row.Node = r.cluster.NodeName(pod.Node)
 	}
 	r.failOn(r.Sink.Pod(&r.row))
 }
@@ -200,7 +200,7 @@ func (r *Recorder) emitStatus(pod *state.Pod) {
 		Gone:        !pod.Exists(),
 	}
 	if pod.Node != cluster.NoNode {
-		status.Node = r.cluster.Nodes()[pod.Node].Name
+		status.Node = r.cluster.NodeName(pod.Node)
 	}
 	r.failOn(r.Sink.PodStatus(&status))
 }

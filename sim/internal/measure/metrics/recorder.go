@@ -82,6 +82,9 @@ func New(env apiserver.Env, c *state.Cluster, config Config) *Recorder {
 	r.sampler.Level(record.PodsRunning, &r.running)
 	r.usage.start(env, c, config)
 	r.startJobs()
+	r.sampler.Level(record.NodesBilled, &r.usage.machines.always)
+	r.sampler.Level(record.NodesReady, &r.usage.ready.always)
+	r.sampler.Level(record.HourlyCost, &r.usage.hourlyPrice.always)
 	return r
 }
 
@@ -106,18 +109,19 @@ func (r *Recorder) Finish() record.Result {
 		NodeMap:  r.usage.maps.finish(end, r.cutOff),
 	}
 	if r.usage.bands != nil {
-		result.DiskUse = r.usage.bands.Finish(end, r.cutOff)
+		result.DiskUse = r.usage.bands.finish(end, r.cutOff)
 	}
 	r.retireRemainingPods()
 	result.Fill = r.finishGPUs()
 	r.retireRemainingClaims()
 	r.retireRemainingJobs()
+	result.NodeResources = r.usage.nodeResources()
+	result.Nodes = r.usage.nodeRows(to)
 	r.Actors.Tables(&result)
 	slices.SortStableFunc(result.Scaling, func(a, b record.Scaling) int { return cmp.Compare(a.At, b.At) })
 	r.addUp()
 	result.Metrics = r.MetricsUntil(end)
 	result.Causes = append(r.all.startup.rows(record.FlowStartup), r.all.cleanup.rows(record.FlowCleanup)...)
-	result.NodeResources, result.Nodes = r.usage.nodeRows(to)
 	result.Startup = append(result.Startup, r.all.latency(""))
 	for _, w := range r.Workloads {
 		if w.Total == nil {

@@ -26,12 +26,14 @@ type usage struct {
 	inUse, price           level
 	maps                   requestMaps
 	diskUsage
+	bill
 }
 
 type nodeUsage struct {
 	// works is set while it is there and up. Only then do its capacity and its pods count.
 	works bool
 	inUse timeline.Gauge
+	machine
 }
 
 // level is a total over the cluster, both for the timeline and for the metrics.
@@ -72,6 +74,7 @@ func (u *usage) start(env apiserver.Env, c *state.Cluster, config Config) {
 	for node := range cluster.NodeID(nodes) {
 		u.nodeChanged(node)
 	}
+	u.hasBegun = true
 	c.OnChange(u.nodeChanged)
 }
 
@@ -116,6 +119,9 @@ func (u *usage) nodeChanged(node cluster.NodeID) {
 		u.add(&u.inUse, delta)
 		u.add(&u.price, delta*u.cluster.Nodes()[node].Price)
 	}
+	if !n.works || !n.exists || !n.readyAt.Happened() {
+		u.followMachine(node)
+	}
 }
 
 func (u *usage) utilization(r cluster.Resource, to engine.Time) float64 {
@@ -124,7 +130,7 @@ func (u *usage) utilization(r cluster.Resource, to engine.Time) float64 {
 
 func hours(area float64) float64 { return area / float64(time.Hour) }
 
-func (u *usage) nodeRows(to engine.Time) ([]record.NodeResource, []record.Node) {
+func (u *usage) nodeResources() []record.NodeResource {
 	var resources []record.NodeResource
 	for _, name := range u.cluster.Resources() {
 		resources = append(resources, record.NodeResource{Name: name})
@@ -136,19 +142,7 @@ func (u *usage) nodeRows(to engine.Time) ([]record.NodeResource, []record.Node) 
 		resources = append(resources, record.NodeResource{Name: "disk_" + group, Unit: "bytes"})
 	}
 
-	rows := make([]record.Node, len(u.nodes))
-	for i, node := range u.cluster.Nodes() {
-		rows[i] = record.Node{Name: node.Name, Pool: node.Pool, Zone: node.Zone, Hours: hours(u.nodes[i].inUse.Area(to))}
-		for r, g := range u.gauges(cluster.NodeID(i)) {
-			rows[i].Use = append(rows[i].Use, u.use(&g, node.Allocatable[r], to))
-		}
-		rows[i].Use = append(rows[i].Use, u.diskUse(cluster.NodeID(i), to)...)
-	}
-	return resources, rows
-}
-
-func (u *usage) use(g *timeline.PeakGauge, capacity int64, to engine.Time) record.Use {
-	return record.Use{Capacity: capacity, Peak: int64(g.Peak(to)), Mean: g.Area(to) / float64(to-u.window.From)}
+	return resources
 }
 
 // countCapacity adds a node that has come up to the cluster's capacity, or takes out one that has failed or left.

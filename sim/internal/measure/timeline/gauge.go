@@ -54,3 +54,12 @@ func (g *PeakGauge) Peak(at engine.Time) float64 {
 	}
 	return g.peak
 }
+
+// Restart forgets the past, and keeps the level.
+func (g *Gauge) Restart() { g.area = 0 }
+
+// Restart forgets the past, and keeps the level.
+func (g *PeakGauge) Restart() {
+	g.Gauge.Restart()
+	g.peak = 0
+}

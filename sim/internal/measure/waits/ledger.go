@@ -41,6 +41,9 @@ type Account struct {
 	state activity
 	stage record.Stage
 	cause record.Cause
+	// While awaitsNode is set, node_provisioning stands in for unfit, the reason why the pod fits on no node.
+	awaitsNode bool
+	unfit      record.Cause
 	// since is when the present wait began. It is engine.Never once the account is closed for good.
 	since engine.Time
 	// grace is how much of this wait an idle cluster would have too.
@@ -120,6 +123,18 @@ func (l *Ledger) AwaitVolume(pod state.PodRef, cause record.Cause, heldUp bool) 
 	}
 }
 
+// AwaitNode notes whether an autoscaler is getting a node for a pod that fits nowhere.
+func (l *Ledger) AwaitNode(pod state.PodRef, awaits bool) {
+	a := l.accounts.Get(pod)
+	if a == nil || a.awaitsNode == awaits {
+		return
+	}
+	a.awaitsNode = awaits
+	if a.state == waiting && causes.Of(a.unfit).Unschedulable {
+		l.Wait(pod, a.stage, a.unfit)
+	}
+}
+
 // Queue notes that a pod waits for the scheduler's loop from now on.
 func (l *Ledger) Queue(pod state.PodRef) { l.enter(pod, queued, record.StageQueue, l.loopCause, 0) }
 
@@ -177,6 +192,10 @@ func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cau
 	}
 	l.settle(a)
 	now := l.engine.Now()
+	a.unfit = cause
+	if a.awaitsNode && doing == waiting && stage <= record.StageDecide && causes.Of(cause).Unschedulable {
+		cause = record.CauseNodeProvisioning
+	}
 	a.state = doing
 	a.stage = stage
 	a.cause = cause

@@ -92,6 +92,9 @@ func (c *Cache) DeciderFor(pod *plugins.Pod) *Decider {
 	return nil
 }
 
+// DefaultDecider returns the Decider of the first profile.
+func (c *Cache) DefaultDecider() *Decider { return c.deciders[0] }
+
 // PodCount counts the pods that are on nodes.
 func (c *Cache) PodCount() int { return c.podCount }
 

@@ -16,7 +16,8 @@ type Trial struct {
 	cache *Cache
 	depth int32 // 1 for the outermost
 	moved []origin
-	added []cluster.NodeID
+	// toggled lists the nodes that it has added or removed.
+	toggled []cluster.NodeID
 	// tellsMemos is set once a question has needed the memos. Until then they are told of nothing, so
 	// that preemption can try hundreds of nodes for a pod, and leave the answers on all of them valid.
 	tellsMemos bool
@@ -53,13 +54,24 @@ func (t *Trial) Remove(p *PodInfo) { t.Place(p, cluster.NoNode, 0) }
 
 // AddNode makes an absent node join.
 func (t *Trial) AddNode(node cluster.NodeID) {
-	c := t.cache
-	if status := c.Status(node); status&cluster.Absent != 0 {
-		t.added = append(t.added, node)
-		c.SetStatus(node, status&^cluster.Absent)
-		c.NodeChanged(node)
-		c.NodeSetChanged(node)
+	if t.cache.Status(node)&cluster.Absent != 0 {
+		t.toggle(node)
 	}
+}
+
+// RemoveNode makes a node leave. Any pods that it has stay counted on it.
+func (t *Trial) RemoveNode(node cluster.NodeID) {
+	if t.cache.Status(node)&cluster.Absent == 0 {
+		t.toggle(node)
+	}
+}
+
+func (t *Trial) toggle(node cluster.NodeID) {
+	c := t.cache
+	t.toggled = append(t.toggled, node)
+	c.SetStatus(node, c.Status(node)^cluster.Absent)
+	c.NodeChanged(node)
+	c.NodeSetChanged(node)
 }
 
 // Fits reports whether a pod that has no node passes a profile's filters on the given one.
@@ -85,6 +97,22 @@ func (t *Trial) FeasibleNodes(d *Decider, p *PodInfo) []cluster.NodeID {
 	return slices.Clone(d.gather(d.spans).nodes)
 }
 
+// Keep ends a trial that is inside another, which takes over its changes.
+func (t *Trial) Keep() {
+	outer := t.cache.trials[t.depth-2]
+	for _, was := range t.moved {
+		if was.movedBy != outer.depth {
+			outer.moved = append(outer.moved, was)
+		}
+		was.pod.movedBy = outer.depth
+		if outer.tellsMemos && !t.tellsMemos {
+			t.tellMemos(was.pod, was.node)
+		}
+	}
+	outer.toggled = append(outer.toggled, t.toggled...)
+	t.end()
+}
+
 // Undo puts everything back, and ends the trial. Any trial inside it must have ended.
 func (t *Trial) Undo() {
 	c := t.cache
@@ -95,17 +123,21 @@ func (t *Trial) Undo() {
 		}
 		p.movedBy = was.movedBy
 	}
-	for _, node := range t.added {
-		c.SetStatus(node, c.Status(node)|cluster.Absent)
+	for _, node := range t.toggled {
+		c.SetStatus(node, c.Status(node)^cluster.Absent)
 		c.NodeChanged(node)
 	}
-	if len(t.added) > 0 {
-		c.NodeSetChanged(t.added...)
+	if len(t.toggled) > 0 {
+		c.NodeSetChanged(t.toggled...)
 	}
+	t.end()
+}
+
+func (t *Trial) end() {
 	t.moved = t.moved[:0]
-	t.added = t.added[:0]
+	t.toggled = t.toggled[:0]
 	t.tellsMemos = false
-	c.openTrials--
+	t.cache.openTrials--
 }
 
 func (t *Trial) move(p *PodInfo, to cluster.NodeID, devices cluster.Devices) {
