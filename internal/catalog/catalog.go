@@ -15,7 +15,9 @@ type Definition struct {
 	PerWorkload bool
 	// IsText is set if the metric's values are the names of causes, and not numbers.
 	IsText bool
-	Doc    string
+	// IsLowerBound is set for the measures of the bill that assume empty nodes to be free. No headline uses them.
+	IsLowerBound bool
+	Doc          string
 }
 
 // Direction says which way a metric improves.

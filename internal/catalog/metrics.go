@@ -39,10 +39,10 @@ func Metrics() []Definition {
 		},
 		{Name: "nodes_used_peak", Better: Lower, Doc: "The most nodes in use at once."},
 		{
-			Name: "node_hours", Better: Lower,
+			Name: "node_hours", Better: Lower, IsLowerBound: true,
 			Doc: "Hours of nodes in use. It is a lower bound on the bill, which assumes that empty nodes are free.",
 		},
-		{Name: "cost", Better: Lower, Doc: "Those hours at each pool's `price`, and so a lower bound too."},
+		{Name: "cost", Better: Lower, IsLowerBound: true, Doc: "Those hours at each pool's `price`, and so a lower bound too."},
 		{
 			Name: "billed_node_hours", Better: Lower,
 			Doc: "Hours of all nodes, each from its order until its removal, in use or not.",

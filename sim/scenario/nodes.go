@@ -158,9 +158,9 @@ func checkCluster(s *Scenario, at schema.Cursor) {
 	}
 }
 
-// checkOtherNodes refuses a scenario whose pools have no node, unless an import or a trace may bring some.
+// checkOtherNodes refuses a scenario whose pools have no node, unless an import, an autoscaler or a trace may bring some.
 func checkOtherNodes(s *Scenario, at schema.Cursor) {
-	if s.Import != nil || slices.ContainsFunc(s.Traces, func(t Trace) bool { return t.Nodes != "" }) {
+	if s.Import != nil || s.AutoscalerKind() != NoAutoscaler || slices.ContainsFunc(s.Traces, func(t Trace) bool { return t.Nodes != "" }) {
 		return
 	}
 	switch {

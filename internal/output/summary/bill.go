@@ -2,8 +2,10 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/format"
 )
 
@@ -11,7 +13,9 @@ import (
 const lowerBoundNote = "cost and node_hours are a lower bound, which assumes that empty nodes are free. " +
 	"The bill is billed_cost and billed_node_hours."
 
-func isLowerBound(metric string) bool { return metric == "cost" || metric == "node_hours" }
+func isLowerBound(metric string) bool {
+	return slices.ContainsFunc(catalog.Metrics(), func(d catalog.Definition) bool { return d.IsLowerBound && d.Name == metric })
+}
 
 func isBill(metric string) bool { return metric == "billed_cost" || metric == "billed_node_hours" }
 

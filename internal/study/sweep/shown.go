@@ -9,7 +9,7 @@ import (
 )
 
 // leading are shown first when they vary: whether pods start at all, and then how soon.
-var leading = []string{"pods_unstarted", "startup_p99_s"}
+var leading = []string{"billed_cost", "billed_node_hours", "pods_unstarted", "startup_p99_s"}
 
 // checkWanted refuses a wrong --metric before any run.
 func (s *Sweep) checkWanted() error {
@@ -89,7 +89,7 @@ func (r *Result) chooseShown() error {
 		if i := slices.Index(leading, m.FullName); i >= 0 {
 			return i
 		}
-		if m.Better != catalog.Neither {
+		if m.Better != catalog.Neither && !m.IsLowerBound {
 			return len(leading)
 		}
 		return len(leading) + 1
