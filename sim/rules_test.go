@@ -17,6 +17,8 @@ import (
 func checkRules(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 	checkTotals(t, o, sc)
 	checkTraceRows(t, o, sc)
+	checkBill(t, o)
+	checkPoolBounds(t, o, sc)
 	for i := range sc.Workloads {
 		w := newWorkloadRows(o, sc, i)
 		w.checkNoJobGoesEarly(t)

@@ -89,7 +89,7 @@ func checkShape(s *Scenario, p *NodePool, at schema.Cursor) {
 		}
 		return
 	}
-	isUsual := p.Count == 1 && p.Pods == 110 && p.GPUs == 0
+	isUsual := p.Count == 1 && p.Pods == 110 && p.GPUs == 0 && p.AttachLimit == nil
 	if !isUsual || len(p.Zones)+len(p.Labels)+len(p.Taints)+len(p.Resources)+len(p.Disks)+len(p.Annotations) > 0 {
 		at.Errorf("has no cpu and memory, so it stands for a node group of the import, " +
 			"and takes only min, max, boot_time and price; give both to add nodes of your own")

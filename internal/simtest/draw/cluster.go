@@ -61,8 +61,7 @@ func (s *sketch) storage() {
 
 func (s *sketch) pools() {
 	for i := range s.between(1, 2) {
-		s.write(fmt.Sprintf("[nodes.n%d]", i) + `
-			count = <1|2|3|5>
+		s.write(fmt.Sprintf("[nodes.n%d]", i) + "\n" + s.autoscaledPool(i) + `
 			cpu = <2|4|8>
 			memory = "<8Gi|16Gi>"
 			zones = ["a", "b"]
@@ -70,7 +69,6 @@ func (s *sketch) pools() {
 			<gpus = <1|2|4> ;; gpu_model = "<A|B>"|>
 			? resources = { "example.com/fpga" = 2 }
 			? labels.tier = "fast"
-			? price = 0.5
 			? attach_limit = <1|3>
 			?? taints = ["old:<NoSchedule|PreferNoSchedule|NoExecute>"]
 			` + only(s.hasDisks, `disks = { ssd = "100Gi", hdd = "60Gi", raw = ["20Gi", "60Gi"] }`))

@@ -19,6 +19,7 @@ type sketch struct {
 	// events holds a template for each event that suits what has been drawn.
 	events                     []string
 	hasEnd, isLegacy, hasDisks bool
+	isAutoscaled               bool
 }
 
 // Scenario returns the files of a seed's scenario. A few are invalid, in ways that only the loader can tell.
@@ -28,6 +29,7 @@ func Scenario(seed uint64) fstest.MapFS {
 	s.isLegacy = s.chance(0.12)
 	s.hasDisks = !s.isLegacy && s.chance(0.6)
 
+	s.isAutoscaled = !s.isLegacy && s.chance(0.25)
 	s.write(fmt.Sprint("seed = ", seed) + `
 		? measure.from = "2s"
 		?? measure.to = "6s"`)
@@ -35,6 +37,7 @@ func Scenario(seed uint64) fstest.MapFS {
 	s.write(only(s.hasEnd, `until = "<7s|100s|12m>"`))
 	s.controlPlane()
 	s.scheduler()
+	s.autoscaler()
 	s.storage()
 	if s.chance(0.15) {
 		s.imported()

@@ -36,7 +36,7 @@ func (s *sketch) workload(name string) {
 		? ready_time = <"2s"|"70s"|{ dist = "exponential", mean = "10s" }>
 		? stop_time = <"2s"|"70s"|{ dist = "exponential", mean = "10s" }>
 		?? spec.terminationGracePeriodSeconds = <0|5|100>
-		?? annotations = { "example.com/owner" = "x" }
+		? annotations = { "cluster-autoscaler.kubernetes.io/safe-to-evict" = "<true|true|false>" }
 		?? start = "<3s|100s>"`)
 	s.write(only(kind == "pod" || kind == "job", `?? spec.activeDeadlineSeconds = <1|40>`))
 	hasVolumes := s.hasDisks && s.chance(0.6)

@@ -44,7 +44,7 @@ func (p *provisioner) pickByRoom(request cluster.VolumeRequest) cluster.NodeID {
 	best, bestFree := cluster.NoNode, int64(0)
 	for node := range cluster.NodeID(len(p.cluster.Nodes())) {
 		volume, fits := p.cluster.PlaceVolume(node, request)
-		if !fits || p.cluster.Status(node)&^cluster.Unreachable != 0 || !request.Allowed.Includes(&p.cluster.Nodes()[node]) {
+		if !fits || p.cluster.Status(node)&^(cluster.Unreachable|cluster.DeletionCandidate) != 0 || !request.Allowed.Includes(&p.cluster.Nodes()[node]) {
 			continue
 		}
 		free := p.cluster.FreeDisk(node)[volume.Data.Disk]

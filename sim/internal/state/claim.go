@@ -109,4 +109,9 @@ func (c *Cluster) countUser(pod *Pod, delta int32) {
 }
 
 // LiesOn reports whether the claim's volume is, or was, on a node's own disks.
-func (c *Claim) LiesOn(node cluster.NodeID) bool { return c.Node == node }
+func (c *Claim) LiesOn(node cluster.NodeID) bool {
+	if c.Persistent != nil {
+		return c.Persistent.Node == node
+	}
+	return c.Node == node
+}

@@ -90,6 +90,9 @@ func Start(
 		firstChange: engine.Forever,
 	}
 	a.View = fleet.NewView(env, "cluster-autoscaler", own, work, a)
+	if a.config.StorageCapacityTracking {
+		a.WatchDisks("cluster-autoscaler")
+	}
 	// Late, so that a loop sees what has happened in its own instant.
 	a.ticker = controller.NewTicker(env.Engine, a.config.ScanInterval, a.loop, engine.Late)
 	a.timer = engine.NewAction(env.Engine, func(do func()) { do() })

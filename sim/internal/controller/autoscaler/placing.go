@@ -23,8 +23,9 @@ func (a *autoscaler) placePendingPods(trial *decide.Trial) (unfit []*fleet.Pod) 
 	}
 	for _, r := range a.removals {
 		for _, p := range a.PodsOn(r.node) {
-			if p.IsReplicated && !p.StaysWithNode() && !p.Terminating && a.Resolve(p) {
+			if p.IsReplicated && !p.StaysWithNode() && !p.Terminating {
 				trial.Remove(&p.PodInfo)
+				a.Resolve(p)
 				pods = append(pods, p)
 			}
 		}

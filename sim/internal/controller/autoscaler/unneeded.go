@@ -224,7 +224,7 @@ func (a *autoscaler) tryToEmpty(outer *decide.Trial, id cluster.NodeID) record.K
 		if to == cluster.NoNode {
 			trial.Undo()
 			n.isEmptied = false
-			if a.HasLocalVolume(p) {
+			if p.HasLocalVolume() {
 				return record.KeptByLocalVolume
 			}
 			return record.KeptByNoRoom

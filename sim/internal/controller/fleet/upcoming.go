@@ -97,9 +97,3 @@ func (v *View) dropStandIns(node cluster.NodeID) {
 	}
 	delete(v.upcoming, node)
 }
-
-// Resolve brings a pod's claims up to date, and reports whether they let it be scheduled at all.
-func (v *View) Resolve(p *Pod) bool { return p.Blocked == "" }
-
-// HasLocalVolume reports whether a pod has a volume that only its node can reach.
-func (v *View) HasLocalVolume(p *Pod) bool { return len(p.Pins) > 0 }

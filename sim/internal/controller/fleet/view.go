@@ -35,6 +35,7 @@ type View struct {
 	daemons  []*workload.Set
 	// revisions has an entry for each DaemonSet that exists.
 	revisions map[cluster.SetID]int
+	claimView
 }
 
 // Listener hears of the changes to a View.
@@ -60,6 +61,7 @@ type Pod struct {
 	Bound, Nominee cluster.NodeID
 	// IsReplicated is set if a controller that Kubernetes ships would replace it.
 	IsReplicated bool
+	claims       []state.ClaimRef
 	index        int // in View.Pending
 }
 
@@ -92,6 +94,8 @@ func NewView(env apiserver.Env, name string, own Plugins, work *workload.Model, 
 		apiserver.PodRunning | apiserver.PodReadiness
 	env.API.WatchPods(name, changes, v.podChanged)
 	env.API.WatchNodes(name, v.nodesChanged)
+	v.claims = state.NewMap[decide.ClaimInfo](env.Columns.Claims)
+	env.API.WatchClaims(name, decide.ClaimChanges, v.claimChanged)
 	if len(v.daemons) > 0 {
 		env.API.WatchSets(name, v.setChanged)
 	}
@@ -115,6 +119,7 @@ func (v *View) podChanged(ev apiserver.PodEvent) {
 		v.podMarked(p, ev)
 	case ev.Change == apiserver.PodBound:
 		v.dropPending(p)
+		v.Resolve(p)
 		p.Bound = ev.Node
 		v.podsOn[ev.Node] = append(v.podsOn[ev.Node], p)
 		v.AddPod(&p.PodInfo, ev.Node, ev.Devices, ev.At)
@@ -139,6 +144,7 @@ func (v *View) podCreated(ev apiserver.PodEvent) {
 	p := v.pods.Reset(ev.Pod)
 	v.describe(p, spec)
 	p.Ref = ev.Pod
+	p.claims = v.API.PodClaims(ev.Pod)
 	p.Created = ev.At.Add(-spec.Age)
 }
 
