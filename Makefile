@@ -32,11 +32,13 @@ lint:
 conformance:
 	cd conformance && GOGC=400 go test -count=1 -timeout 20m ./...
 
-# Redraws the figures of the README and the guides, then runs the commands that docs/legacy.md shows and keeps its plots.
+# Rewrites the benchmark, redraws the figures of the README and the guides, then runs the commands that docs/legacy.md shows and keeps its plots.
 # results/steady-load.png is the latency.png that `.ci/notebook DIR` leaves in DIR.
 results: build
 	bin/ksim run burst
 	cp results/burst/plots/bottleneck.png results/burst-bottleneck.png
+	go -C scenarios/benchmark run . > results/binpack-vs-spreadout.md
+	mv results/binpack-vs-spreadout.md docs/
 	bin/ksim run rolling-upgrade
 	cp results/rolling-upgrade/plots/availability.png results/rolling-upgrade-availability.png
 	sed -n 's|^ksim |bin/ksim |p' docs/legacy.md | sh -e

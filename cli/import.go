@@ -15,6 +15,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/manifest"
+	"github.com/ksim/ksim/internal/input/nodegroup"
 	"github.com/ksim/ksim/internal/input/tree"
 	"github.com/ksim/ksim/internal/output/folder"
 	"github.com/ksim/ksim/internal/output/summary"
@@ -72,18 +73,30 @@ func runImport(cmd *cobra.Command, paths []string, to outputFlags) error {
 	}
 	warn(cmd, warnings)
 	report := summary.Import{
-		Scenario: filepath.Join(to.Dir, scenarioFile),
-		Files:    dump.Files,
-		Imported: dump.Imported,
-		Pods:     dump.PodStates(),
-		Skipped:  dump.Skipped,
-		Warnings: warnings,
+		Scenario:   filepath.Join(to.Dir, scenarioFile),
+		Files:      dump.Files,
+		Imported:   dump.Imported,
+		Pods:       dump.PodStates(),
+		NodeGroups: nodeGroups(dump),
+		Skipped:    dump.Skipped,
+		Warnings:   warnings,
 	}
 	if to.json {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 	}
 	_, err = fmt.Fprint(cmd.OutOrStdout(), report)
 	return err
+}
+
+// nodeGroups counts the nodes of each group.
+func nodeGroups(dump *manifest.Dump) map[string]int {
+	counts := map[string]int{}
+	for i := range dump.Cluster.Nodes {
+		if group := nodegroup.Of(dump.Cluster.Nodes[i].Labels); group != "" {
+			counts[group]++
+		}
+	}
+	return counts
 }
 
 // importingScenario returns the shortest scenario that imports paths, named after the first.

@@ -30,7 +30,7 @@ func (b *bench) againstKubeScheduler() error {
 			}
 		}
 	}
-	add(b.standard, "plain", "mixed", "spread", "jobs-with-disks", "overloaded")
+	add(b.standard, "plain", "mixed", "spread", "jobs-with-disks", "overloaded", "autoscaled")
 	add(b.own, "distinct", "anti-affinity", "preemption")
 	if len(names) == 0 {
 		return nil

@@ -9,12 +9,13 @@ import (
 
 // Import is what an import holds, and where its scenario is.
 type Import struct {
-	Scenario string         `json:"scenario"`
-	Files    int            `json:"files"`
-	Imported map[string]int `json:"imported"`
-	Pods     map[string]int `json:"pods"`
-	Skipped  map[string]int `json:"skipped"`
-	Warnings []string       `json:"warnings"`
+	Scenario   string         `json:"scenario"`
+	Files      int            `json:"files"`
+	Imported   map[string]int `json:"imported"`
+	Pods       map[string]int `json:"pods"`
+	NodeGroups map[string]int `json:"node_groups"`
+	Skipped    map[string]int `json:"skipped"`
+	Warnings   []string       `json:"warnings"`
 }
 
 // String describes it, less the warnings.
@@ -31,6 +32,7 @@ func (r Import) String() string {
 	}
 	section("Imported:", r.Imported)
 	section("Pods:", r.Pods)
+	section("Node groups, each of which a [nodes.NAME] table can give a min and a max:", r.NodeGroups)
 	section("Skipped:", r.Skipped)
 	return fmt.Sprintf("%sWrote %s, for ksim run.\n", &b, Printable(r.Scenario))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/nodegroup"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/compile/imported"
@@ -97,7 +98,7 @@ func (c *compiler) poolsOf(node *cluster.Node) []string {
 	if !isImported {
 		return []string{node.Pool}
 	}
-	group := imported.NodeGroupOf(node)
+	group := nodegroup.Of(node.Labels)
 	if slices.ContainsFunc(pools, func(p scenario.NodePool) bool { return p.Name == group && !p.IsImported() }) {
 		return []string{imported.Name}
 	}

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/ksim/ksim/internal/input/nodegroup"
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/compile/imported"
 	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
@@ -18,7 +18,7 @@ import (
 func (c *compiler) adoptNodeGroups(nodes []cluster.Node) error {
 	var groups []string
 	for i := range nodes {
-		groups = append(groups, imported.NodeGroupOf(&nodes[i]))
+		groups = append(groups, nodegroup.Of(nodes[i].Labels))
 	}
 	for _, pool := range c.Scenario.Nodes {
 		if !pool.IsImported() {

@@ -56,20 +56,3 @@ func (im *Import) ClusterNodes(resources cluster.Resources, groups []string) []c
 	}
 	return nodes
 }
-
-// nodeGroupLabels lists the labels by which clouds and installers name a node's group.
-var nodeGroupLabels = []string{
-	"eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "cloud.google.com/gke-nodepool",
-	"kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup", "doks.digitalocean.com/node-pool",
-	"worker.gardener.cloud/pool", "hcloud/node-group", "k8s.scaleway.com/pool-name", "lke.linode.com/pool-id",
-}
-
-// NodeGroupOf names the group of an imported node. It is empty if no label tells.
-func NodeGroupOf(node *cluster.Node) string {
-	for _, label := range nodeGroupLabels {
-		if group := node.Labels[label]; group != "" {
-			return group
-		}
-	}
-	return ""
-}

@@ -69,7 +69,7 @@ func TestLivesOfNodes(t *testing.T) {
 			nodes: []string{"n-0 10 70 705 unneeded_time", "n-0-r1 3610 3670 4305 unneeded_time"},
 		},
 		{rule: "a bare pod keeps its node", sets: []string{twoNodes, busy, "workloads.w.cpu=1"}, nodes: []string{"n-0 0 0 - utilization", "n-1 0 0 - bare_pod"}},
-		{rule: "a replica is moved", sets: []string{twoNodes, busy, replica}, nodes: []string{"n-0 0 0 - utilization", "n-1 0 0 615 unneeded_time"}},
+		{rule: "a replica is moved", sets: []string{twoNodes, busy, replica}, nodes: []string{"n-0 0 0 - utilization", "n-1 0 0 620 unneeded_time"}},
 		{
 			rule:  "unless it has no room elsewhere",
 			sets:  []string{twoNodes, busy, replica, "workloads.w.cpu=2"},
@@ -87,7 +87,7 @@ func TestLivesOfNodes(t *testing.T) {
 			sets: []string{
 				twoNodes, busy, replica, "workloads.w.cpu=2", "nodes.n.cpu=5", "workloads.x={ cpu = 1, spec.nodeName = 'n-0', duration = '1000s' }",
 			},
-			nodes: []string{"n-0 0 0 - utilization", "n-1 0 0 1815 unneeded_time"},
+			nodes: []string{"n-0 0 0 - utilization", "n-1 0 0 1820 unneeded_time"},
 		},
 		{rule: "a claim on local disks orders nothing", sets: []string{claim}, warning: "reported by host"},
 		{

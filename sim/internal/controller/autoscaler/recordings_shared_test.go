@@ -147,7 +147,7 @@ func (w *recordedWorkload) toml(name string, count int) string {
 
 // outcomeOf puts a run in the terms of the recordings.
 func outcomeOf(o *simtest.Outcome, groups []recordedGroup) outcome {
-	result := outcome{Nodes: map[string]int{}, Pending: int(o.Number("pods_pending"))}
+	result := outcome{Nodes: map[string]int{}}
 	for _, g := range groups {
 		result.Nodes[g.Name] = 0
 	}
@@ -169,6 +169,10 @@ func outcomeOf(o *simtest.Outcome, groups []recordedGroup) outcome {
 		}
 	}
 	for _, pod := range o.Pods {
+		// In the recordings a node comes with its DaemonSets' pods. Here those race the others for its room.
+		if pod.Phase == record.PhasePending && !pod.Deleted.Happened() && pod.Workload != "ds" {
+			result.Pending++
+		}
 		if pod.Reason == record.ReasonEvicted {
 			result.Events = append(result.Events, event{pod.Deleted.Seconds() - 1, "evict", poolOf[pod.Node], 1, pod.Node})
 		}

@@ -20,7 +20,12 @@ type bill struct {
 	hasBegun       bool
 	added, removed int
 	// past holds the rows of the machines that have gone. Their means are still integrals.
-	past []record.Node
+	past []slotRow
+}
+
+type slotRow struct {
+	record.Node
+	slot cluster.NodeID
 }
 
 // machine is the one that a slot has now.
@@ -60,7 +65,7 @@ func (u *usage) retireMachine(node cluster.NodeID) {
 	now := u.engine.Now()
 	row := u.nodeRow(node, u.window.Clip(now))
 	row.Removed = record.Time(now)
-	u.past = append(u.past, row)
+	u.past = append(u.past, slotRow{row, node})
 
 	u.countMachine(node, -1)
 	if n.readyAt.Happened() {
@@ -101,20 +106,23 @@ func use(g *timeline.PeakGauge, capacity int64, to engine.Time) record.Use {
 	return record.Use{Capacity: capacity, Peak: int64(g.Peak(to)), Mean: g.Area(to)}
 }
 
-// nodeRows has a row for each machine that the run has had, in the order of their orders.
-func (u *usage) nodeRows(to engine.Time) []record.Node {
-	rows := u.past
+// nodeRows has a row for each machine that the run has had, the oldest first.
+func (u *usage) nodeRows(to engine.Time) (rows []record.Node) {
+	all := u.past
 	for id := range cluster.NodeID(len(u.nodes)) {
 		if u.nodes[id].exists {
-			rows = append(rows, u.nodeRow(id, to))
+			all = append(all, slotRow{u.nodeRow(id, to), id})
 		}
 	}
-	for _, row := range rows {
+	slices.SortStableFunc(all, func(a, b slotRow) int {
+		return cmp.Or(cmp.Compare(a.Ordered, b.Ordered), cmp.Compare(a.slot, b.slot))
+	})
+	for _, row := range all {
 		for i := range row.Use {
 			row.Use[i].Mean /= float64(to - u.window.From)
 		}
+		rows = append(rows, row.Node)
 	}
-	slices.SortStableFunc(rows, func(a, b record.Node) int { return cmp.Compare(a.Ordered, b.Ordered) })
 	return rows
 }
 
