@@ -1,0 +1,16 @@
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+profiles:
+  - schedulerName: default-scheduler
+    pluginConfig:
+      - name: NodeResourcesFit
+        args:
+          scoringStrategy:
+            type: MostAllocated
+    plugins:
+      multiPoint:
+        enabled:
+          - name: NodeResourcesFit
+            weight: 5
+        disabled:
+          - name: NodeResourcesBalancedAllocation
