@@ -38,6 +38,7 @@ type autoscaler struct {
 	// known lists the nodes that have joined or are upcoming, in order. lastUsed is where the last search ended.
 	known    []cluster.NodeID
 	lastUsed int
+	roomy    []int
 	// extraLoops counts the loops that follow at once, after an order or a removal.
 	extraLoops int
 	// firstChange is the time of the first change since the last loop, or engine.Forever.
@@ -97,7 +98,7 @@ func Start(
 	a.ticker = controller.NewTicker(env.Engine, a.config.ScanInterval, a.loop, engine.Late)
 	a.timer = engine.NewAction(env.Engine, func(do func()) { do() })
 	a.repeats = progress.NewMonitor(env.Engine)
-	a.shrinking = newShrinking(templates)
+	a.shrinking = newShrinking(len(a.nodes), templates)
 	for _, spec := range work.Pools {
 		a.addPool(spec)
 	}
@@ -137,6 +138,7 @@ func (a *autoscaler) Ignores(pod *state.PodSpec) bool {
 func (a *autoscaler) Changed(id cluster.NodeID) {
 	if id != cluster.NoNode && a.nodes[id].group != nil && a.nodes[id].exists {
 		a.log.SetIdle(id, max(0, 1-a.requestedShare(id, nil)))
+		a.isBusy[id] = false
 	}
 	if a.firstChange == engine.Forever {
 		a.firstChange = a.Engine.Now()
@@ -188,6 +190,7 @@ func (a *autoscaler) setExists(id cluster.NodeID, exists bool) {
 		delta = -1
 		a.endRemoval(id)
 		n.candidacy = candidacy{}
+		a.isBusy[id] = false
 		a.log.Gone(id, a.cloud.Name(id))
 	}
 	n.exists = exists
@@ -265,6 +268,7 @@ func (a *autoscaler) standStill() {
 }
 
 func (a *autoscaler) keepAll(reason record.KeptBy) {
+	clear(a.isBusy)
 	for _, id := range a.known {
 		if n := &a.nodes[id]; n.group != nil && n.exists && !a.IsUpcoming(id) {
 			a.log.Keep(id, reason)

@@ -35,11 +35,12 @@ func (a *autoscaler) placePendingPods(trial *decide.Trial) (unfit []*fleet.Pod) 
 	a.random.Shuffle(len(pods), func(i, j int) { pods[i], pods[j] = pods[j], pods[i] })
 	slices.SortStableFunc(pods, func(p, q *fleet.Pod) int { return cmp.Compare(q.Priority, p.Priority) })
 
+	roomy := a.withRoomForAny(pods...)
 	fitsNowhere := map[*cluster.Class]bool{}
 	for _, p := range pods {
 		id := cluster.NoNode
 		if !fitsNowhere[p.Class] {
-			id = a.firstFit(func(id cluster.NodeID) bool {
+			id = a.firstFit(roomy, func(id cluster.NodeID) bool {
 				n := &a.nodes[id]
 				return n.exists && n.removal == nil && a.Fits(trial, p, id) && (!a.needsReportedRoom(p) || !a.IsUpcoming(id))
 			})
@@ -58,17 +59,35 @@ func (a *autoscaler) placePendingPods(trial *decide.Trial) (unfit []*fleet.Pod) 
 	return unfit
 }
 
-// firstFit searches the nodes from the one after that which the last search found.
-func (a *autoscaler) firstFit(fits func(cluster.NodeID) bool) cluster.NodeID {
-	at := a.lastUsed
-	for range a.known {
-		at++
-		if at >= len(a.known) {
-			at = 0
+// withRoomForAny returns the places in a.known of the nodes that have the CPU and memory for the least of some pods.
+// Most nodes have not, and so are looked at once, and not for each pod. The result holds until the next call.
+func (a *autoscaler) withRoomForAny(pods ...*fleet.Pod) []int {
+	if len(pods) == 0 {
+		return nil
+	}
+	cpu, memory := pods[0].Requests[cluster.CPU], pods[0].Requests[cluster.Memory]
+	for _, p := range pods {
+		cpu = min(cpu, p.Requests[cluster.CPU])
+		memory = min(memory, p.Requests[cluster.Memory])
+	}
+	a.roomy = a.roomy[:0]
+	for at, id := range a.known {
+		if (cpu == 0 || cpu <= a.Use(id, cluster.CPU).Free()) && (memory == 0 || memory <= a.Use(id, cluster.Memory).Free()) {
+			a.roomy = append(a.roomy, at)
 		}
-		if fits(a.known[at]) {
-			a.lastUsed = at
-			return a.known[at]
+	}
+	return a.roomy
+}
+
+// firstFit searches some places in a.known, from the one after that which the last search found.
+func (a *autoscaler) firstFit(places []int, fits func(cluster.NodeID) bool) cluster.NodeID {
+	next, _ := slices.BinarySearch(places, a.lastUsed+1)
+	for _, part := range [...][]int{places[next:], places[:next]} {
+		for _, at := range part {
+			if fits(a.known[at]) {
+				a.lastUsed = at
+				return a.known[at]
+			}
 		}
 	}
 	return cluster.NoNode

@@ -22,6 +22,8 @@ type shrinking struct {
 	// unneeded lists the nodes that the last loop found it could do without.
 	unneeded []cluster.NodeID
 	removals []*removal
+	// isBusy marks the nodes that were above the utilisation threshold and have not changed since. Loops skip them.
+	isBusy []bool
 	// holdEnd is when the delay after the last order, removal or failure ends.
 	holdEnd engine.Time
 	aborted progress.Streak
@@ -33,8 +35,9 @@ type shrinking struct {
 	countsHosts bool
 }
 
-func newShrinking(templates []*cluster.Template) shrinking {
+func newShrinking(nodes int, templates []*cluster.Template) shrinking {
 	return shrinking{
+		isBusy:   make([]bool, nodes),
 		spent:    map[*cluster.Budget]int{},
 		hints:    map[state.PodRef]cluster.NodeID{},
 		newHints: map[state.PodRef]cluster.NodeID{},
@@ -105,12 +108,13 @@ func (a *autoscaler) findCandidates() []cluster.NodeID {
 	var empty, previous, others []cluster.NodeID
 	for _, id := range a.known {
 		n := &a.nodes[id]
-		if n.group == nil || !n.exists || n.removal != nil || a.IsUpcoming(id) {
+		if a.isBusy[id] || n.group == nil || !n.exists || n.removal != nil || a.IsUpcoming(id) {
 			continue
 		}
 		switch reason := a.whyNoCandidate(id); {
 		case reason != "":
 			a.log.Keep(id, reason)
+			a.isBusy[id] = reason == record.KeptByUtilization && len(n.guests) == 0
 		case a.isLeftAlone(n):
 		case len(n.guests) == 0 && !slices.ContainsFunc(a.PodsOn(id), a.mustMove):
 			empty = append(empty, id)
@@ -256,5 +260,5 @@ func (a *autoscaler) findPlace(trial *decide.Trial, p *fleet.Pod) cluster.NodeID
 	if hint, has := a.hints[p.Ref]; has && accepts(hint) && fits(hint) {
 		return hint
 	}
-	return a.firstFit(func(id cluster.NodeID) bool { return accepts(id) && fits(id) })
+	return a.firstFit(a.withRoomForAny(p), func(id cluster.NodeID) bool { return accepts(id) && fits(id) })
 }
