@@ -87,7 +87,7 @@ func (w *schemaWriter) decoded(t reflect.Type) object {
 		return anyOf(typed("integer"), typed("boolean"))
 	case intstr.IntOrString:
 		return anyOf(typed("integer"), typed("string"))
-	case Taint, Expectation:
+	case Taint, Expectation, Expanders:
 		return typed("string")
 	case *Arguments:
 		return typed("object")

@@ -135,7 +135,7 @@ func TestResultTables(t *testing.T) {
 		{WriteCauses, "flow,cause,wait_s,share,excess_s\nstartup,kubelet,1.234568,1,0\n"},
 		{WriteTimeline, "time_s,bind_per_s\n0,50\n0.02,\n"},
 		{WriteNodes, "name,pool,zone,in_use_hours,cpu_capacity_milli,cpu_peak_milli,cpu_mean_milli," +
-			"'=x_capacity,'=x_peak,'=x_mean\nn,p,,0.5,8,4,2.5,1,0,0\n"},
+			"'=x_capacity,'=x_peak,'=x_mean,instance_type,price,ordered_s,ready_s,removed_s,kept_by\nn,p,,0.5,8,4,2.5,1,0,0,,0,0,0,0,\n"},
 		{func(d Dest, r *record.Result) error { return WriteSummary(d.To, r) }, `{
   "format": 1,
   "scenario": "x",
