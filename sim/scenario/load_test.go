@@ -18,7 +18,7 @@ import (
 // TestTOMLGivesEveryDefault holds the whole list. This shows that defaults reach the structs.
 func TestDefaults(t *testing.T) {
 	s := mustLoad(t, web)
-	wantEqual(t, []NodePool{{Name: "w", Count: 1, CPU: 4000, Memory: 8 << 30, Pods: 110}}, s.Nodes)
+	wantEqual(t, []NodePool{{Name: "w", Count: 1, CPU: 4000, Memory: 8 << 30, Pods: 110, BootTime: 90 * time.Second}}, s.Nodes)
 	wantEqual(t, []Workload{{Name: "web", Kind: KindPod, Count: new(1), Copies: 1, Namespace: "default"}}, s.Workloads)
 	wantEqual(t, API{Latency: Fixed(5 * time.Millisecond), WatchDelay: Fixed(5 * time.Millisecond)}, s.API)
 	wantEqual(t, 300*time.Microsecond, s.Scheduler.DecisionTime.Base)
@@ -72,11 +72,11 @@ scores = {}
 func TestValues(t *testing.T) {
 	s := mustLoad(t, full)
 	wantEqual(t, []NodePool{{
-		Name: "z", Count: 1000, CPU: 100, Memory: 1e9, Pods: 110, Zones: []string{"a", "b"},
+		Name: "z", Count: 1000, CPU: 100, Memory: 1e9, Pods: 110, BootTime: 90 * time.Second, Zones: []string{"a", "b"},
 		Labels:    map[string]string{"a.b/c": "d"},
 		Taints:    []Taint{{Key: "team", Value: "ml", Effect: "NoSchedule"}, {Key: "spot", Effect: "NoExecute"}},
 		Resources: map[string]Amount{"example.com/fpga": 2}, GPUs: 8, GPUModel: "A100", Price: 0.77,
-	}, {Name: "a", Count: 1, CPU: 1500, Memory: 1 << 29, Pods: 110}}, s.Nodes)
+	}, {Name: "a", Count: 1, CPU: 1500, Memory: 1 << 29, Pods: 110, BootTime: 90 * time.Second}}, s.Nodes)
 	z := s.Workloads[0]
 	wantEqual(t, &Arrival{Process: Diurnal, Rate: 5, Amplitude: 0.5, Period: 24 * time.Hour}, z.Arrival)
 	wantEqual(t, []bool{true, true}, []bool{z.Count == nil, z.CPU == nil})
