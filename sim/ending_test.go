@@ -45,6 +45,10 @@ func TestAGangThatPreemptsInVainLetsTheRunEnd(t *testing.T) {
 	}
 	in := simtest.Load(t, fourSlots, append(vain, simtest.Expecting("workloads.g.pods_bound == 0", "pods_preempted >= 2", "workloads.low.pods_pending == 0"))...)
 	runChecked(t, in)
+	// A victim that is still on its way to being available does not keep the gang at it.
+	for _, wait := range []string{"workloads.low.min_ready=5m", "workloads.low.ready_time=5m"} {
+		runChecked(t, simtest.Load(t, fourSlots, append(vain, wait)...))
+	}
 	// It still preempts once that is enough.
 	simtest.Run(t, fourSlots, append(vain, "events=[{ at = '1h', do = 'add_nodes', pool = 'n', count = 1 }]", simtest.Expecting("workloads.g.pods_started == 5"))...)
 }

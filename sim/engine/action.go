@@ -108,6 +108,9 @@ func (a *Action[T]) Cancel(ev *Event) {
 		a.pending.remove(ev.number)
 		a.count(-1)
 		a.cancelled++
+		if a.driving > 0 && a.engine.driving == 0 {
+			a.engine.lulls++
+		}
 		a.reposition()
 	}
 	*ev = Event{}

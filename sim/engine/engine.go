@@ -22,6 +22,7 @@ type Engine struct {
 	lanes      []*lane // a binary heap
 	foreground int     // pending events that keep the run going
 	driving    int     // pending events that are Driving
+	lulls      int     // times that the last of those was cancelled
 	until      Time
 	keepAlive  []func() bool
 	observers  []observer
@@ -54,6 +55,15 @@ func (e *Engine) KeepAlive(could func() bool) { e.keepAlive = append(e.keepAlive
 // Driven reports whether the run goes on anyway: it has a fixed end, or a Driving
 // event is pending. If not, a retry that must fail again should rest, so that the run can end.
 func (e *Engine) Driven() bool { return e.until != Forever || e.driving > 0 }
+
+// Lulls counts the times that a run with no fixed end stopped being Driven, because an event was cancelled.
+// Whatever drives it after that is of its own making.
+func (e *Engine) Lulls() int {
+	if e.until != Forever {
+		return 0
+	}
+	return e.lulls
+}
 
 // Observe lets a sampler read the state between events without being one, so
 // that sampling neither prolongs a run nor changes it. The state that observe

@@ -155,5 +155,5 @@ func (d *Dist[U]) setDiscrete(t *distTable[U], at schema.Cursor) {
 	}
 	d.low = d.values[0]
 	d.high = d.values[len(d.values)-1]
-	d.mean = d.mean / total
+	d.mean /= total
 }

@@ -23,6 +23,7 @@ func NewMonitor(e *engine.Engine) *Monitor { return &Monitor{engine: e} }
 type Streak struct {
 	tries   int
 	changes int // Monitor.changes at those tries
+	lulls   int // Engine.Lulls before the first of them
 }
 
 // EverTried reports whether there has been a try at all, even before the last change.
@@ -33,13 +34,17 @@ func (m *Monitor) Tried(s *Streak) {
 	if s.changes != m.changes {
 		*s = Streak{changes: m.changes}
 	}
+	if s.tries == 0 {
+		s.lulls = m.engine.Lulls()
+	}
 	s.tries++
 }
 
 // Stalled reports whether an effort can only repeat: it has had at least limit tries since the last change,
-// and the run is not driven from outside.
+// and the run is not driven from outside. A timer that each try cancels, such as a victim's wait to be Ready, is no such drive.
 func (m *Monitor) Stalled(s Streak, limit int) bool {
-	return s.tries >= limit && s.changes == m.changes && !m.engine.Driven()
+	isDriven := m.engine.Driven() && m.engine.Lulls()-s.lulls < limit
+	return s.tries >= limit && s.changes == m.changes && !isDriven
 }
 
 // Suspend keeps an effort that has stalled until the next change, and then calls resume.

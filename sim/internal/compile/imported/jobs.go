@@ -54,7 +54,7 @@ func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 	}
 	if status := o.jobStatus; status != nil { // Only what is left counts.
 		t.Completions = max(0, t.Completions-int(status.Succeeded))
-		t.BackoffLimit = t.BackoffLimit - int(status.Failed)
+		t.BackoffLimit -= int(status.Failed)
 		if status.StartTime != nil && t.ActiveDeadline > 0 && !t.Suspend {
 			t.ActiveDeadline = max(1, t.ActiveDeadline-max(0, im.Newest.Sub(status.StartTime.Time)))
 		}

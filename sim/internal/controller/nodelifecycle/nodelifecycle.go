@@ -40,7 +40,7 @@ type node struct {
 	timer  engine.Event
 	// isSilent is set once the controller has noticed, and isMarked once the API server says so.
 	isSilent, isMarked bool
-	hasRejoined        bool
+	isGone             bool
 	// taintedAt is when it got the NoExecute taint, or engine.Never.
 	taintedAt engine.Time
 	pods      []state.PodRef
@@ -102,7 +102,7 @@ func (c *lifecycle) nodesChanged(ev apiserver.NodeEvent) {
 		n := &c.nodes[id]
 		c.countInZone(n, -1)
 		n.counts = !ev.On && !isExcluded(&c.API.Nodes()[id])
-		n.hasRejoined = !ev.On
+		n.isGone = ev.On
 		if ev.On {
 			c.overdue.Cancel(&n.timer)
 			n.isSilent = false
@@ -131,6 +131,9 @@ func (c *lifecycle) podChanged(ev apiserver.PodEvent) {
 		return
 	}
 	p.isReady = ev.Ready
+	if n.isGone {
+		c.noteOrphan(ev)
+	}
 	if ev.Change == apiserver.PodDeleting || ev.Change == apiserver.PodDeleted {
 		p.isGoing = true
 		c.evictor.Queue.CancelDelay(ev.Pod)

@@ -29,8 +29,16 @@ func (c *lifecycle) collectSoon(id cluster.NodeID) {
 	c.collector.Queue.AddAfter(id, now.Truncate(gcPeriod).Add(gcPeriod+quarantine).Sub(now))
 }
 
+// noteOrphan follows a pod that names a node which has gone. A replica is left until it is deleted,
+// since its replacement would name that node again, and the run would never end.
+func (c *lifecycle) noteOrphan(ev apiserver.PodEvent) {
+	if ev.Change == apiserver.PodDeleting || ev.Change == apiserver.PodBound && c.API.PodSpec(ev.Pod).Set == 0 {
+		c.collectSoon(ev.Node)
+	}
+}
+
 func (c *lifecycle) collect(id cluster.NodeID, plan *controller.Plan) {
-	if c.nodes[id].hasRejoined { // Its slot was empty, and holds a new node by now.
+	if !c.nodes[id].isGone { // Its slot was empty, and holds a new node by now.
 		return
 	}
 	for _, ref := range c.nodes[id].pods {

@@ -55,6 +55,10 @@ func TestOtherEvents(t *testing.T) {
 		Events: []string{"at = '110s', do = 'remove_nodes', node = 'n-0'"},
 		Lives:  []string{"w-0 n-0 0 10 160 NodeRemoved", "w-0-r1 n-1 160 170 -"},
 	}, {
+		Name: "and so it does a later pod that names the node", Nodes: "count = 2", Workload: "spec.nodeName = 'n-0', start = '210s'",
+		Events: []string{"at = '110s', do = 'remove_nodes', node = 'n-0'"},
+		Lives:  []string{"w-0 n-0 210 - 260 NodeRemoved"},
+	}, {
 		Name: "a pod's deadline counts from its binding", Workload: "spec.activeDeadlineSeconds = 50, stop_time = '5s'",
 		Lives: []string{"w-0 n-0 0 10 55 DeadlineExceeded"},
 	}, {
