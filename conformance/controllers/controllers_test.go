@@ -24,12 +24,12 @@ var (
 const maxRuns = 12
 
 func TestControllers(t *testing.T) {
-	seen := newTally()
+	seen := newTally(allRules())
 	t.Cleanup(func() { seen.check(t, *cases) })
 	for seed := range *cases {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Parallel()
-			compare(t, draw(t, seed), seen)
+			compare(t, drawFrom(t, themes, seed), seen, rulesMet)
 		})
 	}
 }
@@ -49,7 +49,7 @@ type run struct {
 }
 
 // compare demands that each subject does in ksim what it does in some run of Kubernetes.
-func compare(t *testing.T, d *drawing, seen *tally) {
+func compare(t *testing.T, d *drawing, seen *tally, rulesMet func(*drawing, *controlplane.History) map[string]bool) {
 	simulated, _ := replay.Simulate(t, d.toml(), d.yaml())
 	history := runKubernetes(t, d)
 	runs := []run{{outcomeOf(d, history), tiesIn(history)}}
@@ -118,16 +118,22 @@ func TestRecord(t *testing.T) {
 	if !*record {
 		t.Skip("needs -record")
 	}
-	const folder, perTheme = "../../internal/simtest/replay/testdata", 6
+	const folder = "../../internal/simtest/replay/testdata"
 	if err := os.RemoveAll(folder); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		t.Fatal(err)
 	}
+	t.Run("controllers", func(t *testing.T) { recordThemes(t, folder, themes, 0) })
+	t.Run("volumes", func(t *testing.T) { recordThemes(t, folder, volumeThemes, firstVolumeSeed) })
+}
+
+func recordThemes(t *testing.T, folder string, themes []theme, firstSeed int) {
+	const perTheme = 6
 	written := map[string]int{}
-	for seed, left := 0, perTheme*len(themes); left > 0; seed++ {
-		d := draw(t, seed)
+	for seed, left := firstSeed, perTheme*len(themes); left > 0; seed++ {
+		d := drawFrom(t, themes, seed)
 		if written[d.theme] == perTheme {
 			continue
 		}

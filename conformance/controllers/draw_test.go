@@ -16,11 +16,14 @@ import (
 	"github.com/ksim/ksim/internal/simtest/replay"
 )
 
-// themes are the kinds of case, which the seeds take in turn.
-var themes = []struct {
+// theme is a kind of case.
+type theme struct {
 	name string
 	draw func(*drawing)
-}{
+}
+
+// themes are taken in turn by the seeds.
+var themes = []theme{
 	{"rollouts", (*drawing).rollouts},
 	{"drains", (*drawing).drains},
 	{"failures", (*drawing).failures},
@@ -44,10 +47,11 @@ type node struct{ name, zone string }
 // fields is a manifest, or a part of one.
 type fields map[string]any
 
-func draw(t *testing.T, seed int) *drawing {
+func drawFrom(t *testing.T, themes []theme, seed int) *drawing {
 	theme := themes[seed%len(themes)]
 	d := &drawing{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), theme: theme.name}
 	d.StartTime = replay.StartTime
+	d.ProvisionTime = replay.ProvisionTime
 	d.Until = 10 * time.Minute
 	theme.draw(d)
 	slices.SortStableFunc(d.Events, func(a, b controlplane.Event) int { return cmp.Compare(a.At, b.At) })

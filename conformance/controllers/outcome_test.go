@@ -35,6 +35,9 @@ func outcomeOf(d *drawing, history *controlplane.History) replay.Outcome {
 	for _, c := range history.Jobs {
 		recorder.Job(c.At, workloadName(c.Workload), string(c.Job.UID), resultOf(c.Job), c.Gone)
 	}
+	for _, c := range history.Claims {
+		recorder.Claim(c.At, string(c.Claim.UID), claimOf(c), c.Gone)
+	}
 	return recorder.Outcome()
 }
 

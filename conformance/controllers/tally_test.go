@@ -23,10 +23,12 @@ type tally struct {
 	mu           sync.Mutex
 	cases, steps int
 	subjects     [verdicts]int
-	rules        map[string]int
+	// rules counts the cases that met each rule, of which those that are wanted must be met often.
+	rules  map[string]int
+	wanted []string
 }
 
-func newTally() *tally { return &tally{rules: map[string]int{}} }
+func newTally(wanted []string) *tally { return &tally{wanted: wanted, rules: map[string]int{}} }
 
 func (c *tally) addCase(met map[string]bool) {
 	c.mu.Lock()
@@ -61,7 +63,7 @@ func (c *tally) check(t *testing.T, drawn int) {
 		"with a later one, %d but for what a tie decides, %d were set aside at a tie, and %d differed. Cases that met each rule:\n",
 		c.cases, histories, c.steps, c.subjects[agreedAtOnce], c.subjects[agreedLater], c.subjects[agreedButForTie],
 		c.subjects[setAside], c.subjects[differed])
-	for _, rule := range allRules() {
+	for _, rule := range c.wanted {
 		fmt.Fprintf(&report, "%8d %s\n", c.rules[rule], rule)
 		if least := drawn / 100; c.rules[rule] < least {
 			t.Errorf("%s: met in %d cases, and a proof needs %d", rule, c.rules[rule], least)

@@ -125,6 +125,9 @@ func (s *apiServer) list(action clienttesting.ListActionImpl) (runtime.Object, e
 func (s *apiServer) create(
 	ctx context.Context, resource schema.GroupVersionResource, obj runtime.Object,
 ) (runtime.Object, error) {
+	if claim, ok := obj.(*corev1.PersistentVolumeClaim); ok {
+		obj = s.admitClaim(claim.DeepCopy())
+	}
 	internal, err := toInternal(obj)
 	if err != nil {
 		return nil, err

@@ -44,11 +44,18 @@ const monitorLead = time.Microsecond
 const workers = 1
 
 // startComponents fills the caches of the controllers and the scheduler, waits until start, and then runs them.
-func startComponents(ctx context.Context, client kubernetes.Interface, start time.Time) error {
+func startComponents(ctx context.Context, client kubernetes.Interface, start time.Time, withStorage bool) error {
 	factory := informers.NewSharedInformerFactory(client, 0)
 	components, err := newControllers(ctx, client, factory)
 	if err != nil {
 		return err
+	}
+	if withStorage {
+		more, err := newVolumeControllers(ctx, client, factory)
+		if err != nil {
+			return err
+		}
+		components = append(components, more...)
 	}
 	schedulerFactory := scheduler.NewInformerFactory(client, 0, nil)
 	// What New starts only keeps up metrics and devices. It would take half of a run's time, so it is stopped.

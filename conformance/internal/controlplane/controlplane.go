@@ -1,6 +1,6 @@
 // Package controlplane runs Kubernetes' real controllers, scheduler and API registry on a virtual clock.
 //
-// Only etcd, the kubelets, the garbage collector and kubectl are stand-ins. No call takes any time.
+// Only etcd, the kubelets, the garbage collector, the storage drivers and kubectl are stand-ins. No call takes any time.
 // The package imports nothing of ksim.
 package controlplane
 
@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,6 +35,8 @@ type Case struct {
 	Until   time.Duration
 	// StartTime is how long a kubelet takes to start a pod's containers.
 	StartTime time.Duration
+	// ProvisionTime is how long a driver takes to make a volume.
+	ProvisionTime time.Duration
 	// Duration is how long every pod runs before it succeeds. Zero means for ever.
 	Duration time.Duration
 }
@@ -84,6 +88,7 @@ func run(c *Case) (*History, error) {
 	w := &world{Case: c, ctx: ctx, tasks: workqueue.NewTyped[*func() error](), cordons: map[string]int{}}
 	w.kubelets = newKubelets(w)
 	w.collector = newGarbageCollector(w)
+	drivers := &provisioner{w, map[types.UID]bool{}}
 	defer func() {
 		cancel()
 		w.tasks.ShutDown()
@@ -100,12 +105,14 @@ func run(c *Case) (*History, error) {
 			w.post(func() error { return fmt.Errorf("the control plane is still writing at %v, and may never rest", now()) })
 		}
 		recorder.observe(change)
-		w.post(func() error { return errors.Join(w.kubelets.observe(change), w.collector.observe(change)) })
+		w.post(func() error {
+			return errors.Join(w.kubelets.observe(change), w.collector.observe(change), drivers.observe(change))
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := startComponents(ctx, w.api.client, Epoch.Add(-time.Minute)); err != nil {
+	if err := startComponents(ctx, w.api.client, Epoch.Add(-time.Minute), c.usesStorage()); err != nil {
 		return nil, err
 	}
 	w.schedule()

@@ -161,6 +161,9 @@ func (t *table) write(key string, internal, out runtime.Object) error {
 	if err != nil {
 		return err
 	}
+	if t.resource.Resource == "persistentvolumeclaims" { // A new one gets its phase only from the store's defaults.
+		legacyscheme.Scheme.Default(converted)
+	}
 	versioned := converted.(object)
 	versioned.SetResourceVersion("")
 	encoded, err := versioned.Marshal()

@@ -21,19 +21,27 @@ func newGarbageCollector(w *world) *garbageCollector {
 	return &garbageCollector{w, map[types.UID]change{}, map[types.UID][]types.UID{}}
 }
 
+func ownerOf(c change) types.UID {
+	if c.object == nil || metav1.GetControllerOfNoCopy(c.object) == nil {
+		return ""
+	}
+	return metav1.GetControllerOfNoCopy(c.object).UID
+}
+
 func (g *garbageCollector) observe(c change) error {
 	uid := c.object.GetUID()
-	var owner types.UID
-	if reference := metav1.GetControllerOfNoCopy(c.object); reference != nil {
-		owner = reference.UID
+	owner := ownerOf(c)
+	// A StatefulSet's claim changes its owner.
+	if before, known := g.objects[uid]; !known || ownerOf(before) != owner || c.kind == watch.Deleted {
+		was := ownerOf(before)
+		g.dependents[was] = slices.DeleteFunc(g.dependents[was], func(other types.UID) bool { return other == uid })
+		if c.kind != watch.Deleted {
+			g.dependents[owner] = append(g.dependents[owner], uid)
+		}
 	}
 	g.objects[uid] = c
-	switch c.kind {
-	case watch.Added:
-		g.dependents[owner] = append(g.dependents[owner], uid)
-	case watch.Deleted:
+	if c.kind == watch.Deleted {
 		delete(g.objects, uid)
-		g.dependents[owner] = slices.DeleteFunc(g.dependents[owner], func(other types.UID) bool { return other == uid })
 	}
 	if err := g.collect(uid); err != nil || owner == "" {
 		return err

@@ -15,9 +15,10 @@ import (
 
 // History is what a run stored, in order of time.
 type History struct {
-	Pods  []PodChange
-	Jobs  []JobChange
-	Nodes []NodeChange
+	Pods   []PodChange
+	Jobs   []JobChange
+	Nodes  []NodeChange
+	Claims []ClaimChange
 	// Counts has the controllers' Events by kind and reason, such as "Job Suspended", and the answers to evictions.
 	Counts map[string]int
 }
@@ -42,6 +43,15 @@ type JobChange struct {
 	Gone     bool
 }
 
+// ClaimChange is a write to a claim.
+type ClaimChange struct {
+	At    time.Duration
+	Claim *corev1.PersistentVolumeClaim
+	// Volume is the one that the claim names, if there is one.
+	Volume *corev1.PersistentVolume
+	Gone   bool
+}
+
 // NodeChange is a write to a node.
 type NodeChange struct {
 	At   time.Duration
@@ -55,10 +65,15 @@ type recorder struct {
 	mu        sync.Mutex
 	history   History
 	workloads map[types.UID]string
+	volumes   map[string]*corev1.PersistentVolume
 }
 
 func newRecorder() *recorder {
-	return &recorder{history: History{Counts: map[string]int{}}, workloads: map[types.UID]string{}}
+	return &recorder{
+		history:   History{Counts: map[string]int{}},
+		workloads: map[types.UID]string{},
+		volumes:   map[string]*corev1.PersistentVolume{},
+	}
 }
 
 func (r *recorder) observe(c change) {
@@ -78,6 +93,10 @@ func (r *recorder) observe(c change) {
 		r.history.Pods = append(r.history.Pods, PodChange{now(), r.workloads[uid], revisionOf(&obj.ObjectMeta), obj, gone})
 	case *corev1.Node:
 		r.history.Nodes = append(r.history.Nodes, NodeChange{now(), obj})
+	case *corev1.PersistentVolume:
+		r.volumes[obj.Name] = obj
+	case *corev1.PersistentVolumeClaim:
+		r.history.Claims = append(r.history.Claims, ClaimChange{now(), obj, r.volumes[obj.Spec.VolumeName], gone})
 	case *batchv1.Job:
 		r.history.Jobs = append(r.history.Jobs, JobChange{now(), r.workloads[uid], obj, gone})
 	}

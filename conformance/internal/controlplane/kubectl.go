@@ -30,6 +30,11 @@ func (w *world) schedule() {
 	for _, obj := range w.Objects {
 		if node, ok := obj.(*corev1.Node); ok {
 			w.at(-2*nodeMonitorPeriod-time.Second, func() error { return w.kubelets.register(node) })
+		} else if isClusterWide(obj) { // A volume must be Available before the first claim comes.
+			w.at(-time.Second, func() error {
+				_, err := w.api.call(clienttesting.NewRootCreateAction(resourceOf(obj), obj))
+				return err
+			})
 		} else {
 			others = append(others, obj)
 		}
@@ -85,7 +90,9 @@ func resourceOf(obj runtime.Object) schema.GroupVersionResource {
 
 // workloadResource returns the resource of the event's controller.
 func (w *world) workloadResource(e Event) schema.GroupVersionResource {
-	i := slices.IndexFunc(w.Objects, func(obj runtime.Object) bool { return obj.(object).GetName() == e.Workload })
+	i := slices.IndexFunc(w.Objects, func(obj runtime.Object) bool {
+		return !isClusterWide(obj) && obj.(object).GetName() == e.Workload
+	})
 	return resourceOf(w.Objects[i])
 }
 

@@ -1,8 +1,11 @@
 package controlplane
 
 import (
+	"errors"
 	"slices"
 	"time"
+
+	volumeutil "k8s.io/kubernetes/pkg/volume/util"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +33,7 @@ type kubelets struct {
 	pods []*podWorker
 	// failures counts the failures that a node is in, and silences those that it is in or just before.
 	failures, silences map[string]int
+	hasStorage         bool
 }
 
 // podWorker has the times of a pod's life on its node. Each is never until it is known.
@@ -38,13 +42,18 @@ type podWorker struct {
 	admitted, starts, ready, succeeds, stops     time.Duration
 	started, exceededDeadline, finished, deleted bool
 	wakes                                        time.Duration
+	// disks lists its volumes that must be attached. It does not start for as long as it awaitsDisks.
+	disks       []corev1.UniqueVolumeName
+	awaitsDisks bool
 }
 
 func newKubelets(w *world) *kubelets {
-	return &kubelets{world: w, failures: map[string]int{}, silences: map[string]int{}}
+	return &kubelets{world: w, failures: map[string]int{}, silences: map[string]int{}, hasStorage: w.usesStorage()}
 }
 
 func (k *kubelets) register(node *corev1.Node) error {
+	node = node.DeepCopy()
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, volumeutil.ControllerManagedAttachAnnotation, "true")
 	if _, err := k.api.client.CoreV1().Nodes().Create(k.ctx, node, metav1.CreateOptions{}); err != nil {
 		return err
 	}
@@ -129,6 +138,9 @@ func (k *kubelets) boot(node string) error {
 }
 
 func (k *kubelets) observe(c change) error {
+	if node, ok := c.object.(*corev1.Node); ok {
+		return k.syncDisks(node.Name)
+	}
 	pod, ok := c.object.(*corev1.Pod)
 	if !ok || pod.Spec.NodeName == "" {
 		return nil
@@ -144,7 +156,7 @@ func (k *kubelets) observe(c change) error {
 		w.deleted = true
 		k.pods = slices.Delete(k.pods, i, i+1)
 	}
-	return k.sync(w)
+	return errors.Join(k.sync(w), k.syncDisks(pod.Spec.NodeName))
 }
 
 // sync does whatever is due for a pod, and arranges to be called when more is.
@@ -159,6 +171,12 @@ func (k *kubelets) sync(w *podWorker) error {
 	if w.admitted == never {
 		w.admitted = now()
 		w.starts = now() + k.StartTime
+		var err error
+		w.disks, err = k.disksOf(pod)
+		if err != nil {
+			return err
+		}
+		w.awaitsDisks = len(w.disks) > 0
 	}
 	deadline := w.deadline()
 	if w.stops == never && (pod.DeletionTimestamp != nil || now() >= deadline) {
@@ -175,7 +193,7 @@ func (k *kubelets) sync(w *podWorker) error {
 		}
 		return k.postStatus(w, corev1.PodFailed, false)
 	}
-	if now() >= w.starts {
+	if now() >= w.starts && !w.awaitsDisks {
 		w.started = true
 		w.starts = never
 		w.ready = now() + readyTime(pod)
@@ -227,6 +245,9 @@ func (k *kubelets) postStatus(w *podWorker, phase corev1.PodPhase, ready bool) e
 		condition.Status = corev1.ConditionTrue
 	}
 	podutil.UpdatePodCondition(&pod.Status, &condition)
+	// The controller that attaches volumes leaves them to a pod that is deleted, for as long as its containers run.
+	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pod.Spec.Containers[0].Name, State: running}}
 	if isFinished(pod) {
 		// The Job controller counts its backoff from the time at which the containers ended.
 		ended := &corev1.ContainerStateTerminated{FinishedAt: metav1.Now()}

@@ -3,6 +3,12 @@ package controlplane
 import (
 	"errors"
 
+	_ "k8s.io/kubernetes/pkg/apis/storage/install"
+	volumestorage "k8s.io/kubernetes/pkg/registry/core/persistentvolume/storage"
+	claimstorage "k8s.io/kubernetes/pkg/registry/core/persistentvolumeclaim/storage"
+	csinodestorage "k8s.io/kubernetes/pkg/registry/storage/csinode/storage"
+	classstorage "k8s.io/kubernetes/pkg/registry/storage/storageclass/storage"
+
 	"k8s.io/apiserver/pkg/registry/rest"
 	_ "k8s.io/kubernetes/pkg/apis/apps/install" // Each of these adds its types, defaults and conversions to the scheme.
 	_ "k8s.io/kubernetes/pkg/apis/batch/install"
@@ -41,8 +47,12 @@ func (s *apiServer) installRegistries() error {
 	jobs, jobStatus, jobErr := jobstorage.NewREST(s.etcd)
 	cronJobs, cronJobStatus, cronJobErr := cronjobstorage.NewREST(s.etcd)
 	budgets, budgetStatus, budgetErr := budgetstorage.NewREST(s.etcd)
+	claims, claimStatus, claimErr := claimstorage.NewREST(s.etcd)
+	volumes, volumeStatus, volumeErr := volumestorage.NewREST(s.etcd)
+	classes, classErr := classstorage.NewREST(s.etcd)
+	csiNodes, csiNodeErr := csinodestorage.NewStorage(s.etcd)
 	err := errors.Join(podErr, nodeErr, leaseErr, deploymentErr, replicaSetErr, statefulSetErr, daemonSetErr,
-		revisionErr, jobErr, cronJobErr, budgetErr)
+		revisionErr, jobErr, cronJobErr, budgetErr, claimErr, volumeErr, classErr, csiNodeErr)
 	if err != nil {
 		return err
 	}
@@ -60,6 +70,11 @@ func (s *apiServer) installRegistries() error {
 		"jobs":                 {jobs, jobStatus},
 		"cronjobs":             {cronJobs, cronJobStatus},
 		"poddisruptionbudgets": {budgets, budgetStatus},
+
+		"persistentvolumeclaims": {claims, claimStatus},
+		"persistentvolumes":      {volumes, volumeStatus},
+		"storageclasses":         {classes, nil},
+		"csinodes":               {csiNodes.CSINode, nil},
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -100,6 +101,10 @@ func (g *generator) volumeMode() corev1.PersistentVolumeMode {
 }
 
 func (g *generator) addUnboundClaims(pod *corev1.Pod) {
+	// The real scheduler would look for two volumes for an unbound claim that a pod lists twice. ksim counts it once.
+	pod.Spec.Volumes = slices.CompactFunc(pod.Spec.Volumes, func(a, b corev1.Volume) bool {
+		return a.PersistentVolumeClaim != nil && b.PersistentVolumeClaim != nil && *a.PersistentVolumeClaim == *b.PersistentVolumeClaim
+	})
 	add := func(source corev1.VolumeSource) {
 		volume := corev1.Volume{Name: fmt.Sprint("volume-", len(pod.Spec.Volumes)), VolumeSource: source}
 		pod.Spec.Volumes = append(pod.Spec.Volumes, volume)

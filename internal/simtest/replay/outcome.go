@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Outcome has the history of each subject, which is a workload's pods or its Jobs.
+// Outcome has the history of each subject, which is a workload's pods, its Jobs, or a claim.
 type Outcome map[string][]Step
 
 // Step is the state of a subject from some time on.
@@ -74,6 +74,26 @@ func (r *Recorder) Pod(at time.Duration, workload, uid string, pod Pod, gone boo
 // Job records a change to a Job. Its result is Complete, the reason why it failed, or empty.
 func (r *Recorder) Job(at time.Duration, workload, uid, result string, gone bool) {
 	r.add(change{at, workload + ":jobs", uid, cmp.Or(result, "Unfinished")}, gone)
+}
+
+// Claim is what is compared of a claim.
+type Claim struct {
+	Name  string
+	Bound bool
+	// Place is the name of a static volume, or else the node or the zone that a new one lies in.
+	Place string
+}
+
+// Claim records a change to a claim. Those of ephemeral volumes, which a case calls v, are one subject.
+func (r *Recorder) Claim(at time.Duration, uid string, claim Claim, gone bool) {
+	subject, state := claim.Name, "Pending"
+	if strings.HasSuffix(subject, "-v") {
+		subject = "ephemeral"
+	}
+	if claim.Bound {
+		state = strings.TrimSpace("Bound " + claim.Place)
+	}
+	r.add(change{at, subject + ":claim", uid, state}, gone)
 }
 
 func (r *Recorder) add(c change, gone bool) {

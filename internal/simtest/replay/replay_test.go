@@ -71,7 +71,8 @@ func TestTheRecordingsNoticeAnIgnoredSetting(t *testing.T) {
 	for _, field := range []string{
 		"strategy", "updateStrategy", "podManagementPolicy", "minReadySeconds", "readinessProbe", "lifecycle",
 		"tolerations", "minAvailable", "backoffLimit", "activeDeadlineSeconds", "ttlSecondsAfterFinished",
-		"concurrencyPolicy",
+		"concurrencyPolicy", "volumeBindingMode", "allowedTopologies", "nodeAffinity", "claimRef", "volumeMode",
+		"volumeName", "persistentVolumeClaimRetentionPolicy", "ephemeral",
 	} {
 		noticed := false
 		for _, r := range all {

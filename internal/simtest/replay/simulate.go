@@ -23,6 +23,9 @@ const Bare = "imported"
 // StartTime is how long a kubelet takes to start a pod, on both sides.
 const StartTime = 137 * time.Millisecond
 
+// ProvisionTime is how long a driver takes to make a volume, on both sides.
+const ProvisionTime = 311 * time.Millisecond
+
 // settings takes out the delays and limits that the real side lacks.
 var settings = []string{
 	"import.paths=['cluster.yaml']",
@@ -31,7 +34,9 @@ var settings = []string{
 	"kubelet={ sandbox_time = '0s', relist_period = '0s', qps = 1e9, runtime_slots = 1000 }",
 	"kubelet.container_time=" + StartTime.String(),
 	"controllers={ job.qps = 1e9, ttl.qps = 1e9, gc.qps = 1e9, cronjob.qps = 1e9, deployment.qps = 1e9, " +
-		"statefulset.qps = 1e9, daemonset.qps = 1e9, node.qps = 1e9 }",
+		"statefulset.qps = 1e9, daemonset.qps = 1e9, node.qps = 1e9, volume.qps = 1e9 }",
+	"storage.qps=1e9",
+	"storage.provision_time=" + ProvisionTime.String(),
 }
 
 // Simulate runs a scenario on some manifests in ksim. It returns what became of them, and the scenario's until.
@@ -60,6 +65,16 @@ func Simulate(t simtest.TB, toml, manifests string) (Outcome, time.Duration) {
 		}
 		if job.Deleted.Happened() {
 			recorder.Job(time.Duration(job.Deleted), workload, uid, "", true)
+		}
+	}
+	for i, v := range run.Volumes {
+		uid := fmt.Sprint("claim ", i)
+		recorder.Claim(time.Duration(v.Requested), uid, Claim{Name: v.Claim}, false)
+		if v.Bound.Happened() {
+			recorder.Claim(time.Duration(v.Bound), uid, Claim{v.Claim, true, cmp.Or(v.Volume, v.Node, v.Zone)}, false)
+		}
+		if v.Deleted.Happened() {
+			recorder.Claim(time.Duration(v.Deleted), uid, Claim{Name: v.Claim}, true)
 		}
 	}
 	return recorder.Outcome(), *in.Scenario.Until

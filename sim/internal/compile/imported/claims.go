@@ -92,13 +92,33 @@ func isReservedFor(v *volume, c *claim) bool {
 	return isSame && ref.Namespace == c.namespace && ref.Name == c.name.name
 }
 
-// compileSpec is for a claim that has no volume in mind.
-func (im *Import) compileSpec(about name, spec *corev1.PersistentVolumeClaimSpec) cluster.Claim {
-	terms := &cluster.ClaimTerms{
+// termsOf leaves out the selector, which has no say where a claim and a volume name each other.
+func termsOf(spec *corev1.PersistentVolumeClaimSpec) *cluster.ClaimTerms {
+	return &cluster.ClaimTerms{
 		Modes:           accessModes(spec.AccessModes),
 		Block:           isBlock(spec.VolumeMode),
 		AttributesClass: *cmp.Or(spec.VolumeAttributesClassName, new("")),
 	}
+}
+
+// releaseUnsuited leaves a volume to other claims if it does not suit the one that names it.
+// Where the volume names the claim too, Kubernetes checks nothing.
+func (im *Import) releaseUnsuited() {
+	for _, c := range im.claimOrder {
+		v, spec := c.volume, &c.stored.Spec
+		if v == nil || c.isBound || v.Spec.ClaimRef != nil {
+			continue
+		}
+		asked := cluster.Claim{VolumeRequest: cluster.VolumeRequest{Bytes: claimBytes(spec)}, ClaimTerms: termsOf(spec)}
+		if v.DeletionTimestamp != nil || v.Spec.StorageClassName != im.classNameOf(spec) || !asked.Accepts(v.compiled) {
+			v.claimant = nil
+		}
+	}
+}
+
+// compileSpec is for a claim that has no volume in mind.
+func (im *Import) compileSpec(about name, spec *corev1.PersistentVolumeClaimSpec) cluster.Claim {
+	terms := termsOf(spec)
 	if spec.Selector != nil {
 		terms.Selector = parse(spec.Selector)
 	}
@@ -153,16 +173,12 @@ func (im *Import) compileClaim(c *claim) {
 
 // mismatch says why a claim cannot have the volume that it names, if it cannot.
 func (im *Import) mismatch(c *claim, wanted string) string {
-	anyLabels := *c.spec
-	anyLabels.ClaimTerms = new(*c.spec.ClaimTerms)
-	anyLabels.Selector = nil
 	switch v := c.volume; {
 	case im.volumes[wanted] == nil:
 		return fmt.Sprintf("names the volume %s, which does not exist", wanted)
 	case v == nil:
 		return fmt.Sprintf("names the volume %s, which is another claim's", wanted)
-	case v.Spec.ClaimRef != nil: // Where each names the other, Kubernetes checks nothing.
-	case v.DeletionTimestamp != nil || v.Spec.StorageClassName != c.spec.Name || !anyLabels.Accepts(v.compiled):
+	case v.claimant != c:
 		return fmt.Sprintf("names the volume %s, whose class, size or modes do not suit it", wanted)
 	}
 	return ""

@@ -25,8 +25,9 @@ func twoZones(objects ...string) []string {
 	return append(objects, zonedNode("n1", "a", ""), zonedNode("n2", "b", ""))
 }
 
-func dumpedClass(name, provisioner, more string) string {
-	return fmt.Sprintf(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s}, provisioner: %s, %s}`, name, provisioner, more)
+// dumpedClass is named s.
+func dumpedClass(provisioner, more string) string {
+	return fmt.Sprintf(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: s}, provisioner: %s, %s}`, provisioner, more)
 }
 
 func claimSpec(gib int, more string) string {
@@ -80,7 +81,7 @@ func TestWhichVolumeAClaimGets(t *testing.T) {
 	} {
 		claim := cmp.Or(c.claim, "c")
 		o := runImport(t, "", twoZones(append(volumes,
-			dumpedClass("s", noDriver, ""), dumpedClaim(claim, 2, c.spec), dumpedPod("p", mounting(claim), ""))...)...)
+			dumpedClass(noDriver, ""), dumpedClaim(claim, 2, c.spec), dumpedPod("p", mounting(claim), ""))...)...)
 		pod := o.Pod("p")
 		if got := o.Volumes[0].Volume; got != c.want || pod.Running.Happened() != (got != "") || !strings.Contains(pod.Reason, c.reason) {
 			t.Errorf("%s: got the volume %q and the reason %q", name, got, pod.Reason)
@@ -91,6 +92,15 @@ func TestWhichVolumeAClaimGets(t *testing.T) {
 	}
 }
 
+func TestAVolumeIsNotKeptForAClaimThatItDoesNotSuit(t *testing.T) {
+	const class = "storageClassName: s, "
+	o := runImport(t, "", twoZones(dumpedVolume("pv", 5, class+once),
+		dumpedClaim("large", 9, class+once+", volumeName: pv"), dumpedClaim("small", 1, class+once))...)
+	if o.Volumes[0].Volume != "" || o.Volumes[1].Volume != "pv" {
+		t.Errorf("got %+v", o.Volumes)
+	}
+}
+
 func TestAStaticVolumeServesOneClaimUnlessItIsRecycled(t *testing.T) {
 	own := app("1") + ", volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: " + claimSpec(1, "storageClassName: s, "+once) + "}}}]"
 	for _, binding := range []string{waiting, ""} {
@@ -98,7 +108,7 @@ func TestAStaticVolumeServesOneClaimUnlessItIsRecycled(t *testing.T) {
 			volume := dumpedVolume("pv", 1, "storageClassName: s, persistentVolumeReclaimPolicy: "+policy+", "+once)
 			job := fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: j%%d}, spec: {ttlSecondsAfterFinished: 0, `+
 				`template: {spec: {restartPolicy: Never, %s}}}}`, own)
-			o := runImport(t, "import.duration = '1m'", twoZones(dumpedClass("s", noDriver, binding), volume,
+			o := runImport(t, "import.duration = '1m'", twoZones(dumpedClass(noDriver, binding), volume,
 				fmt.Sprintf(job, 0), fmt.Sprintf(job, 1), fmt.Sprintf(job, 2))...)
 			if got := o.Number("pods_started"); got != want || !strings.HasSuffix(o.Volumes[0].Claim, "-v") {
 				t.Errorf("%s, %q: %v pods started, want %v; %+v", policy, binding, got, want, o.Volumes)
@@ -120,7 +130,7 @@ func TestPodsShareAClaimAsItsAccessModeAllows(t *testing.T) {
 		{"ebs.csi.aws.com", "ReadWriteOnce", 1, "is still attached to node"},
 		{"rancher.io/local-path", "ReadWriteOnce", 1, "Where that allows, 1 Insufficient cpu"},
 	} {
-		o := runImport(t, pool, dumpedClass("s", c.provisioner, waiting), dumpedSet("Deployment", "web", "replicas: 3", mounting("c")),
+		o := runImport(t, pool, dumpedClass(c.provisioner, waiting), dumpedSet("Deployment", "web", "replicas: 3", mounting("c")),
 			dumpedClaim("c", 1, "storageClassName: s, accessModes: ["+c.mode+"]"))
 		if o.Number("pods_started") != c.started || o.Number("volumes_provisioned") != 1 ||
 			c.reason != "" && !strings.Contains(o.Unstarted[0].Reason, c.reason) {
@@ -133,7 +143,7 @@ func TestASelectedNodeIsHonoured(t *testing.T) {
 	for _, node := range []string{"n1", "n2"} {
 		claim := strings.Replace(dumpedClaim("c", 1, "storageClassName: s, "+once),
 			"name: c", "name: c, annotations: {volume.kubernetes.io/selected-node: "+node+"}", 1)
-		o := runImport(t, "", twoZones(dumpedClass("s", "rancher.io/local-path", waiting), claim, dumpedPod("p", mounting("c"), ""))...)
+		o := runImport(t, "", twoZones(dumpedClass("rancher.io/local-path", waiting), claim, dumpedPod("p", mounting("c"), ""))...)
 		if got := o.Pod("p").Node; got != node || o.Volumes[0].Node != node {
 			t.Errorf("the pod is on %q, want %s; %+v", got, node, o.Volumes)
 		}
@@ -155,7 +165,7 @@ func TestTheScopeOfAProvisioner(t *testing.T) {
 		"local volumes":    {provisioner: unknown, object: made(reachedFrom("kubernetes.io/hostname", "n9")), where: "a/n1", warning: "from one node"},
 		"nothing to go by": {provisioner: unknown, where: "/", warning: "from every node"},
 	} {
-		o := runImport(t, "", zonedNode("n1", "a", ""), dumpedClass("s", c.provisioner, waiting+", "+c.more), c.object,
+		o := runImport(t, "", zonedNode("n1", "a", ""), dumpedClass(c.provisioner, waiting+", "+c.more), c.object,
 			dumpedClaim("c", 1, "storageClassName: s, "+once), dumpedPod("p", mounting("c"), ""))
 		v := o.Volumes[0]
 		if got := warningsOf(o); v.Zone+"/"+v.Node != c.where || !strings.Contains(got, c.warning) || c.warning == "" && got != "" {
@@ -174,11 +184,11 @@ func TestWhereCapacityComesFrom(t *testing.T) {
 		return zonedNode(name, "a", fmt.Sprintf(`annotations: {capacity.topolvm.io/00default: "%d", capacity.topolvm.io/ssd: "%[1]d"}`, gib<<30))
 	}
 	for reason, objects := range map[string][]string{
-		"did not have enough free storage": twoZones(dumpedClass("s", "lvm.example.com", waiting),
+		"did not have enough free storage": twoZones(dumpedClass("lvm.example.com", waiting),
 			fmt.Sprintf(capacity, "n1", 5), fmt.Sprintf(capacity, "n2", 25)),
 		"node storage resource insufficient": twoZones(fmt.Sprintf(report, "n1", 5), fmt.Sprintf(report, "n2", 25),
-			dumpedClass("s", "carina.storage.io", waiting+", parameters: {carina.storage.io/disk-group-name: ssd}")),
-		"out of VG free space": {dumpedClass("s", "topolvm.io", waiting), annotated("n1", 5), annotated("n2", 25)},
+			dumpedClass("carina.storage.io", waiting+", parameters: {carina.storage.io/disk-group-name: ssd}")),
+		"out of VG free space": {dumpedClass("topolvm.io", waiting), annotated("n1", 5), annotated("n2", 25)},
 	} {
 		set := "replicas: 2, volumeClaimTemplates: [{metadata: {name: d}, spec: " + claimSpec(20, "storageClassName: s, "+once) + "}]"
 		o := runImport(t, "storage.report_delay = '0s'", append(objects, dumpedSet("StatefulSet", "db", set, app("1")))...)
@@ -196,7 +206,7 @@ func TestAClaimThatAStatefulSetMakesCanBeSharedAndMadeAgain(t *testing.T) {
 	set := "replicas: 2, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, " +
 		"volumeClaimTemplates: [{metadata: {name: d}, spec: " + claimSpec(1, "storageClassName: s, "+once) + "}]"
 	backup := strings.ReplaceAll(dumpedSet("Deployment", "backup", "", mounting("d-db-1")), "app: a", "app: b")
-	o := runImport(t, events, twoZones(dumpedClass("s", "rancher.io/local-path", waiting), dumpedSet("StatefulSet", "db", set, app("1")), backup)...)
+	o := runImport(t, events, twoZones(dumpedClass("rancher.io/local-path", waiting), dumpedSet("StatefulSet", "db", set, app("1")), backup)...)
 	var got []string
 	for _, v := range o.Volumes {
 		got = append(got, fmt.Sprint(v.Claim, " ", int(max(0, v.Deleted.Seconds())/60)))
@@ -218,7 +228,7 @@ func TestAPoolsNodeReachesTheImportedVolumesOfItsZone(t *testing.T) {
 
 func TestInTreeVolumesCountUnderTheirCSIDriver(t *testing.T) {
 	limit := `{apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: n1}, spec: {drivers: [{name: ebs.csi.aws.com, allocatable: {count: 2}}]}}`
-	o := runImport(t, "", zonedNode("n1", "a", ""), limit, dumpedClass("s", "kubernetes.io/aws-ebs", waiting),
+	o := runImport(t, "", zonedNode("n1", "a", ""), limit, dumpedClass("kubernetes.io/aws-ebs", waiting),
 		dumpedPod("inline", app("1")+", nodeName: n1, volumes: [{name: v, awsElasticBlockStore: {volumeID: x}}]", ""),
 		dumpedVolume("pv", 1, once+", awsElasticBlockStore: {volumeID: z}"),
 		strings.Replace(dumpedClaim("old", 1, "volumeName: pv"), "spec:", "status: {phase: Bound}, spec:", 1),

@@ -78,6 +78,7 @@ func (im *Import) CompileStorage(templates *blueprint.Compiler) {
 	}
 	im.labelOtherNodes()
 	im.compileVolumes()
+	im.releaseUnsuited()
 	for _, spec := range im.ScenarioClasses {
 		class := templates.StorageClasses[spec.Name]
 		if imported := im.classesNamed[spec.Name]; imported != nil {

@@ -99,3 +99,11 @@ func TestAStatefulSetsClaimsGoAsItsPolicySays(t *testing.T) {
 		}
 	}
 }
+
+func TestATerminatingPodTakesItsClaimAlongThoughItsSetHasGrownAgain(t *testing.T) {
+	const events = "events=[{ at = '1m', do = 'scale', workload = 'db', count = 0 }, { at = '65s', do = 'scale', workload = 'db', count = 1 }]"
+	o := simtest.Run(t, replica, events, "workloads.db.stop_time=20s", "workloads.db.claims_when_scaled=Delete")
+	if len(o.Volumes) != 2 || simtest.ToMillisecond(o.Volumes[0].Deleted) != 80*time.Second || o.Volumes[1].Deleted.Happened() {
+		t.Errorf("got %+v", o.Volumes)
+	}
+}

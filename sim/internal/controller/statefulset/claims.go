@@ -32,12 +32,24 @@ func (c *statefulSets) claimCreations(s *set, slot *slot) (calls []controller.Re
 	return calls
 }
 
+// handClaimsToCondemned makes each pod beyond the replicas the owner of its claims. One that is terminating
+// keeps them even if the set grows again meanwhile, so they still go with it.
+func (s *set) handClaimsToCondemned() {
+	if !s.DeleteWhenScaled || !s.Exists {
+		return
+	}
+	for ordinal := range s.condemned.All() {
+		s.slots[ordinal].podOwnsClaims = true
+	}
+}
+
 // noteGone applies the retention policy to an ordinal whose pod has gone.
 func (s *set) noteGone(ordinal int) {
-	isScaledAway := s.Exists && ordinal >= s.size()
-	if s.ClaimTemplates > 0 && (isScaledAway && s.DeleteWhenScaled || s.Spec.Deleted && s.DeleteWhenDeleted) {
+	slot := s.slots[ordinal]
+	if s.ClaimTemplates > 0 && (slot.podOwnsClaims || s.Spec.Deleted && s.DeleteWhenDeleted) {
 		s.unwanted.Put(ordinal, true)
 	}
+	slot.podOwnsClaims = false
 }
 
 // noteDeleted applies it to the ordinals that have no pod when the set goes.

@@ -52,7 +52,8 @@ type set struct {
 type slot struct {
 	pod, wanted *pod
 	// claims is nil for an imported set, whose pods borrow theirs.
-	claims []state.ClaimRef
+	claims        []state.ClaimRef
+	podOwnsClaims bool
 }
 
 const earlierPodIsDown replicas.Obstacle = "an earlier pod of its StatefulSet is not Ready"
@@ -145,6 +146,9 @@ func (c *statefulSets) refresh(s *set, ordinal int, at engine.Time) {
 
 	isUp := p != nil && p.IsAvailable()
 	isStaying := p != nil && !p.IsLeaving()
+	if inRange && isStaying {
+		slot.podOwnsClaims = false
+	}
 	isOutdated := inRange && isStaying && p.Revision != s.Spec.Revision
 	s.unavailable.Put(ordinal, inRange && !isUp)
 	s.creatable.Put(ordinal, inRange && p == nil)

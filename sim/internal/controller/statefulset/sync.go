@@ -33,6 +33,7 @@ func (c *statefulSets) syncInOrder(s *set, todo *calls) {
 		}
 		return
 	}
+	s.handClaimsToCondemned()
 	if last := s.condemned.Max(); last != replicas.None {
 		// A pod that is down may go only if it is the first such.
 		if s.condemnedToDelete.Has(last) && (!s.condemnedDown.Has(last) || s.condemnedDown.Min() == last) {
@@ -53,6 +54,7 @@ func (c *statefulSets) syncInParallel(s *set, todo *calls) {
 		}
 		c.create(s, ordinal, todo)
 	}
+	s.handClaimsToCondemned()
 	for s.condemnedToDelete.Len() > 0 {
 		c.delete(s, s.condemnedToDelete.Max(), s.whyFewer(), todo)
 	}
