@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/ksim/ksim/conformance/internal/controlplane"
 	"github.com/ksim/ksim/internal/simtest/replay"
 )
@@ -154,7 +156,7 @@ func recordThemes(t *testing.T, folder string, themes []theme, firstSeed int) {
 
 func repeatedOutcome(t *testing.T, d *drawing) (outcome replay.Outcome, repeats bool) {
 	history := runKubernetes(t, d)
-	if len(tiesIn(history)) > 0 {
+	if len(tiesIn(history)) > 0 || lostRace(history) {
 		return nil, false
 	}
 	outcome = outcomeOf(d, history)
@@ -167,4 +169,11 @@ func repeatedOutcome(t *testing.T, d *drawing) (outcome replay.Outcome, repeats 
 		}
 	}
 	return outcome, true
+}
+
+// lostRace reports whether a write of the scheduler's met another in the same instant, which costs its pod a backoff.
+func lostRace(history *controlplane.History) bool {
+	return slices.ContainsFunc(history.Pods, func(c controlplane.PodChange) bool {
+		return hasCondition(c.Pod, corev1.PodScheduled, corev1.PodReasonSchedulerError)
+	})
 }

@@ -171,13 +171,16 @@ func (d *drawing) provisionedVolumes() {
 		d.class(workloadNames[i], drivers[pick], oneOf(d, waiting, waiting, waiting, immediate))
 		d.setWithClaims(workloadNames[i], d.between(1, 2))
 	}
-	if d.chance(40) {
-		for _, n := range d.nodes {
-			driver := fields{"name": controlplane.ZonalDisk, "nodeID": n.name, "allocatable": fields{"count": d.between(1, 3)}}
-			d.add("storage.k8s.io/v1", "CSINode", n.name, fields{"drivers": []fields{driver}})
-		}
+	if d.chance(70) {
+		d.disrupt()
+		return
 	}
-	d.disrupt()
+	// Limits go without a disruption, after which two waiting pods would race for the last attachment.
+	d.Until = 6 * time.Minute
+	for _, n := range d.nodes {
+		driver := fields{"name": controlplane.ZonalDisk, "nodeID": n.name, "allocatable": fields{"count": d.between(1, 3)}}
+		d.add("storage.k8s.io/v1", "CSINode", n.name, fields{"drivers": []fields{driver}})
+	}
 }
 
 func (d *drawing) setWithClaims(name string, templates int) {
@@ -225,11 +228,15 @@ func (d *drawing) sharedClaims() {
 		d.event(event{At: d.moment(10, 25), Do: "scale", Workload: "a", Count: 2})
 	}
 
-	d.class("b", oneOf(d, controlplane.ZonalDisk, controlplane.LocalPath), waiting)
+	class := d.class("b", oneOf(d, controlplane.ZonalDisk, controlplane.LocalPath), waiting)
 	template = d.template("b", ranked)
 	mount(template, fields{"ephemeral": fields{"volumeClaimTemplate": fields{"spec": d.claimSpec("b", 5, "ReadWriteOnce")}}})
 	d.add("apps/v1", "Deployment", "b", fields{"selector": selector("b"), "replicas": 1, "template": template})
 	d.disrupt()
+	// The stand-in would make a local volume even on a node that has just failed.
+	if slices.ContainsFunc(d.Events, func(e event) bool { return e.Do == "fail_node" }) {
+		class["provisioner"] = controlplane.ZonalDisk
+	}
 }
 
 // disrupt drains a node or a zone, fails one, or removes a node, once the first pods have their volumes.

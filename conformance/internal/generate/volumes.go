@@ -79,6 +79,8 @@ func (g *generator) claimFor(pod *corev1.Pod, pending bool) string {
 		g.bind(&claim)
 	case !g.shape.Sequence && g.chance(70):
 		claim.Spec.StorageClassName = new(waiting)
+	case g.shape.Preempting: // ksim would make its volume and then preempt, while the real scheduler has no provisioner.
+		claim.Spec.StorageClassName = new("missing")
 	}
 	g.Claims = append(g.Claims, claim)
 	return claim.Name

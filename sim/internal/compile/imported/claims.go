@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/apiserver"
@@ -164,6 +165,7 @@ func (im *Import) compileClaim(c *claim) {
 		spec.Mismatch = im.mismatch(c, wanted)
 		if spec.Mismatch == "" {
 			spec.Prebound = c.volume.compiled
+			spec.Selector = labels.Nothing() // No other volume will do.
 		}
 	default:
 		im.prebind(c, &spec)

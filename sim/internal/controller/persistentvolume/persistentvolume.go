@@ -49,7 +49,7 @@ func (b *binder) claimChanged(ev apiserver.ClaimEvent) {
 	switch ev.Change {
 	case apiserver.ClaimCreated:
 		if spec := ev.Spec; spec.Prebound != nil || spec.Immediate && spec.Pool != nil && spec.Mismatch == "" {
-			b.unbound[ev.Claim] = &claim{spec, spec.Prebound}
+			b.unbound[ev.Claim] = &claim{Claim: spec}
 			b.Queue.Add(ev.Claim)
 		}
 	case apiserver.ClaimMatched:
@@ -131,7 +131,12 @@ func (b *binder) leaveUnmatched(ref state.ClaimRef, c *claim, plan *controller.P
 }
 
 // bestMatch returns the smallest of the free volumes that have the fewest access modes, if any would do.
-func (b *binder) bestMatch(c *cluster.Claim) (best *cluster.PersistentVolume) {
+// Even a volume that is reserved for the claim loses to one with fewer modes, since the real index is searched by those.
+func (b *binder) bestMatch(c *cluster.Claim) *cluster.PersistentVolume {
+	best := c.Prebound
+	if !c.Immediate || c.Pool == nil {
+		return best
+	}
 	modes := func(v *cluster.PersistentVolume) int { return bits.OnesCount8(uint8(v.Modes)) }
 	for _, volume := range c.Pool.Volumes {
 		if !b.taken[volume] && c.Accepts(volume) && (best == nil || modes(volume) < modes(best)) {
