@@ -56,7 +56,9 @@ func (s *sketch) storage() {
 		? storage.report_delay = DELAY
 		? storage.provision_time = DELAY
 		?? storage.spare = "5Gi"`, "DELAY", delay))
-	s.events = append(s.events, `do = "fail_disk", `+onNodes+ends+`<|, group = "<ssd|raw>">`)
+	s.events = append(s.events,
+		`do = "api_errors", rate = 0.5, for = "2m", resource = "<persistentvolumes|volumeattachments|csistoragecapacities>"`,
+		`do = "fail_disk", `+onNodes+ends+`<|, group = "<ssd|raw>">`)
 }
 
 func (s *sketch) pools() {

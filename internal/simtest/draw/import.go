@@ -15,7 +15,7 @@ func (s *sketch) imported() {
 	const (
 		containers = `containers: [{name: c, image: "app:1", resources: {requests: {cpu: <500m|1|3>}}}]`
 		placed     = `<nodeName: <i0|i1>, |>`
-		volumes    = `volumes: [{name: v, persistentVolumeClaim: {claimName: <zonal|zonal2|missing|new|new|data-set-0%s>}}], `
+		volumes    = `volumes: [{name: v, persistentVolumeClaim: {claimName: <zonal|zonal|zonal2|zonal2|missing|new|new|data-set-0%s>}}], `
 		class      = `<static|cloud|path|gone>`
 		claimSpec  = `accessModes: [ReadWrite<Once|Once|Many>], resources: {requests: {storage: <1Gi|8Gi>}}`
 		ephemeral  = `<|volumes: [{name: e, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: ` + class + `, ` + claimSpec + `}}}}], >`
@@ -34,7 +34,7 @@ func (s *sketch) imported() {
 	}
 	for _, name := range []string{"zonal", "zonal2"} {
 		add("", "v1", "PersistentVolume", "{name: "+name+", labels: {topology.kubernetes.io/zone: <a|b>}}", "spec: {csi: {driver: disk.example.com, volumeHandle: "+name+"}}")
-		add("", "v1", "PersistentVolumeClaim", "{name: "+name+"}", "spec: {accessModes: [ReadWriteOnce<|Pod>], volumeName: "+name+", resources: {requests: {storage: 1Gi}}}, status: {phase: <Bound|Bound|Pending>}")
+		add("", "v1", "PersistentVolumeClaim", "{name: "+name+"}", "spec: {accessModes: [ReadWriteOnce<|Pod>], volumeName: "+name+", resources: {requests: {storage: 1Gi}}}, status: {phase: <Bound|Bound|Bound|Bound|Pending>}")
 	}
 	for _, c := range [][2]string{{"static", "kubernetes.io/no-provisioner"}, {"cloud", "ebs.csi.aws.com"}, {"path", "rancher.io/local-path"}} {
 		add("", "storage.k8s.io/v1", "StorageClass", "{name: "+c[0]+"}", "provisioner: "+c[1]+", volumeBindingMode: <Immediate|WaitForFirstConsumer|WaitForFirstConsumer>"+
