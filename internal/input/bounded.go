@@ -33,7 +33,7 @@ func (b Bounds) Open(f io.Reader) (text io.Reader, size int64, err error) {
 func (b Bounds) measure(file io.ReadSeeker) (int64, error) {
 	stored, seekErr := file.Seek(0, io.SeekEnd)
 	if isPipe := seekErr != nil; isPipe {
-		return 0, nil
+		return 0, nil //nolint:nilerr // A pipe is no fault.
 	}
 	if stored > b.MiB<<20 {
 		return 0, b.exceeded()

@@ -3,7 +3,7 @@ package controlplane
 import (
 	"errors"
 
-	_ "k8s.io/kubernetes/pkg/apis/storage/install"
+	_ "k8s.io/kubernetes/pkg/apis/storage/install" // The scheme must know the storage kinds.
 	volumestorage "k8s.io/kubernetes/pkg/registry/core/persistentvolume/storage"
 	claimstorage "k8s.io/kubernetes/pkg/registry/core/persistentvolumeclaim/storage"
 	csinodestorage "k8s.io/kubernetes/pkg/registry/storage/csinode/storage"

@@ -43,10 +43,11 @@ func (c *Cluster) countExpected(b *cluster.Budget, p *Pod, delta int) {
 	case p.Set != 0: // A bare pod adds nothing to what is expected.
 		s := c.scaleOf(p.Set)
 		s.covered[b] += delta
-		if s.covered[b] == 0 {
+		switch s.covered[b] {
+		case 0:
 			delete(s.covered, b)
 			b.Replicas -= s.replicas
-		} else if s.covered[b] == delta {
+		case delta:
 			b.Replicas += s.replicas
 		}
 	}

@@ -107,7 +107,7 @@ func TestAnImportedControllerCreatesOnlyWhatIsMissing(t *testing.T) {
 	}{"Deployment": {"replicas: 3", 2}, "ReplicaSet": {"replicas: 1", 0}, "StatefulSet": {"replicas: 2", 1}, "DaemonSet": {"", 1}} {
 		pod := adopted
 		if kind == "Deployment" { // It adopts no bare pod, since it owns only ReplicaSets.
-			pod = replicaOf("web", "h1", "web-0", "n1", app("1"))
+			pod = webReplica("h1", "web-0", "n1", app("1"))
 		}
 		o := runImport(t, "", append(nodes, pod, dumpedSet(kind, "web", c.spec, app("1")))...)
 		if got := o.Number("pods_created"); got != c.created || o.Number("pods_started") != c.created || o.Pods[0].Deleted.Happened() {
@@ -115,7 +115,7 @@ func TestAnImportedControllerCreatesOnlyWhatIsMissing(t *testing.T) {
 		}
 	}
 
-	adopted = replicaOf("web", "h1", "web-0", "n1", app("1"))
+	adopted = webReplica("h1", "web-0", "n1", app("1"))
 	o := runImport(t, "[[events]]\nat = '1m'\ndo = 'drain'\nnode = 'n1'", append(nodes, adopted, dumpedSet("Deployment", "web", "replicas: 1", app("1")))...)
 	if len(o.Pods) != 2 || o.Pods[0].Reason != record.ReasonEvicted || o.Pods[1].Node != "n2" {
 		t.Errorf("an adopted pod should be replaced when it is evicted: %+v", o.Pods)

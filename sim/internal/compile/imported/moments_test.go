@@ -17,8 +17,8 @@ func podOf(kind, owner, name, node, metadata, spec string) string {
 		`spec: {nodeName: %s, %s}, status: {phase: Running}}`, name, metadata, kind, owner, node, spec)
 }
 
-func replicaOf(deployment, hash, name, node, spec string) string {
-	return podOf("ReplicaSet", deployment+"-"+hash, name, node, "labels: {app: a, pod-template-hash: "+hash+"}", spec)
+func webReplica(hash, name, node, spec string) string {
+	return podOf("ReplicaSet", "web-"+hash, name, node, "labels: {app: a, pod-template-hash: "+hash+"}", spec)
 }
 
 func dumpedBudget(name, spec string) string {
@@ -43,7 +43,7 @@ func TestADumpIsAMomentInALife(t *testing.T) {
 	web := func(replicas int, spec string) string {
 		return dumpedSet("Deployment", "web", fmt.Sprint("replicas: ", replicas), spec)
 	}
-	old := replicaOf("web", "h1", "old", "n1", app("1"))
+	old := webReplica("h1", "old", "n1", app("1"))
 	oldReplicaSet := strings.Replace(strings.ReplaceAll(dumpedSet("ReplicaSet", "web-h1", "replicas: 1", app("1")), "app: a", "app: a, pod-template-hash: h1"),
 		"metadata: {", "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: u, controller: true}], ", 1)
 	cronJobsJob := strings.Replace(dumpedJob("c-1", "", ""),
@@ -68,12 +68,12 @@ func TestADumpIsAMomentInALife(t *testing.T) {
 			objects: []string{dumpedSet("Deployment", "web", "replicas: 1, paused: true", app("2")), old},
 		},
 		"a rollout goes on": {
-			objects: []string{web(2, app("2")), old, replicaOf("web", "h2", "new", "n2", app("2"))}, started: 1, deleted: "old",
+			objects: []string{web(2, app("2")), old, webReplica("h2", "new", "n2", app("2"))}, started: 1, deleted: "old",
 		},
 		"scaling down takes from the fuller node": {
 			toml: "events = [{ at = '1m', do = 'scale', workload = 'default/web', count = 2 }]",
-			objects: []string{web(3, app("1")), replicaOf("web", "h1", "x", "n1", app("1")), replicaOf("web", "h1", "y", "n1", app("1")),
-				replicaOf("web", "h1", "z", "n2", app("1"))},
+			objects: []string{web(3, app("1")), webReplica("h1", "x", "n1", app("1")), webReplica("h1", "y", "n1", app("1")),
+				webReplica("h1", "z", "n2", app("1"))},
 			deleted: "y",
 		},
 		"a missing Deployment is inferred": {toml: drain, objects: []string{old}, started: 1, deleted: "old", warning: "lacks this Deployment"},

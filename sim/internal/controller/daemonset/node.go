@@ -66,7 +66,7 @@ func (c *daemonSets) refresh(s *set, id cluster.NodeID, at engine.Time) {
 	c.refreshWanted(s, id, shouldRun && step.needsPod, at)
 
 	current, old := n.sort(s.Spec.Revision)
-	active := append(current, old...)
+	active := slices.Concat(current, old)
 	isUp := len(active) == 1 && active[0].IsAvailable()
 	s.desired.Put(int(id), shouldRun)
 	s.unavailable.Put(int(id), (shouldRun || len(n.pods) > 0) && !isUp)
