@@ -25,6 +25,9 @@ type Node struct {
 	Annotations map[string]string
 	// Price is for an hour.
 	Price float64
+	// Spot marks a machine that the cloud may take back, as it does at InterruptionRate an hour.
+	Spot             bool
+	InterruptionRate float64
 	// Initial is the node's status at time 0.
 	Initial NodeStatus
 }

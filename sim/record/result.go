@@ -12,6 +12,8 @@ type Sink struct {
 	// Explain is called at each scheduling attempt on the pods named ExplainPod, as NAMESPACE/NAME.
 	Explain    func(*Explanation)
 	ExplainPod string
+	// Karpenter is called at each of its decisions.
+	Karpenter func(*KarpenterDecision)
 	// Progress is called now and then.
 	Progress func(Progress)
 	// NodeMap asks for Result.NodeMap.

@@ -18,6 +18,7 @@ type Scaler string
 // The autoscalers.
 const (
 	ByClusterAutoscaler Scaler = "cluster-autoscaler"
+	ByKarpenter         Scaler = "karpenter"
 	ByHPA               Scaler = "hpa"
 )
 

@@ -61,6 +61,7 @@ type AutoscalerKind string
 const (
 	NoAutoscaler      AutoscalerKind = "none"
 	ClusterAutoscaler AutoscalerKind = "cluster-autoscaler"
+	Karpenter         AutoscalerKind = "karpenter"
 )
 
 // AutoscalerKind returns the kind of the scenario's autoscaler, which may be NoAutoscaler.

@@ -43,8 +43,10 @@ type Event struct {
 	RebootTime     *time.Duration `key:"reboot_time" doc:"upgrade: how long a drained node is down, and an added one takes to boot. Default: 2m."`
 	DrainTimeout   *time.Duration `key:"drain_timeout" above:"0" doc:"upgrade: when a node's pods are deleted whatever their budgets say. Absent: never."`
 
-	Failure     OrderFailure  `key:"failure" enum:"refuse,error,silent" doc:"stockout: the cloud refuses an order at once, reports an error after boot_time, or never delivers. Default: refuse."`
-	ListedAfter time.Duration `key:"listed_after" doc:"stockout: when the cloud lists a silent machine. Default: at once."`
+	Failure      OrderFailure  `key:"failure" enum:"refuse,error,silent" doc:"stockout: the cloud refuses an order at once, reports an error after boot_time, or never delivers. Default: refuse."`
+	Type         string        `key:"type" doc:"stockout, interrupt: only this instance type. A * stands for any text."`
+	CapacityType CapacityType  `key:"capacity_type" enum:"on-demand,spot" doc:"stockout: only machines of this capacity type."`
+	ListedAfter  time.Duration `key:"listed_after" doc:"stockout: when the cloud lists a silent machine. Default: at once."`
 
 	Parallelism map[string]int    `key:"parallelism" min:"0" max:"10000" doc:"update: the new number of instances, by component."`
 	Components  []ComponentUpdate `key:"components" doc:"update: the same, in the form that a workload has."`
@@ -79,6 +81,16 @@ const (
 	Suspend     Action = "suspend"
 	Resume      Action = "resume"
 	Stockout    Action = "stockout"
+	Interrupt   Action = "interrupt"
+)
+
+// CapacityType says how a machine is bought.
+type CapacityType string
+
+// The capacity types.
+const (
+	OnDemand CapacityType = "on-demand"
+	Spot     CapacityType = "spot"
 )
 
 // OrderFailure is how an order for nodes fails.

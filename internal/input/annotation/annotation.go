@@ -10,6 +10,12 @@ const (
 	ScaleDownDisabled       = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 )
 
+// Karpenter's annotations. DoNotDisrupt is for pods and nodes. It also reads the cost that ReplicaSets go by.
+const (
+	DoNotDisrupt = "karpenter.sh/do-not-disrupt"
+	DeletionCost = "controller.kubernetes.io/pod-deletion-cost"
+)
+
 // OfPod returns those of a pod's annotations that an autoscaler acts on, or nil.
 func OfPod(all map[string]string) (kept map[string]string) {
 	for _, key := range []string{SafeToEvict, SafeToEvictLocalVolumes} {

@@ -27,8 +27,9 @@ type Model struct {
 	CronJobs                              []*CronJob
 	Topologies                            []*Topology
 	Storage                               Storage
-	// Pools is empty without an autoscaler.
-	Pools []*Pool
+	// Pools is empty without Cluster Autoscaler, and Karpenter is nil without that.
+	Pools     []*Pool
+	Karpenter *Karpenter
 }
 
 // Add adds a workload, which has no work yet.
