@@ -1,5 +1,5 @@
-// Package load reads a scenario and every file that it names: traces, loads, imported Kubernetes objects
-// and the scheduler's configuration. The result is the whole input of [sim.Run], which reads no file.
+// Package load reads a scenario and every file that it names: traces, loads, instance types, imported Kubernetes
+// objects and the scheduler's configuration. The result is the whole input of [sim.Run], which reads no file.
 //
 // [File] is enough for most programs. [Input] is for a scenario that is already parsed, for files
 // that are not on disk, and for variants of a scenario that should share their traces and imports.
@@ -45,6 +45,10 @@ func Input(sc *scenario.Scenario, open Opener, earlier ...sim.Input) (in sim.Inp
 		return in, err
 	}
 	in.Loads, err = loadsOf(sc, open, earlier)
+	if err != nil {
+		return in, err
+	}
+	in.Catalogue, err = catalogueOf(sc, open, earlier)
 	if err != nil {
 		return in, err
 	}

@@ -16,7 +16,7 @@ var files embed.FS
 //go:embed data/*.csv data/*.swf
 var samples embed.FS
 
-// Sample returns a made-up trace file, which a scenario names as "sample:NAME".
+// Sample returns a made-up trace or catalogue, which a scenario names as "sample:NAME".
 func Sample(name string) ([]byte, error) {
 	text, err := samples.ReadFile("data/" + name)
 	if err != nil {

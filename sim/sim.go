@@ -22,6 +22,8 @@ type Input struct {
 	Traces []source.Trace
 	// Loads holds the contents of each load that is a file, by the name of its workload.
 	Loads map[string]source.Load
+	// Catalogue holds the instance types that autoscaler.catalogue names, if the autoscaler is Karpenter.
+	Catalogue *source.Catalogue
 	// Cluster holds the objects that [import] names, if the scenario has that table.
 	Cluster *source.Cluster
 	// The file that scheduler.config names, if any, is SchedulerConfig for the current model and Policy for the legacy one.

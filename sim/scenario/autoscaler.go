@@ -3,19 +3,20 @@ package scenario
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/internal/input/schema"
 )
 
 var autoscalerRules = []schema.Rule{schema.Decoder(decodeExpanders)}
 
-// Autoscaler is what adds and removes nodes. Its keys are Cluster Autoscaler's flags, with their defaults.
+// Autoscaler is what adds and removes nodes. Its keys are Cluster Autoscaler's flags, with their defaults, and then
+// Karpenter's settings.
 type Autoscaler struct {
-	Kind AutoscalerKind `key:"kind" enum:"none,cluster-autoscaler" doc:"What grows and shrinks the pools that have a max. Default: none."`
+	Kind AutoscalerKind `key:"kind" enum:"none,cluster-autoscaler,karpenter" doc:"What adds and removes nodes. Default: none."`
 
 	ScanInterval                 time.Duration  `key:"scan_interval" default:"10s" above:"0" doc:"The time between two loops."`
 	Expander                     Expanders      `key:"expander" default:"least-waste" doc:"How it chooses among pools: least-waste, most-pods, least-nodes, priority, price or random. Several, with commas, narrow the choice in turn."`
@@ -23,7 +24,7 @@ type Autoscaler struct {
 	BalanceSimilarNodeGroups     bool           `key:"balance_similar_node_groups" default:"false" doc:"Share an order among similar groups, such as a pool's zones."`
 	NewPodScaleUpDelay           time.Duration  `key:"new_pod_scale_up_delay" default:"0s" doc:"Pods that are younger cause no order."`
 	ExpendablePodsPriorityCutoff int32          `key:"expendable_pods_priority_cutoff" default:"-10" doc:"Pods of a lower priority cause no order, and keep no node."`
-	MaxNodesTotal                int            `key:"max_nodes_total" default:"0" min:"0" doc:"The most nodes in the whole cluster. 0 is no limit."`
+	MaxNodesTotal                int            `key:"max_nodes_total" default:"0" min:"0" doc:"The most nodes in the whole cluster. 0 is no limit, but Karpenter then has room for about 5,000 of its own."`
 	MaxNodesPerScaleUp           int            `key:"max_nodes_per_scaleup" default:"1000" min:"1" doc:"The most nodes in one order."`
 	StorageCapacityTracking      bool           `key:"storage_capacity_tracking" default:"true" doc:"Whether it sees the room on local disks as CSIStorageCapacity, of which a new node has none. If not, it takes every disk to be empty."`
 
@@ -52,6 +53,14 @@ type Autoscaler struct {
 	DeleteDelayAfterTaint       time.Duration `key:"node_delete_delay_after_taint" default:"5s" doc:"From tainting a node until it is checked again, and drained."`
 	MaxPodEvictionTime          time.Duration `key:"max_pod_eviction_time" default:"2m" doc:"How long it retries an eviction that is refused."`
 	MaxGracefulTerminationSec   int           `key:"max_graceful_termination_sec" default:"600" min:"0" max:"1000000000" doc:"The seconds that it gives an evicted pod to stop."`
+
+	Catalogue               Path            `key:"catalogue" doc:"karpenter: a CSV file of instance types. Absent: the pools that have a max are the types."`
+	SkipBadRows             bool            `key:"skip_bad_rows" default:"false" doc:"karpenter: report the rows of the catalogue that have a mistake, and go on without them."`
+	DiskGroup               string          `key:"disk_group" default:"nvme" doc:"karpenter: the disk group that a type's local NVMe becomes."`
+	BatchIdleDuration       time.Duration   `key:"batch_idle_duration" default:"1s" above:"0" doc:"karpenter: a batch of waiting pods closes after this long with no new one."`
+	BatchMaxDuration        time.Duration   `key:"batch_max_duration" default:"10s" above:"0" doc:"karpenter: or after this long in all."`
+	SpotToSpotConsolidation bool            `key:"spot_to_spot_consolidation" default:"false" doc:"karpenter: whether a spot node may be replaced by a cheaper spot node."`
+	NodePools               []KarpenterPool `key:"node_pools"`
 }
 
 // AutoscalerKind names an autoscaler of nodes.
@@ -112,7 +121,44 @@ func checkAutoscaler(s *Scenario, at schema.Cursor) {
 	if s.Scheduler.Model == ModelLegacy {
 		here.At("kind").Errorf("needs pods that are marked unschedulable, which the %s scheduler does not do", ModelLegacy)
 	}
-	pools := slices.DeleteFunc(slices.Clone(s.Nodes), func(p NodePool) bool { return p.Max == nil })
+	warnOfOtherAutoscaler(s.AutoscalerKind(), here)
+	if s.AutoscalerKind() == Karpenter {
+		checkKarpenter(s, at)
+	} else {
+		checkClusterAutoscaler(s, at)
+	}
+	warnOfZonesThatStillDeliver(s, at.At("events"))
+}
+
+func (s *Scenario) poolsWithMax() []NodePool {
+	return slices.DeleteFunc(slices.Clone(s.Nodes), func(p NodePool) bool { return p.Max == nil })
+}
+
+// warnOfOtherAutoscaler names the keys that this kind does not read. They are no error, so that one file can run
+// under both kinds.
+func warnOfOtherAutoscaler(kind AutoscalerKind, at schema.Cursor) {
+	for _, key := range at.Node.Keys() {
+		reader := ClusterAutoscaler
+		if slices.Contains(karpenterKeys, key) {
+			reader = Karpenter
+		}
+		if reader != kind && key != "kind" && key != "max_nodes_total" && isChanged(at, key) {
+			at.At(key).Warnf("has no effect unless kind = %q", reader)
+		}
+	}
+}
+
+// isChanged reports whether a key of [autoscaler] has another value than its default.
+// That it is there says nothing, since the scenario.toml of a result spells out every default.
+func isChanged(at schema.Cursor, key string) bool {
+	fields := schema.Fields(reflect.TypeFor[Autoscaler]())
+	field := fields[slices.IndexFunc(fields, func(f schema.Field) bool { return f.Key == key })]
+	return at.Has(key) && (!field.Has("default") || !at.Is(key, field.Tag.Get("default")))
+}
+
+func checkClusterAutoscaler(s *Scenario, at schema.Cursor) {
+	here := at.At("autoscaler")
+	pools := s.poolsWithMax()
 	if len(pools) == 0 {
 		here.At("kind").Errorf("has no pool to grow; give a [nodes.NAME] table a max")
 	}
@@ -136,13 +182,12 @@ func checkAutoscaler(s *Scenario, at schema.Cursor) {
 	case !isUsed && len(a.Priorities) > 0:
 		here.At("priorities").Warnf("has no effect unless expander has priority")
 	}
-	warnOfZonesThatStillDeliver(s, at.At("events"))
 }
 
 func warnOfNoAutoscaler(s *Scenario, at schema.Cursor) {
 	const why = `has no effect without an autoscaler; set autoscaler.kind = "cluster-autoscaler"`
 	if s.Autoscaler != nil && s.Autoscaler.Kind == "" {
-		at.At("autoscaler").Warnf(`has no kind, and so no effect; set kind = "cluster-autoscaler"`)
+		at.At("autoscaler").Warnf(`has no kind, and so no effect; set kind = "cluster-autoscaler" or "karpenter"`)
 	}
 	for _, p := range s.Nodes {
 		if p.Max != nil {
@@ -164,31 +209,5 @@ func warnOfZonesThatStillDeliver(s *Scenario, events schema.Cursor) {
 			events.Item(i).Warnf("fails only the nodes that exist, so the autoscaler can still get new ones in zone %s; "+
 				"add a stockout of that zone to prevent it", failure.Zone)
 		}
-	}
-}
-
-func checkAnnotations(s *Scenario, at schema.Cursor) {
-	check := func(at schema.Cursor, annotations map[string]string, known ...string) {
-		for _, key := range slices.Sorted(maps.Keys(annotations)) {
-			if s.AutoscalerKind() != ClusterAutoscaler || !slices.Contains(known, key) {
-				at.At("annotations", key).Warnf("has no effect, since nothing in this run reads it")
-			}
-		}
-	}
-	for i := range s.Workloads {
-		w := &s.Workloads[i]
-		check(at.At("workloads", w.Name), w.Annotations, annotation.SafeToEvict, annotation.SafeToEvictLocalVolumes)
-	}
-	for _, p := range s.Nodes {
-		check(at.At("nodes", p.Name), p.Annotations, annotation.ScaleDownDisabled)
-	}
-}
-
-func checkStockout(e *Event, at schema.Cursor) {
-	if e.Pool == "" && e.Zone == "" {
-		at.Errorf("stockout needs a pool, a zone or both")
-	}
-	if e.ListedAfter > 0 && e.Failure != FailSilently {
-		at.At("listed_after").Errorf(`is for failure = "silent"`)
 	}
 }

@@ -110,6 +110,7 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[Path]():              "path",
 	reflect.TypeFor[DiskGroup]():         "quantity or list of them",
 	reflect.TypeFor[Offset]():            "duration",
+	reflect.TypeFor[DurationOrNever]():   "duration or `Never`",
 	reflect.TypeFor[Portion]():           "whole number or percentage",
 	reflect.TypeFor[Taint]():             "text",
 	reflect.TypeFor[Expectation]():       "condition",

@@ -70,6 +70,8 @@ func (w *schemaWriter) decoded(t reflect.Type) object {
 	switch reflect.Zero(t).Interface().(type) {
 	case time.Duration:
 		return w.define("duration", func() object { return anyOf(matching("^"+durationText), object{"enum": []int{0}}) })
+	case DurationOrNever:
+		return anyOf(w.decoded(reflect.TypeFor[time.Duration]()), matching("^[Nn][Ee][Vv][Ee][Rr]$"))
 	case Offset:
 		return matching("^-?" + durationText)
 	case MilliCPU, Bytes, MilliGPU, Amount, resource.Quantity:

@@ -17,14 +17,14 @@ var eventRules = []schema.Rule{schema.Check(checkEvent), schema.Decoder(decodeOf
 // Event is something that happens to the cluster. The fields that its Action does not use are zero.
 type Event struct {
 	At       time.Duration        `key:"at" required:"" doc:"When it happens."`
-	Do       Action               `key:"do" required:"" enum:"fail_node,drain,cordon,add_nodes,scale,rollout,delete,set_ttl,recreate,clock_skew,api_errors,api_latency,expand,fail_disk,update,restart,kill,upgrade,remove_nodes,suspend,resume,stockout" doc:"What happens."`
+	Do       Action               `key:"do" required:"" enum:"fail_node,drain,cordon,add_nodes,scale,rollout,delete,set_ttl,recreate,clock_skew,api_errors,api_latency,expand,fail_disk,update,restart,kill,upgrade,remove_nodes,suspend,resume,stockout,interrupt" doc:"What happens."`
 	For      *time.Duration       `key:"for" above:"0" doc:"When it ends by itself. Absent: never."`
 	Node     string               `key:"node" doc:"The target, by its name."`
 	Pool     string               `key:"pool" doc:"The target: every node of a pool."`
 	Zone     string               `key:"zone" doc:"The target: every node of a zone."`
 	Workload string               `key:"workload" doc:"The target: everything of a workload that exists then. An imported controller is NAMESPACE/NAME."`
 	Name     string               `key:"name" doc:"delete, recreate, set_ttl: only the pod or Job with this name."`
-	Count    int                  `key:"count" min:"0" max:"1000000" doc:"add_nodes: how many to add. remove_nodes: only that many, from the last. scale: the new number of replicas."`
+	Count    int                  `key:"count" min:"0" max:"1000000" doc:"add_nodes: how many to add. remove_nodes: only that many, from the last. interrupt: only that many. scale: the new number of replicas."`
 	TTL      time.Duration        `key:"ttl" doc:"set_ttl: the new TTL."`
 	Skew     Offset               `key:"skew" doc:"clock_skew: how far ahead Jobs' finish times are stamped. It may be negative."`
 	Rate     float64              `key:"rate" min:"0" max:"1" doc:"api_errors: the share of calls that fail."`
@@ -144,7 +144,8 @@ func ruleFor(action Action) actionRule {
 		Upgrade:     {optional: []string{"node", "pool", "zone", "max_unavailable", "max_surge", "reboot_time", "drain_timeout"}},
 		RemoveNodes: {optional: []string{"node", "pool", "zone", "count"}},
 		Suspend:     {required: workload, optional: []string{"for"}},
-		Stockout:    {optional: []string{"pool", "zone", "for", "failure", "listed_after"}},
+		Stockout:    {optional: []string{"pool", "zone", "type", "capacity_type", "for", "failure", "listed_after"}},
+		Interrupt:   {optional: []string{"node", "pool", "zone", "type", "count"}},
 		Resume:      {required: workload},
 		Delete:      {required: workload, optional: []string{"name"}},
 		Recreate:    {required: workload, optional: []string{"name"}},
@@ -169,6 +170,8 @@ func checkEvent(e *Event, at schema.Cursor) {
 		checkUpgrade(e, at)
 	case Stockout:
 		checkStockout(e, at)
+	case Interrupt:
+		checkInterrupt(e, at)
 	case RemoveNodes:
 		if at.Has("count") && e.Count == 0 {
 			at.At("count").Errorf("must be at least 1; leave it out to remove every node of the target")
@@ -176,7 +179,7 @@ func checkEvent(e *Event, at schema.Cursor) {
 	}
 	rule := ruleFor(e.Do)
 	keysFit := at.Variant("do", append([]string{"at"}, rule.required...), rule.optional...)
-	if keysFit && slices.Contains(rule.optional, "node") {
+	if keysFit && e.Do != Interrupt && slices.Contains(rule.optional, "node") {
 		checkNodeTarget(e, at)
 	}
 }
@@ -220,10 +223,7 @@ func checkEvents(s *Scenario, events schema.Cursor) {
 			}
 		}
 		if e.Do == Stockout && e.Pool != "" {
-			pool := findNamed(at.At("pool"), "pool", e.Pool, s.Nodes, func(p *NodePool) string { return p.Name })
-			if pool != nil && pool.Max == nil {
-				at.At("pool").Errorf("%q has no max, so nothing orders its nodes", e.Pool)
-			}
+			checkStockoutPool(s, e.Pool, at.At("pool"))
 		}
 		// An imported controller is checked once the import has been read.
 		if isImported := s.Import != nil && strings.Contains(e.Workload, "/"); at.Has("workload") && !isImported {

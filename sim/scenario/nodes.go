@@ -12,7 +12,7 @@ import (
 	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var nodeRules = []schema.Rule{schema.Check(checkPool), schema.Decoder(decodeTaint)}
+var nodeRules = []schema.Rule{schema.Defaults[NodePool](poolDefaults), schema.Check(checkPool), schema.Decoder(decodeTaint)}
 
 const maxNodes = 1_000_000
 
@@ -33,10 +33,20 @@ type NodePool struct {
 	GPUModel    string               `key:"gpu_model" doc:"The model of those devices."`
 	Price       float64              `key:"price" default:"0" min:"0" max:"1e12" doc:"The cost of one node for an hour."`
 
+	Spot             bool    `key:"spot" doc:"Whether the cloud may take its nodes back. Default: true if it has one of the next two keys."`
+	SpotDiscount     float64 `key:"spot_discount" min:"0" max:"1" doc:"The share of price that a spot node saves. Default: 0."`
+	InterruptionRate float64 `key:"interruption_rate" min:"0" max:"60" doc:"How often the cloud takes back one spot node, an hour. Default: 0."`
+
 	Min         int               `key:"min" default:"0" min:"0" max:"1000000" doc:"The autoscaler removes no node below this many, over all zones."`
 	Max         *int              `key:"max" min:"0" max:"1000000" doc:"The most nodes that the autoscaler may have, over all zones. Absent: the pool is fixed."`
 	BootTime    time.Duration     `key:"boot_time" default:"90s" doc:"From the autoscaler's order until a node is Ready."`
 	Annotations map[string]string `key:"annotations" doc:"Annotations of each node. Only those of autoscalers have an effect."`
+}
+
+func poolDefaults(at schema.Cursor) {
+	if at.Has("spot_discount") || at.Has("interruption_rate") {
+		at.Default("spot", "true")
+	}
 }
 
 // Taint is spelled "key=value:Effect".
@@ -92,7 +102,7 @@ func checkShape(s *Scenario, p *NodePool, at schema.Cursor) {
 	isUsual := p.Count == 1 && p.Pods == 110 && p.GPUs == 0 && p.AttachLimit == nil
 	if !isUsual || len(p.Zones)+len(p.Labels)+len(p.Taints)+len(p.Resources)+len(p.Disks)+len(p.Annotations) > 0 {
 		at.Errorf("has no cpu and memory, so it stands for a node group of the import, " +
-			"and takes only min, max, boot_time and price; give both to add nodes of your own")
+			"and takes only min, max, boot_time, price and the keys of spot; give both to add nodes of your own")
 	}
 	p.Count = 0
 }
@@ -105,13 +115,22 @@ func checkPool(p *NodePool, at schema.Cursor) {
 	if _, ok := p.Labels[corev1.LabelTopologyZone]; ok && len(p.Zones) > 0 {
 		at.At("labels", corev1.LabelTopologyZone).Errorf("is also set by zones; keep one of them")
 	}
-	for i, taint := range p.Taints {
-		if slices.ContainsFunc(p.Taints[:i], func(t Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect }) {
-			at.At("taints").Item(i).Errorf("repeats the key and effect of an earlier taint")
+	checkTaints(at.At("taints"), p.Taints)
+	for _, key := range []string{"spot_discount", "interruption_rate"} {
+		if !p.Spot && at.Has(key) {
+			at.At(key).Warnf("has no effect, since spot is false")
 		}
 	}
 	if p.GPUModel != "" && p.GPUs == 0 {
 		at.At("gpu_model").Warnf("the pool has no gpus")
+	}
+}
+
+func checkTaints(at schema.Cursor, taints []Taint) {
+	for i, taint := range taints {
+		if slices.ContainsFunc(taints[:i], func(t Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect }) {
+			at.Item(i).Errorf("repeats the key and effect of an earlier taint")
+		}
 	}
 }
 
@@ -130,7 +149,7 @@ func checkCluster(s *Scenario, at schema.Cursor) {
 			pool.At("count").Errorf("brings the cluster to %d nodes, and the most is %d", nodes, maxNodes)
 			return
 		}
-		if p.Max != nil && s.AutoscalerKind() != NoAutoscaler {
+		if p.Max != nil && s.AutoscalerKind() == ClusterAutoscaler {
 			// Any one zone may get them all, and a run keeps a slot for each.
 			nodes += *p.Max * max(1, len(p.Zones))
 			if nodes > maxNodes {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"reflect"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/ksim/ksim/internal/input"
@@ -30,7 +31,7 @@ func override(root *tree.Node, set string) error {
 	for i, key := range path {
 		last := i == len(path)-1
 		// An unknown name adds a table only if the value spells that table out. Otherwise it is misspelt.
-		mayName := last && len(value.Keys()) > 0
+		mayName := last && len(value.Keys()) > 0 || isImpliedNodePool(root, parent, path[:i+1])
 		if err := checkStep(parent, path[:i], key, mayName); err != nil {
 			err.File, err.Key = pos.File, tree.JoinPath(path[:i+1])
 			return err
@@ -46,6 +47,12 @@ func override(root *tree.Node, set string) error {
 		parent = parent.Get(key)
 	}
 	return nil
+}
+
+// isImpliedNodePool reports whether path is that of the NodePool which a scenario has when it lists and imports none.
+func isImpliedNodePool(root, parent *tree.Node, path []string) bool {
+	isDefault := slices.Equal(path, []string{"autoscaler", "node_pools", defaultNodePool})
+	return isDefault && len(parent.Keys()) == 0 && root.Get("import") == nil
 }
 
 // checkStep says why an override cannot reach key within parent, which is at path.

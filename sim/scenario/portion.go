@@ -31,7 +31,10 @@ func (p Portion) Of(total int, roundUp bool) int {
 func (p Portion) isZero() bool { return p.value == 0 }
 
 func decodePortion(at schema.Cursor) Portion {
-	const form = `a number of pods, or a percentage up to "100%"`
+	form := `a number of pods, or a percentage up to "100%"`
+	if at.Within("autoscaler") {
+		form = `a number of nodes, or a percentage up to "100%"`
+	}
 	if at.Node.Kind == tree.String {
 		digits, isPercent := strings.CutSuffix(at.Node.Text, "%")
 		value, err := strconv.Atoi(digits)

@@ -17,7 +17,7 @@ var grammar = schema.NewSchema(
 	unitRules, distRules, nodeRules, workloadRules, arrivalRules, specRules, traceRules, schedulerRules, storageRules,
 	portionRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
 	hpaRules,
-	autoscalerRules,
+	autoscalerRules, karpenterRules,
 )
 
 // Scenario is a validated scenario, with every default filled in. A nil pointer

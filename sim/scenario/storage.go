@@ -212,7 +212,7 @@ func checkStorage(s *Scenario, at schema.Cursor) {
 			if c.DiskGroup == "" && s.Storage.Plugin == Carina2025 {
 				here.Warnf("has no disk_group, so %s refuses its claims", Carina2025)
 			}
-		case c.Scope == ScopeZone && !imports && !slices.ContainsFunc(s.Nodes, hasZones):
+		case c.Scope == ScopeZone && !imports && !s.hasCatalogue() && !slices.ContainsFunc(s.Nodes, hasZones):
 			here.At("scope").Warnf("no pool has zones, so every node reaches every volume")
 		}
 	}
@@ -282,6 +282,13 @@ func checkDisks(s *Scenario, at schema.Cursor) map[string]bool {
 				here.Warnf("has less than 1Gi beside storage.spare, and volumes are made in whole GiB, so none will fit")
 			}
 		}
+	}
+	if s.hasCatalogue() {
+		if raw[s.Autoscaler.DiskGroup] {
+			at.At("autoscaler", "disk_group").Errorf("%q is a list of raw disks in a pool, "+
+				"while a type's NVMe is a single size; use two names", s.Autoscaler.DiskGroup)
+		}
+		raw[s.Autoscaler.DiskGroup] = false
 	}
 	return raw
 }

@@ -86,7 +86,7 @@ func decodeCPU(at schema.Cursor) MilliCPU {
 	tooMany := bounds.TooManyForAPod
 	if at.Within("nodes") {
 		tooMany = bounds.TooManyForANode
-	} else if at.Under("load") { // It is shared by any number of pods.
+	} else if at.Under("load") || at.Within("autoscaler") { // It is shared by any number of pods or nodes.
 		tooMany = func(float64) bool { return false }
 	}
 	if tooMany(float64(milli)) || strings.HasSuffix(at.Node.Text, "i") {

@@ -1,7 +1,10 @@
 // Package annotation names the annotations that autoscalers act on. Readers keep these, and warn of or drop the rest.
 package annotation
 
-import "k8s.io/apimachinery/pkg/labels"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
 
 // Cluster Autoscaler's annotations. The first two are for pods, and the last for nodes.
 const (
@@ -10,15 +13,12 @@ const (
 	ScaleDownDisabled       = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 )
 
-// Karpenter's annotations. DoNotDisrupt is for pods and nodes. It also reads the cost that ReplicaSets go by.
-const (
-	DoNotDisrupt = "karpenter.sh/do-not-disrupt"
-	DeletionCost = "controller.kubernetes.io/pod-deletion-cost"
-)
+// DoNotDisrupt is Karpenter's, for pods and nodes. Karpenter also reads corev1.PodDeletionCost.
+const DoNotDisrupt = "karpenter.sh/do-not-disrupt"
 
 // OfPod returns those of a pod's annotations that an autoscaler acts on, or nil.
 func OfPod(all map[string]string) (kept map[string]string) {
-	for _, key := range []string{SafeToEvict, SafeToEvictLocalVolumes} {
+	for _, key := range []string{SafeToEvict, SafeToEvictLocalVolumes, DoNotDisrupt, corev1.PodDeletionCost} {
 		if value, has := all[key]; has {
 			kept = labels.Merge(kept, labels.Set{key: value})
 		}

@@ -30,7 +30,7 @@ var keptAnnotations = []string{
 	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/provisioned-by",
 	"deployment.kubernetes.io/revision",
 	corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey,
-	annotation.SafeToEvict, annotation.SafeToEvictLocalVolumes, annotation.ScaleDownDisabled,
+	annotation.SafeToEvict, annotation.SafeToEvictLocalVolumes, annotation.ScaleDownDisabled, annotation.DoNotDisrupt,
 }
 
 // isKept also keeps the annotations in which TopoLVM reports a node's free space.

@@ -25,10 +25,11 @@ import (
 
 // Input is a scenario, with the contents of the files that describe nodes and work.
 type Input struct {
-	Scenario *scenario.Scenario
-	Traces   []source.Trace
-	Loads    map[string]source.Load
-	Cluster  *source.Cluster
+	Scenario  *scenario.Scenario
+	Traces    []source.Trace
+	Loads     map[string]source.Load
+	Cluster   *source.Cluster
+	Catalogue *source.Catalogue
 }
 
 // Run is a compiled Input. A run changes it, so each has its own.
@@ -61,7 +62,8 @@ type Run struct {
 type compiler struct {
 	Run
 	traces    []source.Trace
-	imports   *imported.Import // It is nil without an import.
+	imports   *imported.Import  // It is nil without an import.
+	catalogue *source.Catalogue // It is nil unless Karpenter takes its types from one.
 	draws     engine.Key
 	templates *blueprint.Compiler
 	// joining holds the slots that each add_nodes fills, by the index of the event.
@@ -78,6 +80,13 @@ type compiler struct {
 // Compile compiles an input. Its random draws derive from the given key.
 func Compile(in Input, draws engine.Key) (*Run, error) {
 	c := &compiler{Run: Run{Scenario: in.Scenario}, traces: in.Traces, draws: draws}
+	if sc := in.Scenario; sc.AutoscalerKind() == scenario.Karpenter && sc.Autoscaler.Catalogue != "" {
+		if in.Catalogue == nil {
+			return nil, errors.New("the scenario names a catalogue, but the Catalogue of the input is nil")
+		}
+		c.catalogue = in.Catalogue
+	}
+	c.Warnings = c.Scenario.Warnings()
 	if err := c.beginImport(in.Cluster); err != nil {
 		return nil, err
 	}

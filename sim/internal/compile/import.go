@@ -48,10 +48,10 @@ func (c *compiler) checkImport() error {
 	}
 	warn := func(text string) { c.Warnings = append(c.Warnings, "import: "+text) }
 	for group, name := range c.Groups {
-		hasIt := func(n cluster.Node) bool {
+		hasIt := func(n *cluster.Node) bool {
 			return slices.ContainsFunc(n.Disks, func(d cluster.Disk) bool { return d.Group == cluster.Group(group) })
 		}
-		if !slices.ContainsFunc(c.Nodes, hasIt) {
+		if !c.someNode(hasIt) {
 			warn("a storage class names the disk group " + strconv.Quote(name) + ", which no node has")
 		}
 	}

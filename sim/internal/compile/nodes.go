@@ -76,7 +76,10 @@ func (c *compiler) listNodes() error {
 	if err := c.addAutoscaledSlots(); err != nil {
 		return err
 	}
-	return c.checkNodesAreUnique()
+	if err := c.checkNodesAreUnique(); err != nil {
+		return err
+	}
+	return c.compileKarpenter()
 }
 
 // checkNodesAreUnique blames a trace or the import, since only they can choose a name that is taken.
@@ -118,7 +121,7 @@ func poolNode(resources cluster.Resources, pool *scenario.NodePool, disks []clus
 		node.Labels[corev1.LabelTopologyZone] = pool.Zones[index%len(pool.Zones)]
 	}
 	node.Zone = node.Labels[corev1.LabelTopologyZone]
-	node.Price = pool.Price
+	setPrice(&node, pool)
 	node.Annotations = pool.Annotations
 	node.Disks = disks
 	for _, taint := range pool.Taints {
@@ -129,6 +132,16 @@ func poolNode(resources cluster.Resources, pool *scenario.NodePool, disks []clus
 		node.Allocatable[r] = int64(amount)
 	}
 	return node
+}
+
+// setPrice gives a node the terms on which its pool is bought.
+func setPrice(node *cluster.Node, pool *scenario.NodePool) {
+	node.Price = pool.Price
+	if pool.Spot {
+		node.Spot = true
+		node.Price *= 1 - pool.SpotDiscount
+		node.InterruptionRate = pool.InterruptionRate
+	}
 }
 
 func traceNode(resources cluster.Resources, pool string, n source.Node) cluster.Node {

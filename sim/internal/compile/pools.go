@@ -33,7 +33,7 @@ func (c *compiler) adoptNodeGroups(nodes []cluster.Node) error {
 		for i := range nodes {
 			if groups[i] == pool.Name {
 				nodes[i].Pool = pool.Name
-				nodes[i].Price = pool.Price
+				setPrice(&nodes[i], &pool)
 			}
 		}
 	}
@@ -42,7 +42,7 @@ func (c *compiler) adoptNodeGroups(nodes []cluster.Node) error {
 
 // addAutoscaledSlots lets each zone of each autoscaled pool grow to the pool's max.
 func (c *compiler) addAutoscaledSlots() error {
-	if c.Scenario.AutoscalerKind() == scenario.NoAutoscaler {
+	if c.Scenario.AutoscalerKind() != scenario.ClusterAutoscaler {
 		return nil
 	}
 	for i := range c.Scenario.Nodes {

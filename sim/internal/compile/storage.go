@@ -8,6 +8,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
+	"github.com/ksim/ksim/sim/source"
 )
 
 // diskGroups names each cluster.Group.
@@ -19,8 +20,29 @@ func (c *compiler) diskGroups() []string {
 	for _, pool := range c.Scenario.Nodes {
 		names = slices.AppendSeq(names, maps.Keys(pool.Disks))
 	}
+	if c.catalogue != nil {
+		names = append(names, c.groupOfCatalogue(names)...)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// groupOfCatalogue returns the group that local NVMe becomes, if a type has some or a class names it.
+// The others are the groups that the pools and the import have.
+func (c *compiler) groupOfCatalogue(others []string) []string {
+	group := c.Scenario.Autoscaler.DiskGroup
+	if slices.ContainsFunc(c.catalogue.Types, func(t source.InstanceType) bool { return t.DiskBytes > 0 }) {
+		return []string{group}
+	}
+	for _, class := range c.Scenario.StorageClasses {
+		needsIt := class.DiskGroup == group || class.CacheGroup == group || class.IsLocal() && len(others) == 0
+		if needsIt && !slices.Contains(others, group) {
+			c.warn([]string{"storage_classes", class.Name},
+				"no type of the catalogue has local_nvme_gb, and no pool has the disks, so no volume can be made")
+			return []string{group}
+		}
+	}
+	return nil
 }
 
 // poolDisks lists the disks that each node of a pool has.
@@ -134,9 +156,9 @@ func (c *compiler) limitAttachments() {
 		if len(limits) == 0 {
 			c.warn([]string{"nodes", pool.Name, "attach_limit"}, "has no effect, since no storage class attaches its volumes")
 		}
-		for i := range c.Nodes {
-			if c.Nodes[i].Pool == pool.Name {
-				c.Nodes[i].AttachLimits = limits
+		for node := range c.nodesAndTypes() {
+			if node.Pool == pool.Name {
+				node.AttachLimits = limits
 			}
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 // warnOfUnmodelled gathers the warnings about the input: above all, what a run would otherwise ignore in silence.
 func (c *compiler) warnOfUnmodelled() {
-	c.Warnings = c.Scenario.Warnings()
 	for _, trace := range c.traces {
 		c.Warnings = append(c.Warnings, trace.Warnings...)
 	}
@@ -42,7 +41,7 @@ func (c *compiler) warnOfWorkload(w *scenario.Workload) {
 	}
 	for _, name := range blueprint.ResourceNames(w, c.limitRanges) {
 		r, _ := c.Resources.Find(name)
-		if !slices.ContainsFunc(c.Nodes, func(n cluster.Node) bool { return n.Allocatable[r] > 0 }) {
+		if !c.someNode(func(n *cluster.Node) bool { return n.Allocatable[r] > 0 }) {
 			c.warn([]string{"workloads", w.Name},
 				"asks for %s, which no node has; list it in a pool's resources, or for a pool's gpus use the key gpu", name)
 		}
