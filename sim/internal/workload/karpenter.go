@@ -17,6 +17,9 @@ type Karpenter struct {
 	Owned []OwnedNode
 	// Slots lists those that launches fill. They are absent, and have no shape until then.
 	Slots []cluster.NodeID
+	// ZoneLabels lists the other labels by which imported volumes and classes name a zone, as CSI drivers have them.
+	// A launched node that is in a zone has each of them.
+	ZoneLabels []string
 
 	// A batch of pods closes after BatchIdle with no new one, or after BatchMax in all.
 	BatchIdle, BatchMax time.Duration
@@ -100,4 +103,6 @@ type OwnedNode struct {
 	Type *InstanceType
 	// Age is that of its NodeClaim at time 0.
 	Age time.Duration
+	// Quiet is how long before time 0 a pod last came to it or left it. It is nil if no NodeClaim says so.
+	Quiet *time.Duration
 }
