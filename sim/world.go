@@ -52,7 +52,9 @@ func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
 		return nil, err
 	}
 	draws := engine.Seed(in.Scenario.Seed)
-	files := compile.Input{Scenario: in.Scenario, Traces: in.Traces, Loads: in.Loads, Cluster: in.Cluster}
+	files := compile.Input{
+		Scenario: in.Scenario, Traces: in.Traces, Loads: in.Loads, Cluster: in.Cluster, Catalogue: in.Catalogue,
+	}
 	compiled, err := compile.Compile(files, draws)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,9 @@ type Cluster struct {
 	// HPAs holds the HorizontalPodAutoscalers of every version, in the terms of v2.
 	HPAs []autoscalingv2.HorizontalPodAutoscaler
 
+	NodePools  []NodePool
+	NodeClaims []NodeClaim
+
 	// Newest is the latest time at which the dump says that something happened. It is zero if there is none.
 	Newest time.Time
 	// Warnings name what the reader skipped or doubts.

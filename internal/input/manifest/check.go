@@ -97,7 +97,7 @@ func check(value any) error {
 			oneOf("concurrencyPolicy", v.ConcurrencyPolicy, "Allow Forbid Replace"),
 		)
 	}
-	return nil
+	return checkKarpenter(value)
 }
 
 const (

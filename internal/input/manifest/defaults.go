@@ -50,6 +50,10 @@ func (a *admission) complete(o *object) error {
 		if err := v.complete(); err != nil {
 			return o.errorf("%v", err)
 		}
+	case *nodePool:
+		return a.admitNodePool(o, v)
+	case *nodeClaim:
+		a.admitNodeClaim(o, v)
 	case *appsv1.Deployment:
 		completeDeployment(o.apiVersion, &v.Spec)
 		return a.admitSelected(o, &v.Spec.Selector, &v.Spec.Template)

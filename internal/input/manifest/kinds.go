@@ -73,6 +73,8 @@ var kinds = []*kind{
 	kindOf("CronJob", "batch", "cj", namespaced,
 		func(c *cluster) *[]batchv1.CronJob { return &c.CronJobs }),
 	hpaKind(),
+	nodePoolKind(),
+	nodeClaimKind(),
 	kindOf("LimitRange", "", "limits", namespaced,
 		func(c *cluster) *[]corev1.LimitRange { return &c.LimitRanges }),
 	// These affect a run only through admission, so the cluster has no list of them.
@@ -126,6 +128,8 @@ var shapes = []struct{ field, kind string }{
 	{"spec.containers", "Pod"},
 	{"spec.jobTemplate", "CronJob"},
 	{"spec.scaleTargetRef", "HorizontalPodAutoscaler"},
+	{"spec.template.spec.nodeClassRef", "NodePool"},
+	{"spec.nodeClassRef", "NodeClaim"},
 	{"spec.drivers", "CSINode"},
 	{"spec.attachRequired", "CSIDriver"},
 	{"spec.limits", "LimitRange"},

@@ -50,6 +50,10 @@ func (d *decoder) scalar(n *document.Node, v reflect.Value) (want string, isScal
 		return d.quantity(key, n, target), true
 	case *unread:
 		return "", true
+	case *duration:
+		return readDuration(n, target), true
+	case *durationOrNever:
+		return readDurationOrNever(n, target), true
 	case *metav1.Time:
 		return d.time(key, n, target), true
 	case *intstr.IntOrString:
@@ -151,8 +155,9 @@ func (d *decoder) quantity(name string, n *document.Node, target *resource.Quant
 	if ofNode && size > bounds.Quantity {
 		return fmt.Sprintf("at most %d, counting CPU in thousandths", int64(bounds.Quantity))
 	}
-	// The bounds of a LimitRange may well be extreme.
-	isBound := slices.Contains(d.path, "max") || slices.Contains(d.path, "min")
+	// The bounds of a LimitRange may well be extreme, and a NodePool's limit is for many nodes.
+	isBound := slices.Contains(d.path, "max") || slices.Contains(d.path, "min") ||
+		d.object.kind.name == "NodePool" && name == "cpu"
 	if slip := unitSlip(name, text, size, ofNode); slip != "" && !isBound {
 		d.warnf(d.at(n), "%s", slip)
 	}

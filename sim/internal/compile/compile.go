@@ -97,7 +97,7 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 		return nil, err
 	}
 	c.warnOfUnmodelled()
-	if err := errors.Join(c.checkNodeNames(), c.checkImport(), c.checkTraces()); err != nil {
+	if err := errors.Join(c.checkNodeNames(), c.checkImport(), c.checkTraces(), c.checkCloudEvents()); err != nil {
 		return nil, err
 	}
 	if err := c.drawFills(); err != nil {

@@ -34,6 +34,7 @@ func (c *compiler) typesOfCatalogue() (types []*workload.InstanceType) {
 		ephemeralBytes = c.ephemeralStorage(ephemeral)
 	}
 	asksForDevices := c.asksForGPUDevices()
+	region := c.region()
 	for i := range c.catalogue.Types {
 		row := &c.catalogue.Types[i]
 		node := traceNode(c.Resources, "", source.Node{
@@ -41,6 +42,9 @@ func (c *compiler) typesOfCatalogue() (types []*workload.InstanceType) {
 			GPUs: row.GPUs, GPUModel: row.GPUModel,
 		})
 		node.Labels = labelsOfRow(row)
+		if region != "" {
+			node.Labels[corev1.LabelTopologyRegion] = region
+		}
 		node.Price = row.Price
 		if row.DiskBytes > 0 {
 			node.Disks = []cluster.Disk{{Group: group, Capacity: max(0, row.DiskBytes-int64(c.Scenario.Storage.Spare))}}
@@ -65,6 +69,16 @@ func (c *compiler) typesOfCatalogue() (types []*workload.InstanceType) {
 			"the two are counted apart, so one device may serve a pod of each kind", nvidiaGPU)
 	}
 	return types
+}
+
+// region returns that of the first node that has one. Volumes may require it of a new node.
+func (c *compiler) region() string {
+	for i := range c.Nodes {
+		if region := c.Nodes[i].Labels[corev1.LabelTopologyRegion]; region != "" {
+			return region
+		}
+	}
+	return ""
 }
 
 func gpuResource(model string) string {

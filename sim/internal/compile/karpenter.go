@@ -15,6 +15,7 @@ import (
 // compileKarpenter describes what Karpenter may launch, and finds the nodes that are its own already.
 func (c *compiler) compileKarpenter() error {
 	if c.Scenario.AutoscalerKind() != scenario.Karpenter {
+		c.warnOfIdleNodePools()
 		return nil
 	}
 	spec := c.Scenario.Autoscaler
@@ -24,6 +25,9 @@ func (c *compiler) compileKarpenter() error {
 		SpotToSpot: spec.SpotToSpotConsolidation,
 	}
 	c.Work.Karpenter = k
+	if c.imports != nil {
+		k.ZoneLabels = c.imports.OtherZoneLabels()
+	}
 	if c.catalogue != nil {
 		k.Types = c.typesOfCatalogue()
 	} else {
@@ -41,6 +45,7 @@ func (c *compiler) compileKarpenter() error {
 	if err := c.checkNodePools(); err != nil {
 		return err
 	}
+	c.warnOfImportedNodePools()
 	c.findOwnedNodes()
 	return c.addLaunchSlots()
 }

@@ -37,6 +37,10 @@ func newNodePool(name string) *workload.NodePool {
 // compileNodePools lists the imported NodePools, and lays the scenario's tables over them or adds those.
 func (c *compiler) compileNodePools() error {
 	k := c.Work.Karpenter
+	imported := c.importedNodePools()
+	for i := range imported {
+		k.Pools = append(k.Pools, c.convertNodePool(&imported[i]))
+	}
 	tables := c.Scenario.Autoscaler.NodePools
 	if len(k.Pools)+len(tables) == 0 {
 		tables = []scenario.KarpenterPool{{Name: "default"}}
@@ -260,5 +264,5 @@ func isWithinLimits(pool *workload.NodePool, t *workload.InstanceType) bool {
 			return false
 		}
 	}
-	return pool.MaxNodes == nil || *pool.MaxNodes > 0
+	return true
 }

@@ -36,18 +36,29 @@ func (c *compiler) findOwnedNodes() {
 			surge[id] = true
 		}
 	}
+	var launches map[string]imported.Launch
+	if c.imports != nil {
+		launches = c.imports.Launches()
+	}
 	warned := map[string]bool{}
 	for id := range cluster.NodeID(len(c.Nodes)) {
 		node := &c.Nodes[id]
 		if surge[id] { // Its upgrade removes it again.
 			continue
 		}
+		launch := launches[node.Name]
+		if launch.Labels != nil { // Karpenter copies them to the node when that registers.
+			node.Labels = labels.Merge(launch.Labels, node.Labels)
+			node.Zone = cmp.Or(node.Zone, node.Labels[corev1.LabelTopologyZone])
+		}
 		poolLabel := node.Labels[nodelabel.NodePool]
-		typeLabel := node.Labels[corev1.LabelInstanceTypeStable]
+		typeLabel := cmp.Or(node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelInstanceType])
 		owned := workload.OwnedNode{
-			Node: id,
-			Pool: cmp.Or(c.nodePoolNamed(poolLabel), launchers[typesByName[node.Pool]]),
-			Type: cmp.Or(typesByName[node.Pool], typesByLabel[typeLabel]),
+			Node:  id,
+			Pool:  cmp.Or(c.nodePoolNamed(poolLabel), launchers[typesByName[node.Pool]]),
+			Type:  cmp.Or(typesByName[node.Pool], typesByLabel[typeLabel]),
+			Age:   launch.Age,
+			Quiet: launch.Quiet,
 		}
 		switch {
 		case owned.Pool == nil && poolLabel != "":
@@ -95,6 +106,9 @@ func (c *compiler) isImportsOwn(node *cluster.Node) bool {
 
 // adopt gives one of Karpenter's nodes the labels, the price and the terms that follow from its NodePool and type.
 func (c *compiler) adopt(node *cluster.Node, owned workload.OwnedNode) {
+	if c.isImportsOwn(node) {
+		c.settleImported(node)
+	}
 	node.Spot = node.Spot || node.Labels[nodelabel.CapacityType] == string(scenario.Spot)
 	if t := owned.Type; t != nil {
 		// What the node says of itself wins.
@@ -120,6 +134,18 @@ func (c *compiler) adopt(node *cluster.Node, owned workload.OwnedNode) {
 	})
 	if c.isImportsOwn(node) {
 		node.Pool = owned.Pool.Name
+	}
+}
+
+// settleImported clears what a dump caught in passing, or says of a node that a run cannot follow.
+func (c *compiler) settleImported(node *cluster.Node) {
+	if node.Labels[nodelabel.CapacityType] == "reserved" {
+		c.imports.Warn(node.Name, "the capacity type reserved is not modelled, so the node counts as on-demand")
+	}
+	isDisrupted := func(taint corev1.Taint) bool { return taint.Key == "karpenter.sh/disrupted" }
+	if slices.ContainsFunc(node.Taints, isDisrupted) {
+		node.Taints = slices.DeleteFunc(slices.Clone(node.Taints), isDisrupted)
+		c.imports.Warn(node.Name, "the dump caught Karpenter removing the node; the run takes its taint off, and decides again")
 	}
 }
 

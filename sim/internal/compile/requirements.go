@@ -17,8 +17,11 @@ func require(pool *workload.NodePool, label string, values []string) {
 	pool.Requirements = slices.DeleteFunc(pool.Requirements, func(r corev1.NodeSelectorRequirement) bool {
 		return r.Key == label
 	})
-	pool.Requirements = append(pool.Requirements,
-		corev1.NodeSelectorRequirement{Key: label, Operator: corev1.NodeSelectorOpIn, Values: values})
+	pool.Requirements = append(pool.Requirements, oneOf(label, values))
+}
+
+func oneOf(label string, values []string) corev1.NodeSelectorRequirement {
+	return corev1.NodeSelectorRequirement{Key: label, Operator: corev1.NodeSelectorOpIn, Values: values}
 }
 
 // listedValues returns the values that requirements list for a label, or nil.
@@ -68,6 +71,11 @@ func mayLaunch(pool *workload.NodePool, t *workload.InstanceType) bool {
 		// Any other label is one that the NodePool gives to its nodes itself.
 		value, isTypes := t.Node.Labels[r.Key]
 		if (isTypes || strings.HasPrefix(r.Key, awsLabel)) && !meets(r, value) {
+			return false
+		}
+	}
+	for label, value := range pool.Labels {
+		if own, isTypes := t.Node.Labels[label]; isTypes && own != value {
 			return false
 		}
 	}

@@ -213,12 +213,15 @@ func (im *Import) groupOf(class *storagev1.StorageClass, driver csidrivers.Drive
 	return groupName(group)
 }
 
-// anyNodeHas reports whether a node of the import or of a pool has a disk group, or with "" any.
+// anyNodeHas reports whether a node of the import, a pool or a catalogue has a disk group, or with "" any.
 func (im *Import) anyNodeHas(group string) bool {
 	for _, groups := range im.free {
 		if groups[group] != nil || group == "" && len(groups) > 0 {
 			return true
 		}
+	}
+	if a := im.scenario.Autoscaler; a != nil && a.Kind == scenario.Karpenter && a.Catalogue != "" && group == a.DiskGroup {
+		return true
 	}
 	return slices.ContainsFunc(im.scenario.Nodes, func(pool scenario.NodePool) bool {
 		return pool.Disks[group].Sizes != nil || group == "" && len(pool.Disks) > 0

@@ -79,6 +79,9 @@ func (im *Import) warn(about name, problem string) {
 	im.doubts[problem].all[about] = true
 }
 
+// Warn adds a warning about an object that has no namespace. Objects with the same problem share one line.
+func (im *Import) Warn(object, problem string) { im.warn(name{name: object}, problem) }
+
 // warnOfUnmodelled gives each field a warning of its own, so that a thousand pods with one field make one line.
 func (im *Import) warnOfUnmodelled(about name, spec *corev1.PodSpec) {
 	for _, field := range unmodelled.Fields(im.scenario, spec, true) {

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
 )
 
@@ -35,6 +36,7 @@ func (im *Import) ClusterNodes(resources cluster.Resources, groups []string) []c
 			Images:       map[string]int64{},
 			Allocatable:  make(cluster.Amounts, len(resources)),
 		}
+		node.Spot = nodelabel.IsSpot(n.Labels)
 		for r, resource := range resources {
 			amount := n.Status.Allocatable[corev1.ResourceName(resource)]
 			node.Allocatable[r] = amount.Value()

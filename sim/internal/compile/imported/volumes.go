@@ -123,6 +123,26 @@ func zoneOf(v *volume) string {
 	return strings.Join(slices.Compact(zones), "+")
 }
 
+// OtherZoneLabels lists the labels by which volumes and classes name a zone, but for the standard one.
+func (im *Import) OtherZoneLabels() []string {
+	var all []corev1.NodeSelectorRequirement
+	for i := range im.Volumes {
+		all = append(all, requirements(affinityOf(&im.Volumes[i]))...)
+	}
+	for i := range im.StorageClasses {
+		if topology := allowedTopology(&im.StorageClasses[i]); topology != nil {
+			all = append(all, requirements(topology.Selector)...)
+		}
+	}
+	labels := map[string]bool{}
+	for _, r := range all {
+		if isAboutZone(r) && r.Key != corev1.LabelTopologyZone {
+			labels[r.Key] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(labels))
+}
+
 // isFromStaticProvisioner recognises a volume of sig-storage-local-static-provisioner.
 func isFromStaticProvisioner(v *volume) bool {
 	return strings.HasPrefix(v.Annotations[provisionedBy], "local-volume-provisioner")
