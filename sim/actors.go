@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/controller/attachdetach"
 	"github.com/ksim/ksim/sim/internal/controller/autoscaler"
@@ -15,12 +16,14 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/heron"
 	"github.com/ksim/ksim/sim/internal/controller/hpa"
 	"github.com/ksim/ksim/sim/internal/controller/job"
+	"github.com/ksim/ksim/sim/internal/controller/karpenter"
 	"github.com/ksim/ksim/sim/internal/controller/nodelifecycle"
 	"github.com/ksim/ksim/sim/internal/controller/persistentvolume"
 	"github.com/ksim/ksim/sim/internal/controller/statefulset"
 	"github.com/ksim/ksim/sim/internal/controller/ttl"
 	"github.com/ksim/ksim/sim/internal/driver/drain"
 	"github.com/ksim/ksim/sim/internal/driver/events"
+	"github.com/ksim/ksim/sim/internal/driver/spot"
 	"github.com/ksim/ksim/sim/internal/driver/submit"
 	"github.com/ksim/ksim/sim/internal/kubelet"
 	"github.com/ksim/ksim/sim/internal/measure/availability"
@@ -28,6 +31,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/measure/inventory"
 	"github.com/ksim/ksim/sim/internal/provisioner"
 	"github.com/ksim/ksim/sim/internal/scheduler"
+	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -45,7 +49,8 @@ type hooks = actor.Hooks
 func (w *world) entries() []entry {
 	env, sc, work := w.env, w.Scenario, &w.Work
 	limits := &sc.Controllers
-	losesNodes := work.Pools != nil || w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
+	hasSpot := work.Karpenter != nil || slices.ContainsFunc(w.Nodes, func(n cluster.Node) bool { return n.Spot })
+	losesNodes := work.Pools != nil || hasSpot || w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
 	return []entry{
 		{"scheduler", true, w.startScheduler},
 		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster, &work.Storage) }},
@@ -66,6 +71,8 @@ func (w *world) entries() []entry {
 		{"daemonset", work.DaemonSets != nil, func() hooks { return daemonset.Start(env, limits.DaemonSet, work) }},
 		{"hpa", len(work.Autoscaled()) > 0, func() hooks { return hpa.Start(env, limits.HPA, w.cluster, work) }},
 		{"cluster-autoscaler", sc.AutoscalerKind() == scenario.ClusterAutoscaler, w.startAutoscaler},
+		{"karpenter", work.Karpenter != nil, w.startKarpenter},
+		{"spot", hasSpot, func() hooks { return spot.Start(env, w.cluster, &w.actors) }},
 		{"submit", true, func() hooks { return submit.Start(env, &w.actors, work) }},
 		{"heron", work.Topologies != nil, func() hooks { return heron.Start(env, work) }},
 		{"drain", true, func() hooks { return drain.Start(env, w.cluster, &w.actors, work, w.Events) }},
@@ -93,12 +100,21 @@ func (w *world) startActors() error {
 func (w *world) startScheduler() hooks {
 	s := scheduler.Start(w.env, w.Scenario, w.pace, w.scheduling.Nodes, w.scheduling.Profiles, w.Templates)
 	s.Explain(w.sink.ExplainPod, w.sink.Explain)
+	s.RenewPluginsWith(func() ([]profile.Profile, error) {
+		profiles, _, err := w.newProfiles(&w.scheduling.Nodes.View)
+		return profiles, err
+	})
 	return hooks{Check: s.Check}
 }
 
 func (w *world) startAutoscaler() hooks {
 	cloud := fleet.NewCloud(w.env, w.cluster, &w.actors)
 	return autoscaler.Start(w.env, w.Scenario, w.autoscaling, cloud, &w.Work, w.Templates)
+}
+
+func (w *world) startKarpenter() hooks {
+	cloud := fleet.NewCloud(w.env, w.cluster, &w.actors)
+	return karpenter.Start(w.env, cluster.NewState(w.Resources, w.Nodes), cloud, &w.Work, w.Templates, w.sink.Karpenter)
 }
 
 func (w *world) restoreImport() hooks {

@@ -41,9 +41,11 @@ type world struct {
 
 	// The scheduler's plugins are made before it starts, since they can find fault with the input.
 	scheduling fleet.Plugins
-	// autoscaling is a second set of instances, over the autoscaler's own view.
+	// autoscaling is a second set of instances, over Cluster Autoscaler's own view.
 	autoscaling fleet.Plugins
 	pace        profile.Pace
+	// newProfiles makes instances of the plugins that read a view.
+	newProfiles func(*cluster.View) (made []profile.Profile, warnings []string, err error)
 }
 
 // build wires up a run. Tests pass a transcript, to which the API server then writes; see Server.Transcribe.
@@ -106,26 +108,28 @@ func boundedMean(d *scenario.Dist[time.Duration]) time.Duration {
 }
 
 func (w *world) compileProfiles(in Input) (err error) {
+	registry := builtin.Registry()
+	maps.Copy(registry, in.Plugins)
+	w.newProfiles = func(view *cluster.View) ([]profile.Profile, []string, error) {
+		env := plugins.Env{View: view, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
+		if in.SchedulerConfig != nil {
+			return profile.CompileConfig(env, in.SchedulerConfig, registry)
+		}
+		return profile.Compile(env, in.Policy, registry)
+	}
 	var warnings []string
 	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
-	w.scheduling, warnings, err = w.newPlugins(in)
+	w.scheduling, warnings, err = w.newPlugins()
 	w.Warnings = append(w.Warnings, warnings...)
-	if err == nil && w.Scenario.AutoscalerKind() != scenario.NoAutoscaler {
-		w.autoscaling, _, err = w.newPlugins(in)
+	if err == nil && w.Scenario.AutoscalerKind() == scenario.ClusterAutoscaler {
+		w.autoscaling, _, err = w.newPlugins()
 	}
 	return err
 }
 
-func (w *world) newPlugins(in Input) (made fleet.Plugins, warnings []string, err error) {
-	registry := builtin.Registry()
-	maps.Copy(registry, in.Plugins)
+func (w *world) newPlugins() (made fleet.Plugins, warnings []string, err error) {
 	made.Nodes = cluster.NewState(w.Resources, w.Nodes)
-	env := plugins.Env{View: &made.Nodes.View, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
-	if in.SchedulerConfig != nil {
-		made.Profiles, warnings, err = profile.CompileConfig(env, in.SchedulerConfig, registry)
-	} else {
-		made.Profiles, warnings, err = profile.Compile(env, in.Policy, registry)
-	}
+	made.Profiles, warnings, err = w.newProfiles(&made.Nodes.View)
 	return made, warnings, err
 }
 

@@ -8,7 +8,8 @@ type NodeID int32
 // NoNode is the node of a pod that has none.
 const NoNode NodeID = -1
 
-// Node is what never changes about a node.
+// Node is what never changes about a node, for as long as a plugin lives. Under Karpenter a slot that is
+// absent may be given another shape, and the plugins are then made anew before that node joins.
 type Node struct {
 	Name, Pool, Zone string
 	// Labels includes the host name and the zone.
@@ -32,6 +33,9 @@ type Node struct {
 	Initial NodeStatus
 }
 
+// IsPlaceholder reports whether the node only stands in a slot for one that Karpenter may launch. It never joins.
+func (n *Node) IsPlaceholder() bool { return n.Pool == "" && n.Initial == Absent }
+
 // GPUs returns the number of devices.
 func (n *Node) GPUs() int { return int(n.Allocatable[GPU] / WholeGPU) }
 
@@ -51,4 +55,6 @@ const (
 	DeletionCandidate
 	// ToBeDeleted marks a node that the autoscaler is removing, and has given a NoSchedule taint.
 	ToBeDeleted
+	// Disrupted marks a node that Karpenter is removing, and has given a NoSchedule taint.
+	Disrupted
 )

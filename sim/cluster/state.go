@@ -2,6 +2,8 @@
 // devices, classes of pod, and a View of what each node holds.
 package cluster
 
+import "slices"
+
 // View is a read-only account of what each node holds: the true one, or the
 // scheduler's belief. It is flat arrays of integers, for the scheduler's sake.
 type View struct {
@@ -31,7 +33,7 @@ func (c Cell) Free() int64 { return c.Allocatable - c.Requested }
 // Resources names the cluster's resources.
 func (v *View) Resources() Resources { return v.resources }
 
-// Nodes returns every node that the run will ever have, by NodeID.
+// Nodes returns every slot that the run has for a node, by NodeID.
 func (v *View) Nodes() []Node { return v.nodes }
 
 // Status returns a node's status.
@@ -140,5 +142,34 @@ func (s *State) count(node NodeID, class *Class, devices Devices, sign int64) {
 	s.scored[node].Memory += sign * class.Scored.Memory
 	if devices != 0 {
 		s.takeDevices(node, devices, int(sign)*class.GPURequest().Milli)
+	}
+}
+
+// Reshape takes in new descriptions of some nodes, which must hold nothing. Their disks are then empty.
+func (s *State) Reshape(nodes ...NodeID) {
+	for _, id := range nodes {
+		node := &s.nodes[id]
+		for r, amount := range node.Allocatable {
+			s.Cells().Of(id)[r].Allocatable = amount
+		}
+		gpus := slices.Repeat([]int16{WholeGPU}, node.GPUs())
+		s.gpuFree = slices.Replace(s.gpuFree, int(s.gpuStart[id]), int(s.gpuStart[id+1]), gpus...)
+		resize(s.gpuStart, id, len(gpus))
+
+		var free []int64
+		for _, disk := range node.Disks {
+			free = append(free, disk.Capacity)
+		}
+		s.diskFree = slices.Replace(s.diskFree, int(s.diskStart[id]), int(s.diskStart[id+1]), free...)
+		s.disks = slices.Replace(s.disks, int(s.diskStart[id]), int(s.diskStart[id+1]), node.Disks...)
+		resize(s.diskStart, id, len(free))
+	}
+}
+
+// resize gives a node's stretch a new length, and moves the starts of those after it.
+func resize(starts []int32, node NodeID, length int) {
+	growth := int32(length) - (starts[node+1] - starts[node])
+	for i := int(node) + 1; growth != 0 && i < len(starts); i++ {
+		starts[i] += growth
 	}
 }

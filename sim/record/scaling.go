@@ -19,7 +19,9 @@ type Scaler string
 const (
 	ByClusterAutoscaler Scaler = "cluster-autoscaler"
 	ByKarpenter         Scaler = "karpenter"
-	ByHPA               Scaler = "hpa"
+	// ByCloud is the cloud, which takes spot machines back.
+	ByCloud Scaler = "cloud"
+	ByHPA   Scaler = "hpa"
 )
 
 // ScalingAction is what an autoscaler did.
@@ -53,6 +55,18 @@ const (
 	KeptByDelay           KeptBy = "scale_down_delay"
 	KeptByParallelism     KeptBy = "parallelism"
 	KeptByUnhealthyStatus KeptBy = "cluster_unhealthy"
+
+	KeptByDoNotDisrupt     KeptBy = "do_not_disrupt"
+	KeptByNomination       KeptBy = "nominated"
+	KeptByConsolidateAfter KeptBy = "consolidate_after"
+	KeptByPolicy           KeptBy = "consolidation_policy"
+	KeptByNodeBudget       KeptBy = "node_pool_budget"
+	KeptByPrice            KeptBy = "no_cheaper_type"
+	KeptBySpot             KeptBy = "spot_to_spot"
+	KeptByUnknownType      KeptBy = "unknown_type"
+	KeptByValidation       KeptBy = "validation"
+	KeptByReplacement      KeptBy = "awaiting_replacement"
+	KeptDraining           KeptBy = "draining"
 )
 
 // IdleNodes is the node-hours that no pod requested, while the nodes were kept for one reason.

@@ -26,6 +26,8 @@ type Hooks struct {
 	PowerChanged func(nodes []cluster.NodeID, down bool)
 	// RemoveNodes deletes nodes for good.
 	RemoveNodes func([]cluster.NodeID)
+	// Interrupted tells that a spot machine has got its notice. It reports whether the actor will drain the node.
+	Interrupted func(cluster.NodeID) bool
 	// DisksChanged tells that a node's disks were changed by hand.
 	DisksChanged func(cluster.NodeID)
 	// VolumeLost tells that a pod's data has gone with a disk.
@@ -52,7 +54,10 @@ type Handler func(*Event) (end func(), hit bool)
 // Event is one of a scenario's events, with its target looked up.
 type Event struct {
 	*scenario.Event
+	// Nodes lists the slots that may hold a node that it Covers. When it is played, just those are left that do.
 	Nodes []cluster.NodeID
+	// Covers is nil unless the event names nodes or machines.
+	Covers func(*cluster.Node) bool
 	// Target is nil unless the event names a workload.
 	Target *workload.Workload
 	// Revision is what a rollout leads to.
@@ -63,5 +68,5 @@ type Event struct {
 
 // Label names the event and its target.
 func (e *Event) Label() string {
-	return strings.TrimSpace(string(e.Do) + " " + cmp.Or(e.Name, e.Workload, e.Node, e.Pool, e.Zone))
+	return strings.TrimSpace(string(e.Do) + " " + cmp.Or(e.Name, e.Workload, e.Node, e.Pool, e.Type, e.Zone))
 }

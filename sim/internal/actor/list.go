@@ -2,6 +2,7 @@ package actor
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -57,6 +58,11 @@ func (l *List) RemoveNodes(nodes []cluster.NodeID) {
 			actor.RemoveNodes(nodes)
 		}
 	}
+}
+
+// Interrupted calls Hooks.Interrupted, until one takes the node on.
+func (l *List) Interrupted(node cluster.NodeID) bool {
+	return slices.ContainsFunc(*l, func(actor Hooks) bool { return actor.Interrupted != nil && actor.Interrupted(node) })
 }
 
 // DisksChanged calls Hooks.DisksChanged.

@@ -67,8 +67,8 @@ func (ev NodeEvent) describe(s *Store) string {
 	for _, node := range ev.Nodes {
 		names = append(names, s.cluster.Nodes()[node].Name)
 	}
-	return fmt.Sprintf("nodes %s %s=%t",
-		strings.Join(names, ","), nameOfBit(ev.Status, "absent", "cordoned", "unreachable", "down", "candidate", "to-be-deleted"), ev.On)
+	status := nameOfBit(ev.Status, "absent", "cordoned", "unreachable", "down", "candidate", "to-be-deleted", "disrupted")
+	return fmt.Sprintf("nodes %s %s=%t", strings.Join(names, ","), status, ev.On)
 }
 
 func (ev SetEvent) describe(*Store) string {

@@ -75,11 +75,14 @@ func (c *compiler) addLaunchSlots() error {
 				"is too large: the sum over so many nodes of %s does not fit in 64 bits", t.Name)
 		}
 	}
+	allocatable := slices.Clone(k.Types[0].Node.Allocatable)
+	allocatable[cluster.GPU] = 0
 	for i := range count {
 		k.Slots = append(k.Slots, cluster.NodeID(len(c.Nodes)))
+		// A plugin may divide by what a node has, so the slot has the resources of a type.
 		c.Nodes = append(c.Nodes, cluster.Node{
 			Name:        "karpenter/slot-" + strconv.Itoa(i),
-			Allocatable: make(cluster.Amounts, len(c.Resources)),
+			Allocatable: allocatable,
 			Initial:     cluster.Absent,
 		})
 	}

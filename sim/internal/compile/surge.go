@@ -17,10 +17,8 @@ func (c *compiler) addSurgeSlots() {
 		if e.Do != scenario.Upgrade || e.MaxSurge == nil {
 			continue
 		}
-		_, want, namesOf := c.nodeTarget(e)
-		targets := slices.DeleteFunc(slices.Clone(c.Nodes[:original]), func(n cluster.Node) bool {
-			return !slices.Contains(namesOf(&n), want)
-		})
+		isTarget := covers(e, c.nodeTargets(e))
+		targets := slices.DeleteFunc(slices.Clone(c.Nodes[:original]), func(n cluster.Node) bool { return !isTarget(&n) })
 		for _, node := range targets[:min(len(targets), e.MaxSurge.Of(len(targets), true))] {
 			c.surge[e] = append(c.surge[e], cluster.NodeID(len(c.Nodes)))
 			c.Nodes = append(c.Nodes, copyOfNode(node, node.Name+"-surge-"+strconv.Itoa(i)))

@@ -19,6 +19,8 @@ type Driver struct {
 	Scope        cluster.Scope
 	// Attaches is set if a volume is attached to a node before it is mounted there.
 	Attaches bool
+	// MakesHostPaths is set if it is no CSI driver, and makes volumes of the kinds hostPath or local.
+	MakesHostPaths bool
 	// Plugin checks a local driver's disks. GroupKeys lists the parameters of a class that may name its disk group.
 	Plugin    scenario.StoragePlugin
 	GroupKeys []string
@@ -42,8 +44,8 @@ var table = []Driver{
 	zonal(azure, "kubernetes.io/azure-disk"),
 	zonal(cinder, "kubernetes.io/cinder"),
 
-	local("rancher.io/local-path", ""),
-	local("openebs.io/local", ""),
+	{Name: "rancher.io/local-path", Scope: cluster.NodeScope, MakesHostPaths: true},
+	{Name: "openebs.io/local", Scope: cluster.NodeScope, MakesHostPaths: true},
 	local("local.csi.openebs.io", scenario.CSICapacity, "volgroup"),
 	local("zfs.csi.openebs.io", scenario.CSICapacity, "poolname"),
 	local("device.csi.openebs.io", scenario.CSICapacity, "devname"),

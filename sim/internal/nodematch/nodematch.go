@@ -43,11 +43,15 @@ func BarredStatuses(spec *corev1.PodSpec) cluster.NodeStatus {
 	if Repels([]corev1.Taint{{Key: toBeDeletedTaint, Effect: corev1.TaintEffectNoSchedule}}, spec) {
 		barred |= cluster.ToBeDeleted
 	}
+	if Repels([]corev1.Taint{{Key: disruptedTaint, Effect: corev1.TaintEffectNoSchedule}}, spec) {
+		barred |= cluster.Disrupted
+	}
 	return barred
 }
 
-// Cluster Autoscaler's taints.
+// The autoscalers' taints.
 const (
+	disruptedTaint         = "karpenter.sh/disrupted"
 	toBeDeletedTaint       = "ToBeDeletedByClusterAutoscaler"
 	deletionCandidateTaint = "DeletionCandidateOfClusterAutoscaler"
 )
@@ -59,7 +63,7 @@ func AvoidsDeletionCandidates(spec *corev1.PodSpec) bool {
 
 // IsPassingTaint reports whether a taint tells of one node's state, so that a new node of its group lacks it.
 func IsPassingTaint(taint corev1.Taint) bool {
-	return taint.Key == toBeDeletedTaint || taint.Key == deletionCandidateTaint ||
+	return taint.Key == toBeDeletedTaint || taint.Key == deletionCandidateTaint || taint.Key == disruptedTaint ||
 		strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/")
 }
 

@@ -10,6 +10,9 @@ import (
 
 func (s *Scheduler) disksReported(report apiserver.DiskReport) {
 	before := s.claims.reported.FreeDisk(report.Node)
+	if len(before) != len(report.Free) { // It is from a machine whose slot has had another shape since.
+		return
+	}
 	changed := !slices.Equal(before, report.Free)
 	for i, was := range before {
 		s.cache.AddFreeDisk(report.Node, i, report.Free[i]-was)

@@ -13,6 +13,9 @@ import (
 )
 
 func (s *Scheduler) nodesChanged(ev apiserver.NodeEvent) {
+	if ev.Status == cluster.Absent && !ev.On {
+		s.renewPlugins(ev.Nodes)
+	}
 	for _, node := range ev.Nodes {
 		s.cache.SetStatus(node, ev.Apply(s.cache.Status(node)))
 		s.nodeChanged(node)

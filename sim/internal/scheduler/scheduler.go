@@ -41,6 +41,7 @@ type Scheduler struct {
 	preemptor     preemptor
 	retries       retries
 	explainer     explainer
+	renewal       renewal
 	legacy        *legacy // nil in the current model
 
 	bind *apiserver.Call[binding]

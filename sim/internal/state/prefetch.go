@@ -48,6 +48,7 @@ func (c *Column[T, V]) Prefetch(ref Ref[T]) {
 type NodeColumns struct {
 	nodes int
 	all   []func(cluster.NodeID)
+	shapeFollowers
 }
 
 // NewNodeColumn returns width values for each node in turn, which are prefetched with their node.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/podmatch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/topology"
 )
@@ -19,39 +19,8 @@ type arguments struct {
 	OwnTermsOnly bool `key:"ignorePreferredTermsOfExistingPods"`
 }
 
-// term is a pod affinity term, as one template means it.
-type term struct {
-	topologyKey                 string
-	selector, namespaceSelector labels.Selector
-	namespaces                  []string
-}
-
-func newTerm(t *cluster.Template, spec *corev1.PodAffinityTerm) term {
-	compiled := term{
-		topologyKey:       spec.TopologyKey,
-		selector:          topology.Selector(spec.LabelSelector, t.Labels, spec.MatchLabelKeys, spec.MismatchLabelKeys),
-		namespaceSelector: topology.Selector(spec.NamespaceSelector, nil, nil, nil),
-		namespaces:        spec.Namespaces,
-	}
-	if len(spec.Namespaces) == 0 && spec.NamespaceSelector == nil {
-		compiled.namespaces = []string{t.Namespace}
-	}
-	return compiled
-}
-
-func (m term) matches(t *cluster.Template) bool {
-	inNamespace := slices.Contains(m.namespaces, t.Namespace) || m.namespaceSelector.Matches(labels.Set(t.NamespaceLabels))
-	return inNamespace && m.selector.Matches(labels.Set(t.Labels))
-}
-
-func (m term) String() string {
-	return fmt.Sprintf("%q", []string{
-		m.topologyKey, topology.Describe(m.selector), topology.Describe(m.namespaceSelector), fmt.Sprint(m.namespaces),
-	})
-}
-
-func matchesAll(terms []term, t *cluster.Template) bool {
-	return !slices.ContainsFunc(terms, func(m term) bool { return !m.matches(t) })
+func matchesAll(terms []podmatch.Term, t *cluster.Template) bool {
+	return !slices.ContainsFunc(terms, func(m podmatch.Term) bool { return !m.Matches(t) })
 }
 
 // compiler shares a count between all the templates that have an equal term.
@@ -93,13 +62,13 @@ func compile(env plugins.Env, args arguments) plugin {
 
 // addRequiredAffinity compiles terms for which a pod counts only if it matches them all.
 func (c *compiler) addRequiredAffinity(t *cluster.Template, specs []corev1.PodAffinityTerm, hardWeight int64) {
-	var terms []term
+	var terms []podmatch.Term
 	for _, spec := range specs {
-		terms = append(terms, newTerm(t, &spec))
+		terms = append(terms, podmatch.NewTerm(t, &spec))
 	}
 	for _, m := range terms {
 		r := c.rules(t)
-		r.affinity = append(r.affinity, c.countMatching(m.topologyKey, terms...))
+		r.affinity = append(r.affinity, c.countMatching(m.TopologyKey, terms...))
 		r.matchesOwnAffinity = matchesAll(terms, t)
 		if hardWeight > 0 {
 			c.weighForOthers(t, m, hardWeight)
@@ -109,9 +78,9 @@ func (c *compiler) addRequiredAffinity(t *cluster.Template, specs []corev1.PodAf
 
 func (c *compiler) addRequiredAntiAffinity(t *cluster.Template, specs []corev1.PodAffinityTerm) {
 	for _, spec := range specs {
-		m := newTerm(t, &spec)
+		m := podmatch.NewTerm(t, &spec)
 		r := c.rules(t)
-		r.antiAffinity = append(r.antiAffinity, c.countMatching(m.topologyKey, m))
+		r.antiAffinity = append(r.antiAffinity, c.countMatching(m.TopologyKey, m))
 		c.countOwners(t, m, "anti-affinity", func(matched *rules, owners *count) {
 			matched.existingAntiAffinity = append(matched.existingAntiAffinity, owners)
 		})
@@ -121,23 +90,23 @@ func (c *compiler) addRequiredAntiAffinity(t *cluster.Template, specs []corev1.P
 // addPreferred compiles preferred terms, with a sign of 1 for affinity and -1 for anti-affinity.
 func (c *compiler) addPreferred(t *cluster.Template, specs []corev1.WeightedPodAffinityTerm, sign int64) {
 	for _, spec := range specs {
-		m := newTerm(t, &spec.PodAffinityTerm)
+		m := podmatch.NewTerm(t, &spec.PodAffinityTerm)
 		weight := sign * int64(spec.Weight)
-		c.rules(t).weights[c.countMatching(m.topologyKey, m)] += weight
+		c.rules(t).weights[c.countMatching(m.TopologyKey, m)] += weight
 		c.weighForOthers(t, m, weight)
 		c.hasPreferred[t] = true
 	}
 }
 
 // weighForOthers makes a template's placed pods count in the scores of the pods that its term matches.
-func (c *compiler) weighForOthers(t *cluster.Template, m term, weight int64) {
+func (c *compiler) weighForOthers(t *cluster.Template, m podmatch.Term, weight int64) {
 	c.countOwners(t, m, fmt.Sprint("weight ", weight), func(matched *rules, owners *count) {
 		matched.weights[owners] += weight
 	})
 }
 
 // countMatching returns the count of the pods that all the terms match.
-func (c *compiler) countMatching(topologyKey string, terms ...term) *count {
+func (c *compiler) countMatching(topologyKey string, terms ...podmatch.Term) *count {
 	return c.count("matching", topologyKey, terms, func(matched *rules, pods *count) {
 		matched.countedIn = append(matched.countedIn, pods)
 	})
@@ -145,21 +114,21 @@ func (c *compiler) countMatching(topologyKey string, terms ...term) *count {
 
 // countOwners counts a template's pods among those that have a term in some role.
 // affect gives that count its effect on a template that the term matches.
-func (c *compiler) countOwners(t *cluster.Template, m term, role string, affect func(matched *rules, owners *count)) {
-	owners := c.count(role, m.topologyKey, []term{m}, affect)
+func (c *compiler) countOwners(t *cluster.Template, m podmatch.Term, role string, affect func(matched *rules, owners *count)) {
+	owners := c.count(role, m.TopologyKey, []podmatch.Term{m}, affect)
 	r := c.rules(t)
 	r.countedIn = append(r.countedIn, owners)
 }
 
 // count returns the count for some terms in a role. If it is new, onMatch is called for each template that they all match.
-func (c *compiler) count(role, topologyKey string, terms []term, onMatch func(*rules, *count)) *count {
+func (c *compiler) count(role, topologyKey string, terms []podmatch.Term, onMatch func(*rules, *count)) *count {
 	key := fmt.Sprint(role, topologyKey, terms)
 	if known := c.counts[key]; known != nil {
 		return known
 	}
 	domains := c.index.Domains(topologyKey)
 	made := &count{domains, topology.NewCounts(int(domains.Missing) + 1)}
-	for _, t := range c.index.Matching(terms[0].selector) {
+	for _, t := range c.index.Matching(terms[0].Selector) {
 		if matchesAll(terms, t) {
 			onMatch(c.rules(t), made)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/nodematch"
+	"github.com/ksim/ksim/sim/internal/podmatch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/exclusive"
 	"github.com/ksim/ksim/sim/plugins/internal/static"
@@ -43,7 +44,7 @@ func newPodFitsResources(env plugins.Env) (plugins.Plugin, error) {
 
 // newPodFitsHostPorts compares numbers alone: protocols and addresses were told apart only later.
 func newPodFitsHostPorts(env plugins.Env) (plugins.Plugin, error) {
-	return exclusive.HostPorts(env.View, func(a, b exclusive.Port) bool { return a.Number == b.Number }), nil
+	return exclusive.HostPorts(env.View, func(a, b podmatch.Port) bool { return a.Number == b.Number }), nil
 }
 
 // predicate is a filter with one reason, whose answers depend on one node.

@@ -4,6 +4,7 @@
 package nodeports
 
 import (
+	"github.com/ksim/ksim/sim/internal/podmatch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/exclusive"
 )
@@ -13,8 +14,5 @@ const Name = "NodePorts"
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	return exclusive.HostPorts(env.View, func(a, b exclusive.Port) bool {
-		sameAddress := a.Address == b.Address || a.Address == exclusive.AnyAddress || b.Address == exclusive.AnyAddress
-		return a.Number == b.Number && a.Protocol == b.Protocol && sameAddress
-	}), nil
+	return exclusive.HostPorts(env.View, podmatch.Port.Conflicts), nil
 }

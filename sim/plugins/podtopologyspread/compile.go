@@ -9,6 +9,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/nodematch"
+	"github.com/ksim/ksim/sim/internal/podmatch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/topology"
 )
@@ -88,7 +89,7 @@ func (c *compiler) constraints(t *cluster.Template, specs []corev1.TopologySprea
 	for _, s := range specs {
 		selector := t.Peers
 		if len(t.Spec.TopologySpreadConstraints) > 0 {
-			selector = topology.Selector(s.LabelSelector, t.Labels, s.MatchLabelKeys, nil)
+			selector = podmatch.Selector(s.LabelSelector, t.Labels, s.MatchLabelKeys, nil)
 		}
 		one := constraint{
 			count:      c.count(c.scope(t.Spec, &s, required), s.TopologyKey, t.Namespace, selector),
@@ -146,7 +147,7 @@ func hasLabels(node *cluster.Node, keys []string) bool {
 }
 
 func (c *compiler) count(s *scope, topologyKey, namespace string, selector labels.Selector) *count {
-	key := countKey{s, topologyKey, namespace, topology.Describe(selector)}
+	key := countKey{s, topologyKey, namespace, podmatch.Describe(selector)}
 	if known := c.counts[key]; known != nil {
 		return known
 	}

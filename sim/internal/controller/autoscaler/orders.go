@@ -6,6 +6,8 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/actor"
+	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -36,8 +38,8 @@ func (a *autoscaler) placeOrders(plan []option) {
 			a.hasHadSetback = false
 			a.repeats.Tried(&a.repeated)
 		}
-		stockout := a.cloud.Stockout(g.pool.Name, g.Zone)
-		if stockout != nil && stockout.Failure != scenario.FailWithError && stockout.Failure != scenario.FailSilently {
+		stockout := a.cloud.Stockout(&a.Nodes()[g.Members[len(g.Members)-1]])
+		if fleet.IsRefused(stockout) {
 			a.log.Decided(record.ScalingRefused, g.pool.Name, o.nodes, "the cloud refused the order%s", g.inZone())
 			a.backOff(g)
 			a.ticker.Wake()
@@ -61,7 +63,7 @@ func (g *group) inZone() string {
 	return ", for zone " + g.Zone
 }
 
-func (a *autoscaler) order(g *group, id cluster.NodeID, stockout *scenario.Event) {
+func (a *autoscaler) order(g *group, id cluster.NodeID, stockout *actor.Event) {
 	now := a.Engine.Now()
 	limit := now.Add(a.config.MaxNodeProvisionTime)
 	o := &order{node: id, group: g, errorAt: engine.Forever, timeoutAt: limit, deleteAt: limit}

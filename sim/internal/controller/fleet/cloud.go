@@ -19,7 +19,7 @@ type Cloud struct {
 	actors    *actor.List
 	boot      *engine.Action[cluster.NodeID]
 	booting   map[cluster.NodeID]engine.Event
-	stockouts []*scenario.Event
+	stockouts []*actor.Event
 	// lostClaims holds the claims whose volumes went with each slot's last machine.
 	lostClaims map[cluster.NodeID][]state.ClaimRef
 }
@@ -39,20 +39,34 @@ func NewCloud(env apiserver.Env, c *state.Cluster, actors *actor.List) *Cloud {
 
 // BeginStockout is the handler of that event.
 func (c *Cloud) BeginStockout(e *actor.Event) (end func(), hit bool) {
-	c.stockouts = append(c.stockouts, e.Event)
+	c.stockouts = append(c.stockouts, e)
 	return func() {
-		c.stockouts = slices.DeleteFunc(c.stockouts, func(other *scenario.Event) bool { return other == e.Event })
+		c.stockouts = slices.DeleteFunc(c.stockouts, func(other *actor.Event) bool { return other == e })
 	}, true
 }
 
-// Stockout returns the newest event that makes an order fail, or nil.
-func (c *Cloud) Stockout(pool, zone string) *scenario.Event {
+// Stockout returns the newest event that makes an order for such a machine fail, or nil.
+func (c *Cloud) Stockout(machine *cluster.Node) *actor.Event {
 	for _, e := range slices.Backward(c.stockouts) {
-		if (e.Pool == "" || e.Pool == pool) && (e.Zone == "" || e.Zone == zone) {
+		if e.Covers(machine) {
 			return e
 		}
 	}
 	return nil
+}
+
+// IsRefused reports whether a stockout has the cloud say no at once.
+func IsRefused(stockout *actor.Event) bool {
+	return stockout != nil && stockout.Failure != scenario.FailWithError && stockout.Failure != scenario.FailSilently
+}
+
+// Reshape describes a free slot anew, unless some cache still counts a pod on it.
+func (c *Cloud) Reshape(node cluster.NodeID, shape cluster.Node) bool {
+	if !c.cluster.CanReshape(node) {
+		return false
+	}
+	c.cluster.Reshape(node, shape)
+	return true
 }
 
 // IsFree reports whether a slot can take a new machine. Nothing may be left that points at its last one.
@@ -114,3 +128,6 @@ func (c *Cloud) Delete(node cluster.NodeID) {
 
 // Name names the machine in a slot.
 func (c *Cloud) Name(node cluster.NodeID) string { return c.cluster.NodeName(node) }
+
+// IsRunning reports whether a machine has come up, and has not been removed.
+func (c *Cloud) IsRunning(node cluster.NodeID) bool { return c.cluster.Phase(node) >= state.NodeReady }

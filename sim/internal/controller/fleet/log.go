@@ -71,6 +71,13 @@ func (l *Log) Keep(node cluster.NodeID, reason record.KeptBy) {
 	l.SetIdle(node, idle)
 }
 
+// KeepUnless is Keep for a node whose present reason is none of some.
+func (l *Log) KeepUnless(node cluster.NodeID, reason record.KeptBy, standing []record.KeptBy) {
+	if !slices.Contains(standing, l.nodes[node].reason) {
+		l.Keep(node, reason)
+	}
+}
+
 // SetIdle notes the share of a node that no pod requests.
 func (l *Log) SetIdle(node cluster.NodeID, share float64) {
 	n := &l.nodes[node]

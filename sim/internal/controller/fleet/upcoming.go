@@ -23,6 +23,16 @@ func (v *View) DaemonsFor(node cluster.NodeID) (pods []*Pod) {
 	return pods
 }
 
+// Daemons returns the class of each DaemonSet's pods.
+func (v *View) Daemons() (classes []*cluster.Class) {
+	for _, set := range v.daemons {
+		if revision, exists := v.revisions[set.ID]; exists {
+			classes = append(classes, set.Draw(revision, 0, 0).Class)
+		}
+	}
+	return classes
+}
+
 // Open adds a new node to a trial, with those of its DaemonSets' pods that fit.
 func (v *View) Open(trial *decide.Trial, node cluster.NodeID) {
 	trial.AddNode(node)

@@ -23,12 +23,17 @@ type View struct {
 	*decide.Cache
 	// Pending lists the pods that the scheduler has marked unschedulable, in no order.
 	Pending []*Pod
-	// Version rises with each change.
-	Version int
+	// Version rises with each change, and DaemonsVersion with each to a DaemonSet.
+	Version, DaemonsVersion int
+
+	// OnPod, if it is set, hears of each change to a pod before the view takes it in, or of a new one just after.
+	OnPod func(*Pod, apiserver.PodEvent)
 
 	listener Listener
-	pods     *state.Column[state.Pod, Pod]
-	podsOn   [][]*Pod
+	// hasPlugins is false for an autoscaler that has checks of its own.
+	hasPlugins bool
+	pods       *state.Column[state.Pod, Pod]
+	podsOn     [][]*Pod
 	// upcoming holds, for each node that is on order, stand-ins for the pods that DaemonSets will put there.
 	upcoming map[cluster.NodeID][]*Pod
 	sets     map[cluster.SetID]*workload.Set
@@ -61,8 +66,11 @@ type Pod struct {
 	Bound, Nominee cluster.NodeID
 	// IsReplicated is set if a controller that Kubernetes ships would replace it.
 	IsReplicated bool
-	claims       []state.ClaimRef
-	index        int // in View.Pending
+	IsReady      bool
+	// Deleted is when a pod that is Terminating began to be.
+	Deleted engine.Time
+	claims  []state.ClaimRef
+	index   int // in View.Pending
 }
 
 // StaysWithNode reports whether the pod belongs to its node, and so is never moved.
@@ -77,15 +85,16 @@ type Plugins struct {
 // NewView starts the watches of a view.
 func NewView(env apiserver.Env, name string, own Plugins, work *workload.Model, listener Listener) *View {
 	v := &View{
-		Env:       env,
-		Cache:     decide.NewCache(own.Nodes, own.Profiles, decide.Config{}, false),
-		listener:  listener,
-		pods:      state.NewColumn[Pod](env.Columns.Pods),
-		podsOn:    make([][]*Pod, len(own.Nodes.Nodes())),
-		upcoming:  map[cluster.NodeID][]*Pod{},
-		sets:      map[cluster.SetID]*workload.Set{},
-		daemons:   work.DaemonSets,
-		revisions: map[cluster.SetID]int{},
+		Env:        env,
+		Cache:      decide.NewCache(own.Nodes, own.Profiles, decide.Config{}, false),
+		listener:   listener,
+		hasPlugins: len(own.Profiles) > 0,
+		pods:       state.NewColumn[Pod](env.Columns.Pods),
+		podsOn:     make([][]*Pod, len(own.Nodes.Nodes())),
+		upcoming:   map[cluster.NodeID][]*Pod{},
+		sets:       map[cluster.SetID]*workload.Set{},
+		daemons:    work.DaemonSets,
+		revisions:  map[cluster.SetID]int{},
 	}
 	for _, set := range work.Sets() {
 		v.sets[set.ID] = set
@@ -102,6 +111,9 @@ func NewView(env apiserver.Env, name string, own Plugins, work *workload.Model, 
 	return v
 }
 
+// SetOf returns the set that a pod belongs to, or nil.
+func (v *View) SetOf(p *Pod) *workload.Set { return v.sets[p.Set] }
+
 // PodsOn lists the pods that are bound to a node. Do not change it.
 func (v *View) PodsOn(node cluster.NodeID) []*Pod { return v.podsOn[node] }
 
@@ -111,10 +123,19 @@ func (v *View) changed(node cluster.NodeID) {
 }
 
 func (v *View) podChanged(ev apiserver.PodEvent) {
-	switch p := v.pods.Get(ev.Pod); {
-	case ev.Change == apiserver.PodCreated:
+	if ev.Change == apiserver.PodCreated {
 		v.podCreated(ev)
-	case p == nil:
+	}
+	p := v.pods.Get(ev.Pod)
+	if p == nil {
+		return
+	}
+	p.IsReady = ev.Ready
+	if v.OnPod != nil {
+		v.OnPod(p, ev)
+	}
+	switch {
+	case ev.Change == apiserver.PodCreated:
 	case ev.Change == apiserver.PodUnschedulable:
 		v.podMarked(p, ev)
 	case ev.Change == apiserver.PodBound:
@@ -129,6 +150,7 @@ func (v *View) podChanged(ev apiserver.PodEvent) {
 			v.changed(cluster.NoNode)
 		}
 	case ev.Change == apiserver.PodDeleting:
+		p.Deleted = ev.At
 		v.SetTerminating(&p.PodInfo)
 		v.changed(p.Bound)
 	default:
@@ -161,8 +183,10 @@ func (v *View) describe(p *Pod, spec *state.PodSpec) {
 		Nominee:      cluster.NoNode,
 		IsReplicated: spec.Job.IsSet() || v.sets[spec.Set] != nil,
 	}
-	// A pod whose scheduler is not known is tried by the default one's filters.
-	p.Decider = cmp.Or(v.DeciderFor(&p.Pod), v.DefaultDecider())
+	if v.hasPlugins {
+		// A pod whose scheduler is not known is tried by the default one's filters.
+		p.Decider = cmp.Or(v.DeciderFor(&p.Pod), v.DefaultDecider())
+	}
 }
 
 func (v *View) podMarked(p *Pod, ev apiserver.PodEvent) {
@@ -224,6 +248,7 @@ func (v *View) setChanged(ev apiserver.SetEvent) {
 	if set := v.sets[ev.Set]; set == nil || set.Kind != scenario.KindDaemonSet {
 		return
 	}
+	v.DaemonsVersion++
 	v.revisions[ev.Set] = ev.Revision
 	if ev.Deleted {
 		delete(v.revisions, ev.Set)

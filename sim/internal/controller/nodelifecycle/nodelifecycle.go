@@ -101,6 +101,7 @@ func (c *lifecycle) nodesChanged(ev apiserver.NodeEvent) {
 	for _, id := range ev.Nodes {
 		n := &c.nodes[id]
 		c.countInZone(n, -1)
+		n.zone = c.zoneOf(&c.API.Nodes()[id]) // The slot may have a new shape.
 		n.counts = !ev.On && !isExcluded(&c.API.Nodes()[id])
 		n.isGone = ev.On
 		if ev.On {

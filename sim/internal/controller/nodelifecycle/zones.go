@@ -23,7 +23,8 @@ const (
 )
 
 type zones struct {
-	all []*zone
+	all    []*zone
+	byName map[[2]string]*zone // by region and zone
 	// review comes late in its instant, so that nodes which fail together are judged together.
 	review     *engine.Action[struct{}]
 	nextReview engine.Event
@@ -44,21 +45,25 @@ func isExcluded(node *cluster.Node) bool {
 }
 
 func (c *lifecycle) startZones() {
-	byName := map[[2]string]*zone{}
+	c.byName = map[[2]string]*zone{}
 	for i := range c.nodes {
 		described := &c.API.Nodes()[i]
-		name := [2]string{described.Labels[corev1.LabelTopologyRegion], described.Zone}
-		if byName[name] == nil {
-			byName[name] = &zone{period: normalPeriod}
-			c.all = append(c.all, byName[name])
-		}
 		counts := described.Initial&cluster.Absent == 0 && !isExcluded(described)
-		c.nodes[i] = node{zone: byName[name], counts: counts, taintedAt: engine.Never}
+		c.nodes[i] = node{zone: c.zoneOf(described), counts: counts, taintedAt: engine.Never}
 		if counts {
-			byName[name].nodes++
+			c.nodes[i].zone.nodes++
 		}
 	}
 	c.review = engine.NewAction(c.Engine, func(struct{}) { c.reviewZones() }, engine.Late, engine.Driving)
+}
+
+func (c *lifecycle) zoneOf(node *cluster.Node) *zone {
+	name := [2]string{node.Labels[corev1.LabelTopologyRegion], node.Zone}
+	if c.byName[name] == nil {
+		c.byName[name] = &zone{period: normalPeriod}
+		c.all = append(c.all, c.byName[name])
+	}
+	return c.byName[name]
 }
 
 // countInZone adds a node to its zone's counts, or with -1 takes it out.

@@ -4,7 +4,9 @@ package events
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
@@ -49,6 +51,7 @@ func (p *player) handlers() map[scenario.Action]actor.Handler {
 		scenario.AddNodes:    instant(p.addNodes),
 		scenario.RemoveNodes: instant(p.removeEvent),
 		scenario.Stockout:    instant(func(*actor.Event) bool { return false }), // An autoscaler has the real one.
+		scenario.Interrupt:   instant(func(*actor.Event) bool { return false }), // No machine is spot.
 		scenario.Cordon:      p.cordon,
 		scenario.FailNode:    p.failNodes,
 		scenario.FailDisk:    p.failDisks,
@@ -70,6 +73,9 @@ func instant(do func(*actor.Event) (hit bool)) actor.Handler {
 
 func (p *player) play(e *actor.Event, timer *engine.Action[func()]) {
 	played := record.Event{At: record.Time(e.At), Until: record.Never, Label: e.Label()}
+	if e.Covers != nil {
+		e.Nodes = slices.DeleteFunc(e.Nodes, func(node cluster.NodeID) bool { return !e.Covers(&p.cluster.Nodes()[node]) })
+	}
 	end, hit := p.actors.Handler(e.Do)(e)
 	if !hit {
 		p.warnings = append(p.warnings, fmt.Sprintf("the event %s at %v found nothing to act on", e.Label(), e.At))

@@ -129,7 +129,8 @@ func (m *monitor) setChanged(ev apiserver.SetEvent) {
 // wantsDaemon keeps counting on a node that will come back. One that has failed for good counts until that is noticed.
 func (m *monitor) wantsDaemon(s *set, node cluster.NodeID) bool {
 	status := m.cluster.Status(node)
-	isLost := status&cluster.Absent != 0 || status&cluster.Unreachable != 0 && m.API.Direct().IsWrittenOff(node)
+	isLost := status&(cluster.Absent|cluster.Disrupted) != 0 ||
+		status&cluster.Unreachable != 0 && m.API.Direct().IsWrittenOff(node)
 	return s.created && !s.spec.Deleted && !isLost && s.Revision(s.spec.Revision).Covers(node)
 }
 

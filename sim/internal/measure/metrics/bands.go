@@ -18,29 +18,57 @@ type bandMap struct {
 	*timeline.Sampler
 	engine *engine.Engine
 	byNode []*band // nil for a node that lacks the resource
+	bands  []*band
 }
 
-type band struct{ used, capacity timeline.Gauge }
+type band struct {
+	used, capacity timeline.Gauge
+	members        []*cluster.Node
+}
 
 func newBandMap(e *engine.Engine, nodes []cluster.Node, hasResource func(*cluster.Node) bool) *bandMap {
 	m := &bandMap{Sampler: timeline.New(e, mapSteps), engine: e, byNode: make([]*band, len(nodes))}
-	var mapped []int
+	var mapped, placeholders []int
 	for i := range nodes {
-		if hasResource(&nodes[i]) {
+		if nodes[i].IsPlaceholder() {
+			placeholders = append(placeholders, i)
+		} else if hasResource(&nodes[i]) {
 			mapped = append(mapped, i)
 		}
 	}
 	for members := range slices.Chunk(mapped, max(1, (len(mapped)+mapBands-1)/mapBands)) {
-		b, name := &band{}, nodes[members[0]].Name
-		if len(members) > 1 {
-			name += " to " + nodes[members[len(members)-1]].Name
-		}
-		for _, i := range members {
-			m.byNode[i] = b
-		}
-		m.Share(record.Column(name), &b.used, &b.capacity)
+		m.addBand(nodes, members)
+	}
+	// Karpenter fills its slots from the first, and seldom needs many. So their bands start narrow, and widen.
+	const widening = 12
+	for first := 0; first < len(placeholders); {
+		end := min(len(placeholders), first+max(1, first/widening))
+		m.addBand(nodes, placeholders[first:end])
+		first = end
 	}
 	return m
+}
+
+func (m *bandMap) addBand(nodes []cluster.Node, members []int) {
+	b := &band{}
+	for _, i := range members {
+		m.byNode[i] = b
+		b.members = append(b.members, &nodes[i])
+	}
+	m.bands = append(m.bands, b)
+	m.Share("", &b.used, &b.capacity)
+}
+
+// name is known only at the end, since a slot gets its name with its shape.
+func (b *band) name() record.Column {
+	named := slices.DeleteFunc(slices.Clone(b.members), (*cluster.Node).IsPlaceholder)
+	switch len(named) {
+	case 0:
+		return ""
+	case 1:
+		return record.Column(named[0].Name)
+	}
+	return record.Column(named[0].Name + " to " + named[len(named)-1].Name)
 }
 
 // add changes what a node uses and has, from now on.
@@ -54,6 +82,9 @@ func (m *bandMap) add(node cluster.NodeID, used, capacity float64) {
 // finish leaves out the bands that never had a node, as most of an autoscaler's slots never do.
 func (m *bandMap) finish(end engine.Time, cutOff bool) record.Timeline {
 	t := m.Finish(end, cutOff)
+	for i := range t.Series {
+		t.Series[i].Name = m.bands[i].name()
+	}
 	t.Series = slices.DeleteFunc(t.Series, func(s record.Series) bool {
 		return !slices.ContainsFunc(s.Values, func(share float64) bool { return !math.IsNaN(share) })
 	})

@@ -3,6 +3,7 @@
 package decide
 
 import (
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 // Cache is the scheduler's belief about where pods are, with a Decider for each of its profiles.
 type Cache struct {
 	*cluster.State
+	config       Config
 	deciders     []*Decider
 	profileNames []string
 	trackers     []plugins.Tracker
@@ -58,16 +60,12 @@ type PodInfo struct {
 func NewCache(nodes *cluster.State, profiles []profile.Profile, config Config, preemption bool) *Cache {
 	c := &Cache{
 		State:     nodes,
+		config:    config,
 		nominated: make([][]*PodInfo, len(nodes.Nodes())),
 		offsets:   config.Draws.Name("preemption").Stream(),
 	}
 	for _, p := range profiles {
-		own := config
-		own.Profile = p
-		if p.Percentage != nil {
-			own.Percentage = *p.Percentage
-		}
-		d := New(&nodes.View, own)
+		d := New(&nodes.View, config.with(p))
 		d.cache = c
 		c.deciders = append(c.deciders, d)
 		c.profileNames = append(c.profileNames, p.Name)
@@ -78,6 +76,31 @@ func NewCache(nodes *cluster.State, profiles []profile.Profile, config Config, p
 		c.podsByPriority = map[int32]int{}
 	}
 	return c
+}
+
+func (c Config) with(p profile.Profile) Config {
+	c.Profile = p
+	if p.Percentage != nil {
+		c.Percentage = *p.Percentage
+	}
+	return c
+}
+
+// ReplacePlugins goes on with new instances of the same profiles' plugins, and tells them of the pods that have a node.
+func (c *Cache) ReplacePlugins(profiles []profile.Profile, placed iter.Seq[*PodInfo]) {
+	c.trackers = nil
+	for i, p := range profiles {
+		d, was := c.deciders[i], *c.deciders[i]
+		*d = *New(&c.View, c.config.with(p))
+		d.cache = c
+		d.ties = was.ties
+		c.trackers = append(c.trackers, p.Trackers...)
+	}
+	for p := range placed {
+		for _, tracker := range c.trackers {
+			tracker.Track(&p.Pod, p.Node, 1)
+		}
+	}
 }
 
 // DeciderFor returns the Decider of the profile that a pod names, or nil if there is none.

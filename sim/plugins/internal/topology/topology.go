@@ -5,7 +5,6 @@ package topology
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
@@ -98,33 +97,4 @@ func (x *Index) Matching(selector labels.Selector) []*cluster.Template {
 		}
 	}
 	return matching
-}
-
-// Selector compiles a pod's selector, narrowed to the pods that share, or do not
-// share, its own values of some labels. One that is absent or invalid matches nothing.
-func Selector(spec *metav1.LabelSelector, own map[string]string, same, different []string) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(spec)
-	if err != nil || spec == nil {
-		return labels.Nothing()
-	}
-	narrow := func(keys []string, op selection.Operator) {
-		for _, key := range keys {
-			if value, has := own[key]; has {
-				if r, err := labels.NewRequirement(key, op, []string{value}); err == nil {
-					selector = selector.Add(*r)
-				}
-			}
-		}
-	}
-	narrow(same, selection.In)
-	narrow(different, selection.NotIn)
-	return selector
-}
-
-// Describe spells a selector, so that equal ones can share their counts.
-func Describe(selector labels.Selector) string {
-	if _, selectable := selector.Requirements(); !selectable {
-		return "nothing at all"
-	}
-	return selector.String()
 }

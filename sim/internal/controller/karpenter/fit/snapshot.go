@@ -1,0 +1,182 @@
+package fit
+
+import (
+	"slices"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/controller/fleet"
+	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
+)
+
+// Follows existingnode.go.
+
+// Node is a node that exists or is on its way, whether or not it is Karpenter's own.
+type Node struct {
+	*cluster.Node
+	ID     cluster.NodeID
+	Status cluster.NodeStatus
+	Pods   []*fleet.Pod
+	// Owner is nil for a node that is not Karpenter's. Capacity is what it takes of that pool's limits.
+	Owner    *Pool
+	Capacity cluster.Amounts
+
+	IsInitialized, IsDeleting bool
+	// IsSettling is set while its consolidateAfter runs. No consolidation counts on it then.
+	IsSettling bool
+
+	// free is what is left once its DaemonSets have their pods.
+	free cluster.Amounts
+	// index is its place in the snapshot, and guests lists the pods that the present pass has put on it.
+	index  int
+	guests []*fleet.Pod
+}
+
+// Refresh must follow a change to a node's pods.
+func (s *Solver) Refresh(n *Node) {
+	n.free = append(n.free[:0], n.Allocatable...)
+	for _, p := range n.Pods {
+		subtract(n.free, p.Requests)
+	}
+	if len(s.daemons) == 0 {
+		return
+	}
+	missing := make(cluster.Amounts, s.resources)
+	for _, daemon := range s.daemons {
+		if a := s.rulesOf(daemon.Template).attempts[0]; a.tolerates(n.Taints) && a.required.AreMetBy(n.Labels) {
+			add(missing, daemon.Requests)
+		}
+	}
+	for _, p := range n.Pods {
+		if p.Origin.Daemon {
+			subtract(missing, p.Requests)
+		}
+	}
+	for r, amount := range missing {
+		n.free[r] -= max(0, amount)
+	}
+}
+
+// view is the present snapshot.
+type view struct {
+	snapshot int // its number
+	nodes    []*Node
+	bySlot   []*Node
+	// room has each node's free CPU and memory, and most the most of each in a block of nodes.
+	// Most nodes are full, and a pass leaps over whole blocks of those.
+	room, most []cluster.Compute
+	// placed is nil until a group needs it.
+	placed  []placedPods
+	choices map[*cluster.Class][]*requirement.Set
+}
+
+const blockSize = 16
+
+// closed is the room of a node that takes no pod.
+var closed = cluster.Compute{CPU: -1, Memory: -1}
+
+type placedPods struct {
+	template *cluster.Template
+	pods     []*fleet.Pod
+}
+
+// Snapshot names the nodes that the next passes see, in the order in which they are tried. They must not change meanwhile.
+func (s *Solver) Snapshot(nodes []*Node) {
+	s.snapshot++
+	s.nodes = nodes
+	s.room = s.room[:0]
+	s.most = s.most[:0]
+	s.placed = nil
+	clear(s.choices)
+	for _, p := range s.Pools {
+		clear(p.used)
+		p.nodes = 0
+	}
+	for i, n := range nodes {
+		n.index = i
+		s.bySlot[n.ID] = n
+		s.room = append(s.room, n.room())
+		if i%blockSize == 0 {
+			s.most = append(s.most, closed)
+		}
+		most := &s.most[i/blockSize]
+		most.CPU = max(most.CPU, s.room[i].CPU)
+		most.Memory = max(most.Memory, s.room[i].Memory)
+		if n.Owner != nil && !n.IsDeleting {
+			add(n.Owner.used, n.Capacity)
+			n.Owner.nodes++
+		}
+	}
+}
+
+func (n *Node) room() cluster.Compute {
+	if n.IsDeleting || n.free[cluster.Pods] < 1 {
+		return closed
+	}
+	return cluster.Compute{CPU: n.free[cluster.CPU], Memory: n.free[cluster.Memory]}
+}
+
+func (s *Solver) podsByTemplate() []placedPods {
+	if s.placed != nil {
+		return s.placed
+	}
+	index := map[*cluster.Template]int{}
+	for _, n := range s.nodes {
+		for _, p := range n.Pods {
+			i, isListed := index[p.Template]
+			if !isListed {
+				i = len(s.placed)
+				index[p.Template] = i
+				s.placed = append(s.placed, placedPods{template: p.Template})
+			}
+			s.placed[i].pods = append(s.placed[i].pods, p)
+		}
+	}
+	return s.placed
+}
+
+// firstNodeFor returns the first node that takes a pod, or nil.
+func (s *Solver) firstNodeFor(p *pod, a *attempt, groups []*group) *Node {
+	cpu, memory := p.Requests[cluster.CPU], p.Requests[cluster.Memory]
+	for block, most := range s.most {
+		if cpu > most.CPU || memory > most.Memory {
+			continue
+		}
+		for i := block * blockSize; i < min(len(s.nodes), (block+1)*blockSize); i++ {
+			if cpu <= s.room[i].CPU && memory <= s.room[i].Memory && s.takes(s.nodes[i], p, a, groups) {
+				return s.nodes[i]
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Solver) takes(n *Node, p *pod, a *attempt, groups []*group) bool {
+	for r, free := range n.free {
+		if p.Requests[r] > free {
+			return false
+		}
+	}
+	if n.IsSettling && p.role == moving || n.Status&a.barred != 0 {
+		return false
+	}
+	suitsVolumes := func(choice *requirement.Set) bool { return choice.AreMetBy(n.Labels) }
+	return a.tolerates(n.Taints) && a.wanted.AreMetBy(n.Labels) && acceptsModel(p.Template, n.Node) &&
+		slices.ContainsFunc(s.volumeChoices(p.Class), suitsVolumes) && !n.exceedsAttachLimit(p.Class) &&
+		!s.lacksPorts(n, p) && s.nodeMeetsGroups(groups, p.Template, a, n)
+}
+
+func (s *Solver) lacksPorts(n *Node, p *pod) bool {
+	takesOne := func(other *fleet.Pod) bool { return conflict(p.rules.ports, s.rulesOf(other.Template).ports) }
+	return len(p.rules.ports) > 0 && (slices.ContainsFunc(n.Pods, takesOne) || slices.ContainsFunc(n.guests, takesOne))
+}
+
+func (s *Solver) addToNode(n *Node, p *pod) {
+	n.guests = append(n.guests, p.Pod)
+	subtract(n.free, p.Requests)
+	s.room[n.index] = n.room()
+	for _, g := range s.pass.groups {
+		if s.counts(g, p.Template) {
+			g.countOnNode(n, 1)
+		}
+	}
+}
