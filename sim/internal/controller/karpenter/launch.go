@@ -175,6 +175,11 @@ func (k *karpenter) slotFor(offering *fit.Offering, machine cluster.Node, extra 
 	}
 	machine.Name = k.nameFor(machine.Pool)
 	machine.Labels = labels.Merge(labels.Merge(extra, machine.Labels), labels.Set{corev1.LabelHostname: machine.Name})
+	for _, label := range k.spec.ZoneLabels {
+		if machine.Zone != "" {
+			machine.Labels[label] = machine.Zone
+		}
+	}
 	for _, id := range slices.Concat(k.unused[:min(1, len(k.unused))], k.spec.Slots) {
 		if !isFree(id) || !k.cloud.Reshape(id, machine) {
 			continue

@@ -79,17 +79,21 @@ func (k *karpenter) Joined(id cluster.NodeID, joined bool) {
 	case joined && n != nil:
 		k.initialize(n)
 	case joined && k.cloud.IsRunning(id):
-		k.initialize(k.adopt(id))
+		k.adopt(id)
 	}
 }
 
-func (k *karpenter) adopt(id cluster.NodeID) *node {
+func (k *karpenter) adopt(id cluster.NodeID) {
 	n := k.addNode(id, k.Nodes()[id].Name)
-	if owned, isOwned := k.owned[id]; isOwned {
+	owned, isOwned := k.owned[id]
+	if isOwned {
 		i := slices.IndexFunc(k.solver.Pools, func(p *fit.Pool) bool { return p.NodePool == owned.Pool })
 		k.own(n, k.solver.Pools[i], owned.Type, owned.Age)
 	}
-	return n
+	k.initialize(n)
+	if owned.Quiet != nil {
+		n.quietSince = engine.Time(-*owned.Quiet)
+	}
 }
 
 func (k *karpenter) addNode(id cluster.NodeID, sortKey string) *node {
@@ -174,6 +178,9 @@ func (k *karpenter) touch(id cluster.NodeID) {
 
 // notePodEvent keeps at most one in ten seconds.
 func (n *node) notePodEvent(at engine.Time) {
+	if at == 0 { // An import's pods only seem to come then, and for the others it changes nothing.
+		return
+	}
 	if !n.hasPodEvent || at.Sub(n.quietSince) >= 10*time.Second {
 		n.hasPodEvent = true
 		n.quietSince = at

@@ -28,6 +28,7 @@ type Solver struct {
 	slots     []cluster.Node
 	// isOfTypes holds the labels that some type has. isProvided adds the others that a cloud gives to its nodes.
 	isOfTypes, isProvided map[string]bool
+	zoneLabels            []string
 	hasSoftTaints         bool
 	offeringsVersion      int
 	daemons               []*cluster.Class
@@ -53,6 +54,7 @@ func New(spec *workload.Karpenter, resources cluster.Resources, slots []cluster.
 	s := &Solver{
 		resources:  len(resources),
 		slots:      slots,
+		zoneLabels: spec.ZoneLabels,
 		isOfTypes:  map[string]bool{corev1.LabelInstanceTypeStable: true},
 		rules:      map[*cluster.Template]*rules{},
 		groups:     map[string]*group{},

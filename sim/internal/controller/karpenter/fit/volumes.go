@@ -49,11 +49,11 @@ func (s *Solver) placesOf(claim *cluster.Claim) []requirement.Set {
 	}
 	switch volume := claim.Volume; {
 	case !claim.Bound:
-		return alternatives(claim.Allowed, false)
+		return s.alternatives(claim.Allowed, false)
 	case volume == nil:
 		return onHost(claim.Node)
 	case volume.Name != "":
-		return alternatives(volume.Affinity, IsHostIgnored(volume))
+		return s.alternatives(volume.Affinity, IsHostIgnored(volume))
 	case volume.Scope == cluster.NodeScope && !IsHostIgnored(volume):
 		return onHost(volume.Node)
 	case volume.Scope == cluster.ZoneScope && volume.Zone != "":
@@ -68,12 +68,17 @@ func IsHostIgnored(volume *cluster.PersistentVolume) bool {
 	return volume.Scope == cluster.NodeScope && (volume.Driver == "" || driver.MakesHostPaths)
 }
 
-func alternatives(topology *cluster.Topology, ignoresHost bool) (sets []requirement.Set) {
+func (s *Solver) alternatives(topology *cluster.Topology, ignoresHost bool) (sets []requirement.Set) {
 	if topology == nil {
 		return nil
 	}
 	for _, term := range topology.Selector.NodeSelectorTerms {
 		expressions := slices.Clone(term.MatchExpressions)
+		for i := range expressions { // A cloud provider teaches Karpenter its drivers' names for a zone.
+			if slices.Contains(s.zoneLabels, expressions[i].Key) {
+				expressions[i].Key = corev1.LabelTopologyZone
+			}
+		}
 		if ignoresHost {
 			expressions = slices.DeleteFunc(expressions, isAboutHost)
 		}
