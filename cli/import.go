@@ -59,6 +59,7 @@ func runImport(cmd *cobra.Command, paths []string, to outputFlags) error {
 	if err := cmp.Or(cmd.Context().Err(), err); err != nil {
 		return err
 	}
+	text = append(text, karpenterTables(dump.Cluster)...)
 	to.defaultDir(cmd, sc.Name)
 	stage, err := folder.Begin(to.Dir)
 	if err != nil {
@@ -133,9 +134,16 @@ func isPipe(path string) bool {
 
 func importWarnings(sc *scenario.Scenario, dump *manifest.Dump) ([]string, error) {
 	warnings := append([]string{}, dump.Cluster.Warnings...)
+	for _, name := range missingNodePools(dump.Cluster) {
+		warnings = append(warnings, fmt.Sprintf("some nodes are of Karpenter's NodePool %q, which the import lacks; "+
+			"add the output of kubectl get nodepools,nodeclaims -o yaml", name))
+	}
 	if len(dump.Cluster.Nodes) == 0 {
 		const noNodes = "the import holds no Node, so the scenario cannot run or be checked yet; " +
 			"add a [nodes.NAME] table to it"
+		if len(dump.Cluster.NodePools) > 0 {
+			return append(warnings, noNodes+`, or an [autoscaler] with kind = "karpenter", as its comments show`), nil
+		}
 		return append(warnings, noNodes), nil
 	}
 	more, err := sim.Validate(sim.Input{Scenario: sc, Cluster: dump.Cluster})

@@ -135,6 +135,7 @@ func checkKarpenter(s *Scenario, at schema.Cursor) {
 		here.At("batch_idle_duration").Warnf("is above batch_max_duration (%v), so every batch lasts that long",
 			a.BatchMaxDuration)
 	}
+	checkPatternCount(a, here)
 	pools := s.poolsWithMax()
 	if a.Catalogue != "" {
 		for _, p := range pools {
@@ -156,6 +157,18 @@ func checkKarpenter(s *Scenario, at schema.Cursor) {
 		}
 	}
 	warnOfCatalogueKeys(a, here)
+}
+
+// checkPatternCount bounds the work of matching each pattern with each type.
+func checkPatternCount(a *Autoscaler, at schema.Cursor) {
+	const most = 10_000
+	count := 0
+	for i := range a.NodePools {
+		count += len(a.NodePools[i].Types)
+	}
+	if count > most {
+		at.At("node_pools").Errorf(`list %d types in all, and may list at most %d; write a family as "m6i.*"`, count, most)
+	}
 }
 
 // warnOfCatalogueKeys names the keys that do nothing when pools serve as the types.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -48,7 +49,7 @@ type nodeClaimSpec struct {
 	ExpireAfter            durationOrNever `json:"expireAfter"`
 	TerminationGracePeriod duration        `json:"terminationGracePeriod"`
 	NodeClassRef           *unread         `json:"nodeClassRef"`
-	Resources              unread          `json:"resources"`
+	Resources              *unread         `json:"resources"`
 	// Kubelet has moved to the node class in v1.
 	Kubelet *unread `json:"kubelet"`
 }
@@ -66,6 +67,14 @@ type disruption struct {
 	Budgets             []nodeBudget    `json:"budgets"`
 	// ExpireAfter has moved to the template in v1.
 	ExpireAfter durationOrNever `json:"expireAfter"`
+}
+
+// policy knows the default, and its name in v1beta1.
+func (d *disruption) policy() string {
+	if d.ConsolidationPolicy == "" || d.ConsolidationPolicy == "WhenUnderutilized" {
+		return "WhenEmptyOrUnderutilized"
+	}
+	return d.ConsolidationPolicy
 }
 
 type nodeBudget struct {
@@ -143,14 +152,10 @@ func (p *nodePool) convert() source.NodePool {
 		Taints:                 template.Spec.Taints,
 		Limits:                 p.Spec.Limits,
 		IsStatic:               p.Spec.Replicas != nil,
-		ConsolidationPolicy:    p.Spec.Disruption.ConsolidationPolicy,
+		ConsolidationPolicy:    p.Spec.Disruption.policy(),
 		ConsolidateAfter:       orNever(cmp.Or(p.Spec.Disruption.ConsolidateAfter, "0s")),
 		ExpireAfter:            orNever(p.expireAfter()),
 		TerminationGracePeriod: orNever(template.Spec.TerminationGracePeriod),
-	}
-	// WhenUnderutilized is its name in v1beta1.
-	if policy := converted.ConsolidationPolicy; policy == "" || policy == "WhenUnderutilized" {
-		converted.ConsolidationPolicy = "WhenEmptyOrUnderutilized"
 	}
 	for _, r := range template.Spec.Requirements {
 		converted.Requirements = append(converted.Requirements,
@@ -187,15 +192,20 @@ func (a *admission) admitNodePool(o *object, p *nodePool) error {
 	if p.Spec.Template == nil {
 		return o.errorf("spec.template is required")
 	}
+	if len(content.IsLabelValue(p.Name)) > 0 {
+		return o.errorf("its name becomes a label of its nodes, and so may have at most 63 characters")
+	}
 	spec := &p.Spec.Template.Spec
 	warnIf := func(isGiven bool, problem string) {
 		if isGiven {
 			a.warnf(o.place, "%s", problem)
 		}
 	}
-	warnIf(p.Spec.Replicas != nil, "replicas is not modelled, so a static NodePool keeps the nodes that it has, and launches none")
+	warnIf(p.Spec.Replicas != nil, "replicas is not modelled, so a static NodePool keeps the nodes that it has, "+
+		"and launches none")
 	warnIf(len(spec.StartupTaints) > 0, "startupTaints are not modelled; add the time that they last to its boot_time")
 	warnIf(spec.Kubelet != nil, "kubelet is not modelled; what a type leaves for pods is as the catalogue says")
+	warnIf(spec.Resources != nil, "resources is not modelled, so only the pods decide a node's size")
 	warnIf(spec.NodeClassRef != nil, "nodeClassRef is not followed, so the node class's kubelet settings, disks, "+
 		"subnets and capacity reservations have no effect")
 	warnIf(p.DeletionTimestamp != nil, "is being deleted, which is not modelled, so it stays")

@@ -16,6 +16,12 @@ import (
 	"github.com/ksim/ksim/internal/input/nodelabel"
 )
 
+// These bounds are Karpenter's own.
+const (
+	maxRequirements = 100
+	maxBudgets      = 50
+)
+
 // checkKarpenter is check for the parts of a NodePool, by the rules of its CustomResourceDefinition.
 func checkKarpenter(value any) error {
 	switch v := value.(type) {
@@ -23,16 +29,30 @@ func checkKarpenter(value any) error {
 		return between("weight", v.Weight, 0, 100)
 	case *templateMetadata:
 		return v.check()
+	case *nodeClaimSpec:
+		return atMost("requirements", len(v.Requirements), maxRequirements)
 	case *requirement:
 		return v.check()
 	case *disruption:
-		if v.ConsolidationPolicy != "WhenUnderutilized" {
-			return oneOf("consolidationPolicy", v.ConsolidationPolicy, "WhenEmpty WhenEmptyOrUnderutilized Balanced")
-		}
+		return v.check()
 	case *nodeBudget:
 		return v.check()
 	}
 	return nil
+}
+
+func atMost(field string, items, most int) error {
+	if items > most {
+		return fmt.Errorf("%s has %d items, and may have at most %d", field, items, most)
+	}
+	return nil
+}
+
+func (d *disruption) check() error {
+	return cmp.Or(
+		oneOf("consolidationPolicy", d.policy(), "WhenEmpty WhenEmptyOrUnderutilized Balanced"),
+		atMost("budgets", len(d.Budgets), maxBudgets),
+	)
 }
 
 func (m *templateMetadata) check() error {
@@ -70,7 +90,7 @@ func (r *requirement) check() error {
 			return errors.New("the operator In needs at least one of values")
 		}
 	case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt, "Gte", "Lte":
-		if _, err := strconv.ParseUint(strings.Join(r.Values, ","), 10, 63); err != nil {
+		if _, err := strconv.ParseUint(strings.Join(r.Values, ","), 10, 62); err != nil {
 			return fmt.Errorf("the operator %s needs values with one whole number from 0", r.Operator)
 		}
 	}
@@ -79,7 +99,8 @@ func (r *requirement) check() error {
 
 func (b *nodeBudget) check() error {
 	for _, reason := range b.Reasons {
-		if err := cmp.Or(required("each of reasons", reason), oneOf("each of reasons", reason, "Empty Underutilized Drifted")); err != nil {
+		const field = "each of reasons"
+		if err := cmp.Or(required(field, reason), oneOf(field, reason, "Empty Underutilized Drifted")); err != nil {
 			return err
 		}
 	}

@@ -262,6 +262,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add(policies + "\n---\n" + deployment)
+	f.Add(fullNodePool + "\n---\n" + nodeClaimWith("spec: {expireAfter: 1h}"))
 	f.Fuzz(func(t *testing.T, text string) {
 		dump, err := readOne(text)
 		if bad, ok := errors.AsType[*input.Error](err); err != nil && (!ok || bad == nil || bad.File != "f") {

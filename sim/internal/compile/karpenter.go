@@ -33,6 +33,9 @@ func (c *compiler) compileKarpenter() error {
 	} else {
 		k.Types = c.typesOfPools()
 	}
+	if err := c.checkNodePoolCount(); err != nil {
+		return err
+	}
 	if err := c.compileNodePools(); err != nil {
 		return err
 	}
@@ -42,12 +45,46 @@ func (c *compiler) compileKarpenter() error {
 			t.Zones = zones
 		}
 	}
+	if err := c.checkOfferingCount(); err != nil {
+		return err
+	}
 	if err := c.checkNodePools(); err != nil {
 		return err
 	}
 	c.warnOfImportedNodePools()
 	c.findOwnedNodes()
 	return c.addLaunchSlots()
+}
+
+// docs/limits.md states these bounds. Time and memory grow with each NodePool's view of each type in each zone.
+const (
+	maxNodePools = 1000
+	maxOfferings = 5_000_000
+)
+
+func (c *compiler) checkNodePoolCount() error {
+	names := c.importedNodePoolNames()
+	for i := range c.Scenario.Autoscaler.NodePools {
+		names = append(names, c.Scenario.Autoscaler.NodePools[i].Name)
+	}
+	if count := len(distinct(names)); count > maxNodePools {
+		return c.Scenario.Errorf([]string{"autoscaler", "node_pools"},
+			"there are %d NodePools with those that are imported, and there may be at most %d", count, maxNodePools)
+	}
+	return nil
+}
+
+func (c *compiler) checkOfferingCount() error {
+	k := c.Work.Karpenter
+	count := 0
+	for _, t := range k.Types {
+		count += len(k.Pools) * len(t.Zones)
+	}
+	if count > maxOfferings {
+		return c.Scenario.Errorf([]string{"autoscaler"},
+			"NodePools times types times zones is %d, and may be at most %d; use fewer of them", count, maxOfferings)
+	}
+	return nil
 }
 
 // addLaunchSlots adds the slots that launches fill. Each gets its name and shape only then.

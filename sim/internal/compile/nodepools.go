@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"slices"
 	"strconv"
@@ -45,7 +44,6 @@ func (c *compiler) compileNodePools() error {
 	if len(k.Pools)+len(tables) == 0 {
 		tables = []scenario.KarpenterPool{{Name: "default"}}
 	}
-	var errs []error
 	for i := range tables {
 		table := &tables[i]
 		pool := c.nodePoolNamed(table.Name)
@@ -56,12 +54,14 @@ func (c *compiler) compileNodePools() error {
 			}
 			k.Pools = append(k.Pools, pool)
 		}
-		errs = append(errs, c.applyTypes(pool, table.Types))
+		if err := c.applyTypes(pool, table.Types); err != nil {
+			return err
+		}
 		applyLaunching(pool, table)
 		applyDisruption(pool, table)
 		c.applyLimits(pool, table.Limits)
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // nodePoolNamed returns nil if there is no such NodePool.
@@ -84,11 +84,10 @@ func (c *compiler) applyTypes(pool *workload.NodePool, patterns []string) error 
 		return nil
 	}
 	var allowed []string
-	var errs []error
 	for i, pattern := range patterns {
 		matches := c.typesLike(pattern)
 		if matches == nil {
-			errs = append(errs, c.Scenario.Errorf(nodePoolKey(pool.Name, "types", strconv.Itoa(i)), "%s", c.noTypeLike(pattern)))
+			return c.Scenario.Errorf(nodePoolKey(pool.Name, "types", strconv.Itoa(i)), "%s", c.noTypeLike(pattern))
 		}
 		for _, t := range matches {
 			allowed = append(allowed, t.Node.Labels[corev1.LabelInstanceTypeStable])
@@ -106,7 +105,7 @@ func (c *compiler) applyTypes(pool *workload.NodePool, patterns []string) error 
 		return strings.HasPrefix(r.Key, awsLabel)
 	})
 	require(pool, corev1.LabelInstanceTypeStable, distinct(allowed))
-	return errors.Join(errs...)
+	return nil
 }
 
 // matches reports whether a name fits a pattern, in which the scenario allows no special character but *.

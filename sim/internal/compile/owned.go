@@ -142,10 +142,13 @@ func (c *compiler) settleImported(node *cluster.Node) {
 	if node.Labels[nodelabel.CapacityType] == "reserved" {
 		c.imports.Warn(node.Name, "the capacity type reserved is not modelled, so the node counts as on-demand")
 	}
-	isDisrupted := func(taint corev1.Taint) bool { return taint.Key == "karpenter.sh/disrupted" }
-	if slices.ContainsFunc(node.Taints, isDisrupted) {
-		node.Taints = slices.DeleteFunc(slices.Clone(node.Taints), isDisrupted)
-		c.imports.Warn(node.Name, "the dump caught Karpenter removing the node; the run takes its taint off, and decides again")
+	isPassing := func(taint corev1.Taint) bool {
+		return slices.Contains([]string{"karpenter.sh/disrupted", "karpenter.sh/disruption", "karpenter.sh/unregistered"}, taint.Key)
+	}
+	if slices.ContainsFunc(node.Taints, isPassing) {
+		node.Taints = slices.DeleteFunc(slices.Clone(node.Taints), isPassing)
+		c.imports.Warn(node.Name, "the dump caught Karpenter adding or removing the node; "+
+			"the run takes its taint off, and decides again")
 	}
 }
 
