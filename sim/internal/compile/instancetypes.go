@@ -113,7 +113,7 @@ const awsLabel = "karpenter.k8s.aws/instance-"
 
 // rowLabels lists the ends of those that can follow from a row.
 var rowLabels = []string{
-	"category", "family", "generation", "size", "cpu", "memory", "local-nvme", "gpu-count", "gpu-name",
+	"category", "family", "generation", "size", "cpu", "memory", "local-nvme", "gpu-count", "gpu-name", "gpu-memory",
 }
 
 // awsFamily captures the category and the generation, as in m6i, c7i-flex or u-6tb1.
@@ -137,6 +137,9 @@ func labelsOfRow(row *source.InstanceType) map[string]string {
 	}
 	if row.DiskBytes > 0 {
 		labels[awsLabel+"local-nvme"] = strconv.FormatInt(row.DiskBytes/1e9, 10)
+	}
+	if row.GPUMemoryBytes > 0 {
+		labels[awsLabel+"gpu-memory"] = strconv.FormatInt(row.GPUMemoryBytes>>20, 10)
 	}
 	if row.GPUs > 0 {
 		labels[awsLabel+"gpu-count"] = strconv.Itoa(row.GPUs)
