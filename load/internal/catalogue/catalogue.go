@@ -4,6 +4,7 @@ package catalogue
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -104,6 +105,9 @@ func (r *reader) row() source.InstanceType {
 	return t
 }
 
+// armName matches how AWS names its ARM types, as in m6g.large.
+var armName = regexp.MustCompile(`^[a-z]+\dg[a-z]*\.`)
+
 // add takes a row that has no mistake.
 func (r *reader) add(t source.InstanceType) {
 	const plausibleMiB = 256
@@ -121,6 +125,9 @@ func (r *reader) add(t source.InstanceType) {
 	if t.AllocatableMemoryBytes*100 < t.MemoryBytes {
 		r.doubt(r.allocatableMemory, "%s leaves pods only %d MiB; write 64 GiB as 65536",
 			t.Name, t.AllocatableMemoryBytes/mebibyte)
+	}
+	if r.Empty(r.arch) && armName.MatchString(t.Name) {
+		r.doubt(r.arch, "%s is taken to be amd64, although its name suggests arm64; fill in the column arch", t.Name)
 	}
 	r.lines[t.Name] = r.Line()
 	r.result.Types = append(r.result.Types, t)

@@ -103,6 +103,7 @@ func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
 		short + "a,2,4096,1\nb,2,4096,":    "skipped 1 of the 2 rows of the catalogue; the first is types.csv:3",
 		short + "a,2,8,1\nb,4,16,1":        "a has only 8 MiB",
+		short + "m6gd.large,2,4096,1":      "its name suggests arm64",
 		short + "a,4000,4096,1":            "counts whole cores",
 		full + "a,,4,4096,4,,,,,,,1":       "write 4 cores as 4000",
 		full + "a,,4,4096,,3,,,,,,1":       "leaves pods only 3 MiB",
