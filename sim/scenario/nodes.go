@@ -185,6 +185,9 @@ func checkOtherNodes(s *Scenario, at schema.Cursor) {
 	switch {
 	case len(s.Traces) > 0:
 		at.At("traces", s.Traces[0].Name, "nodes").Errorf("is required when no [nodes.NAME] table gives a node")
+	case len(s.poolsWithMax()) > 0:
+		at.At("nodes", s.Nodes[0].Name, "count").Errorf("leaves the cluster with no nodes; " +
+			"for pools to grow, the scenario itself needs an autoscaler.kind, even if --vary then changes it")
 	case len(s.Nodes) > 0:
 		at.At("nodes", s.Nodes[0].Name, "count").Errorf("leaves the cluster with no nodes")
 	default:

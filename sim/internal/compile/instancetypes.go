@@ -111,11 +111,6 @@ func (c *compiler) ephemeralStorage(r cluster.Resource) (most int64) {
 // awsLabel begins the labels by which NodePools on AWS choose among types.
 const awsLabel = "karpenter.k8s.aws/instance-"
 
-// rowLabels lists the ends of those that can follow from a row.
-var rowLabels = []string{
-	"category", "family", "generation", "size", "cpu", "memory", "local-nvme", "gpu-count", "gpu-name", "gpu-memory",
-}
-
 // awsFamily captures the category and the generation, as in m6i, c7i-flex or u-6tb1.
 var awsFamily = regexp.MustCompile(`^([a-z]+)(?:-\d+tb)?(\d+)`)
 
@@ -212,7 +207,7 @@ func (c *compiler) offeredZones() []string {
 	nodesHaveZones := len(zones) > 0
 	someListNone := false
 	for _, pool := range c.Work.Karpenter.Pools {
-		listed := listedValues(pool.Requirements, corev1.LabelTopologyZone)
+		listed := requirementsOf(pool).Get(corev1.LabelTopologyZone).Values()
 		someListNone = someListNone || listed == nil
 		for _, zone := range listed {
 			zones[zone] = true

@@ -245,6 +245,7 @@ func TestWarningsAboutKarpenter(t *testing.T) {
 		{withCatalogue, []string{plain, node("n", "karpenter.sh/nodepool: p", "")}, "consolidated only when empty"},
 		{withCatalogue, []string{"{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: c}}"}, "c: a NodeClaim whose node is not in the dump"},
 		{withCatalogue + "[autoscaler.node_pools.generl]", []string{strings.Replace(plain, "name: p", "name: general", 1)}, `did you mean "general"`},
+		{withCatalogue + "storage_classes.l = {}\nworkloads.db.volumes = [{ class = 'l', size = '1Gi' }]", nil, "may launch m5.large, which has none"},
 		{pool + "limits.cpu = 1", nil, "leave no room for one node"},
 		{pool + "spot_discount = 0.5", nil, `unless capacity_types has "spot"`},
 		{"autoscaler.kind = 'karpenter'\nnodes.n = { max = 2, cpu = 1, memory = '1Gi' }", nil, `the pool "n" has no price`},

@@ -9,12 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/cron"
+	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/internal/workload"
-	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
 
@@ -62,22 +61,14 @@ func (c *compiler) convertNodePool(from *source.NodePool) *workload.NodePool {
 	return pool
 }
 
-// newerLabels holds the labels that Karpenter reads in the place of older ones.
-var newerLabels = map[string]string{
-	corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
-	corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
-	corev1.LabelInstanceType:            corev1.LabelInstanceTypeStable,
-	"beta.kubernetes.io/arch":           corev1.LabelArchStable,
-	"beta.kubernetes.io/os":             corev1.LabelOSStable,
-}
+// autoModeLabel is what EKS Auto Mode has in the place of awsLabel.
+const autoModeLabel = "eks.amazonaws.com/instance-"
 
 func (c *compiler) convertRequirements(pool *workload.NodePool, requirements []corev1.NodeSelectorRequirement) {
 	for _, r := range requirements {
-		if newer, isOld := newerLabels[r.Key]; isOld {
-			r.Key = newer
-		}
-		// EKS Auto Mode has the same labels of types under another name.
-		if end, isAutoMode := strings.CutPrefix(r.Key, "eks.amazonaws.com/instance-"); isAutoMode && c.tellsLabel(awsLabel+end) {
+		r.Key = requirement.Normalize(r.Key)
+		end, isAutoMode := strings.CutPrefix(r.Key, autoModeLabel)
+		if isAutoMode && c.tellsLabel(awsLabel+end) {
 			r.Key = awsLabel + end
 		}
 		if isCloudsLabel(r.Key) && !c.tellsLabel(r.Key) {
@@ -97,17 +88,16 @@ func (c *compiler) convertRequirements(pool *workload.NodePool, requirements []c
 
 // isCloudsLabel reports whether a label describes a cloud's machine, so that a NodePool cannot just give it to a node.
 func isCloudsLabel(key string) bool {
-	prefixes := []string{"karpenter.", "eks.amazonaws.com/instance-", "topology.k8s.aws/"}
+	prefixes := []string{"karpenter.", autoModeLabel, "topology.k8s.aws/"}
 	hasIt := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
 	return slices.ContainsFunc(prefixes, hasIt) && !hasIt("karpenter.sh/")
 }
 
-// tellsLabel reports whether the types have a label, where it applies to them.
+// tellsLabel reports whether some type has a label.
 func (c *compiler) tellsLabel(key string) bool {
-	if end, isOfAWS := strings.CutPrefix(key, awsLabel); c.catalogue != nil && isOfAWS {
-		return slices.Contains(rowLabels, end)
-	}
-	return slices.ContainsFunc(c.Work.Karpenter.Types, func(t *workload.InstanceType) bool { return t.Node.Labels[key] != "" })
+	return slices.ContainsFunc(c.Work.Karpenter.Types, func(t *workload.InstanceType) bool {
+		return t.Node.Labels[key] != ""
+	})
 }
 
 func (c *compiler) convertLimits(pool *workload.NodePool, limits corev1.ResourceList) {
@@ -156,41 +146,4 @@ func convertBudgets(from []source.NodeBudget) (budgets []workload.NodeBudget) {
 		}
 	}
 	return budgets
-}
-
-// warnOfImportedNodePools names what the imported NodePools leave to chance, once the tables lie over them.
-func (c *compiler) warnOfImportedNodePools() {
-	names := c.importedNodePoolNames()
-	tables := map[string]*scenario.KarpenterPool{}
-	for i := range c.Scenario.Autoscaler.NodePools {
-		table := &c.Scenario.Autoscaler.NodePools[i]
-		tables[table.Name] = table
-		if hint := input.Suggest(table.Name, names); hint != "" && !slices.Contains(names, table.Name) {
-			c.warn(nodePoolKey(table.Name), "adds a NodePool, since the import has none of this name%s", hint)
-		}
-	}
-	known := map[string]bool{}
-	for _, t := range c.Work.Karpenter.Types {
-		known[t.Node.Labels[corev1.LabelInstanceTypeStable]] = true
-	}
-	for _, name := range names {
-		pool := c.nodePoolNamed(name)
-		listed := listedValues(pool.Requirements, corev1.LabelInstanceTypeStable)
-		if unknown := slices.DeleteFunc(listed, func(t string) bool { return known[t] }); len(unknown) > 0 {
-			c.imports.Warn(name, "a NodePool lists instance types that this run does not have: "+firstFew(unknown))
-		}
-		hasDiscount := tables[name] != nil && tables[name].SpotDiscount != nil
-		if c.catalogue != nil && !hasDiscount && allows(pool, nodelabel.CapacityType, string(scenario.Spot)) {
-			c.imports.Warn(name, "a NodePool allows spot machines, which are assumed to cost 60% less; "+
-				"set spot_discount in [autoscaler.node_pools.NAME]")
-		}
-	}
-}
-
-func firstFew(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + " and more"
-	}
-	return strings.Join(names, ", ")
 }

@@ -20,14 +20,13 @@ func (c *compiler) findOwnedNodes() {
 	k := c.Work.Karpenter
 	typesByName := map[string]*workload.InstanceType{}
 	typesByLabel := map[string]*workload.InstanceType{}
-	launchers := map[*workload.InstanceType]*workload.NodePool{}
+	launchers := c.launchersOfPools()
 	for _, t := range slices.Backward(k.Types) {
 		typesByLabel[t.Node.Labels[corev1.LabelInstanceTypeStable]] = t
 	}
 	for _, t := range k.Types {
 		if t.Own != nil {
 			typesByName[t.Name] = t
-			launchers[t] = c.launcherOf(t)
 		}
 	}
 	surge := map[cluster.NodeID]bool{}
@@ -74,16 +73,27 @@ func (c *compiler) findOwnedNodes() {
 	}
 }
 
-// launcherOf returns the NodePool that Karpenter would try first for a pool that serves as a type, or nil.
-func (c *compiler) launcherOf(t *workload.InstanceType) *workload.NodePool {
-	pools := slices.DeleteFunc(slices.Clone(c.Work.Karpenter.Pools), func(p *workload.NodePool) bool { return !mayLaunch(p, t) })
-	if len(pools) == 0 {
-		c.warn([]string{"nodes", t.Name, "max"}, "has no effect, since no NodePool allows this type")
+// launchersOfPools returns the NodePool that Karpenter would try first for each pool that serves as a type.
+func (c *compiler) launchersOfPools() map[*workload.InstanceType]*workload.NodePool {
+	if c.catalogue != nil {
 		return nil
 	}
-	return slices.MaxFunc(pools, func(a, b *workload.NodePool) int {
+	k := c.Work.Karpenter
+	lightestFirst := slices.SortedFunc(slices.Values(k.Pools), func(a, b *workload.NodePool) int {
 		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))
 	})
+	launchers := map[*workload.InstanceType]*workload.NodePool{}
+	for _, pool := range lightestFirst {
+		for _, t := range c.launchableTypes(pool) {
+			launchers[t] = pool
+		}
+	}
+	for _, t := range k.Types {
+		if launchers[t] == nil {
+			c.warn([]string{"nodes", t.Name, "max"}, "has no effect, since no NodePool allows this type")
+		}
+	}
+	return launchers
 }
 
 // warnOfNode gives a problem about a label's value once, at the first node that has it.

@@ -43,8 +43,11 @@ var successors = map[string]string{
 	"beta.kubernetes.io/os":             corev1.LabelOSStable,
 }
 
+// Normalize returns the label that Karpenter reads in the place of an older one, or else the key itself.
+func Normalize(key string) string { return cmp.Or(successors[key], key) }
+
 func parse(e corev1.NodeSelectorRequirement) Requirement {
-	key := cmp.Or(successors[e.Key], e.Key)
+	key := Normalize(e.Key)
 	switch e.Operator {
 	case corev1.NodeSelectorOpIn:
 		return In(key, e.Values...)
@@ -137,7 +140,7 @@ func New(expressions ...corev1.NodeSelectorRequirement) (s Set) {
 // OfLabels returns the requirements for just those values.
 func OfLabels(labels map[string]string) (s Set) {
 	for key, value := range labels { // The result is sorted, whatever the order here.
-		s = s.And(In(cmp.Or(successors[key], key), value))
+		s = s.And(In(Normalize(key), value))
 	}
 	return s
 }

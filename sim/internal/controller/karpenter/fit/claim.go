@@ -10,8 +10,8 @@ import (
 	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
-	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
 	"github.com/ksim/ksim/sim/internal/podmatch"
+	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/scenario"
 )
 

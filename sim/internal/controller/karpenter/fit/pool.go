@@ -9,8 +9,8 @@ import (
 
 	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
 	"github.com/ksim/ksim/sim/internal/podmatch"
+	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
 	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/internal/podmatch"
+	"github.com/ksim/ksim/sim/internal/requirement"
 )
 
 // Follows preferences.go, and the checks of a pod in ../provisioner.go.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
-	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
+	"github.com/ksim/ksim/sim/internal/requirement"
 )
 
 // Follows existingnode.go.

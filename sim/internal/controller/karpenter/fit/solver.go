@@ -15,7 +15,7 @@ import (
 	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
-	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
+	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/internal/workload"
 )
 

@@ -6,8 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/cluster"
-	"github.com/ksim/ksim/sim/internal/controller/karpenter/requirement"
 	"github.com/ksim/ksim/sim/internal/csidrivers"
+	"github.com/ksim/ksim/sim/internal/requirement"
 )
 
 // Follows volumetopology.go, and pkg/scheduling/volumeusage.go.
