@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,13 +20,14 @@ func checkRules(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 	checkTraceRows(t, o, sc)
 	checkBill(t, o)
 	checkPoolBounds(t, o, sc)
+	dead := deadNodes(o, sc)
 	for i := range sc.Workloads {
 		w := newWorkloadRows(o, sc, i)
 		w.checkNoJobGoesEarly(t)
 		w.checkClaims(t)
 		if sc.Until == nil {
-			w.checkNothingIsLeftToDo(t)
-			w.checkReplicas(t, o)
+			w.checkNothingIsLeftToDo(t, dead)
+			w.checkReplicas(t, o, dead)
 		}
 	}
 }
@@ -186,7 +188,7 @@ func (w *workloadRows) checkClaims(t simtest.TB) {
 	}
 }
 
-func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB) {
+func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB, dead map[string]deadNode) {
 	kept := map[string]bool{}
 	for _, job := range simtest.Where(w.jobs, func(j record.Job) bool { return !j.Deleted.Happened() }) {
 		kept[job.Name] = true
@@ -195,8 +197,9 @@ func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB) {
 		}
 	}
 	for _, pod := range w.livePods() {
-		// A pod may tolerate a dead node for ever.
-		stranded := len(w.Spec.Tolerations) > 0 && len(w.eventsOf(scenario.FailNode)) > 0
+		// A pod stays on a dead node if it tolerates that for ever, or if nothing is evicted there.
+		node, isDead := dead[pod.Node]
+		stranded := isDead && (len(w.Spec.Tolerations) > 0 || node.evictionsStopped)
 		switch {
 		case pod.Job != "" && !kept[pod.Job]:
 			t.Fatalf("a pod outlives its Job: %+v", pod)
@@ -211,7 +214,7 @@ func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB) {
 	}
 }
 
-func (w *workloadRows) checkReplicas(t simtest.TB, o *simtest.Outcome) {
+func (w *workloadRows) checkReplicas(t simtest.TB, o *simtest.Outcome, dead map[string]deadNode) {
 	if !w.Kind.IsSet() {
 		return
 	}
@@ -229,7 +232,30 @@ func (w *workloadRows) checkReplicas(t simtest.TB, o *simtest.Outcome) {
 	case len(w.eventsOf(scenario.Rollout)) > 0 && slices.ContainsFunc(live, func(p record.Pod) bool { return !p.Running.Happened() || len(w.eventsOf(scenario.FailNode)) > 0 }):
 		return // the rollout may be stuck, with pods of two revisions
 	}
-	if total := w.afterRescales(t, o, want); len(live) != total {
+	total := w.afterRescales(t, o, want)
+	if len(live) < total || len(live) > total && !w.cannotScaleDown(dead) {
 		t.Fatalf("%s should end with %d pods, and has %+v", w.Name, total, live)
 	}
+}
+
+// cannotScaleDown reports whether an ordered StatefulSet waits for a pod before its last, which will never be Ready.
+func (w *workloadRows) cannotScaleDown(dead map[string]deadNode) bool {
+	if w.Kind != scenario.KindStatefulSet || w.PodManagement != scenario.Ordered {
+		return false
+	}
+	live := w.livePods()
+	return slices.ContainsFunc(live, func(p record.Pod) bool {
+		_, isDead := dead[p.Node]
+		set, ordinal := splitOrdinal(p.Name)
+		return (isDead || !p.Ready.Happened()) && slices.ContainsFunc(live, func(other record.Pod) bool {
+			otherSet, otherOrdinal := splitOrdinal(other.Name)
+			return otherSet == set && otherOrdinal > ordinal
+		})
+	})
+}
+
+func splitOrdinal(pod string) (set string, ordinal int) {
+	dash := strings.LastIndex(pod, "-")
+	ordinal, _ = strconv.Atoi(pod[dash+1:]) // A StatefulSet's pods always end in one.
+	return pod[:dash], ordinal
 }
