@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,47 +17,84 @@ import (
 )
 
 func planCommand() *cobra.Command {
-	const mostSeeds = 1000
 	var from scenarioFlags
 	var to outputFlags
-	var varies, wants []string
-	var seeds int
+	var asked planFlags
 	cmd := &cobra.Command{
-		Use:     "plan SCENARIO --vary KEY=LOW..HIGH --want EXPR",
-		Short:   "Find the smallest value of a key that meets a goal",
-		Example: "  ksim plan daily-peak --vary nodes.worker.count=30..40 --want 'startup_p99_s < 5'",
+		Use:   "plan SCENARIO --vary KEY=LOW..HIGH [--vary KEY=A,B,...] --want EXPR [--minimize METRIC]",
+		Short: "Find the smallest value of a key, or the cheapest combination, that meets a goal",
+		Example: `  ksim plan daily-peak --vary nodes.worker.count=30..40 --want 'startup_p99_s < 5'
+  ksim plan daily-peak --vary nodes.worker.count=15..55 --want 'startup_p99_s < 5' \
+    --vary 'nodes.worker={cpu=16,price=0.77},{cpu=32,price=1.5}' --minimize billed_cost`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(varies) != 1 || len(wants) == 0 {
-				return input.Errorf("plan needs one --vary KEY=LOW..HIGH, " +
-					"and a goal such as --want 'startup_p99_s < 5'")
-			}
-			if seeds < 1 || seeds > mostSeeds {
-				return input.Errorf("--seeds must be from 1 to %d, not %d", mostSeeds, seeds)
-			}
-			values, err := plan.ParseRange(varies[0])
+			question, err := asked.question(cmd)
 			if err != nil {
 				return err
 			}
 			// The goal takes the place of the scenario's own expectations, and so gets their checks.
 			var quoted []string
-			for _, want := range wants {
+			for _, want := range asked.wants {
 				quoted = append(quoted, strconv.Quote(want))
 			}
 			goal := "expect=[" + strings.Join(quoted, ", ") + "]"
 			from.sets = append(from.sets, goal)
-			err = runPlan(cmd, args[0], from, to, values, seeds)
-			return nameTypedFlags(err, strings.NewReplacer(
-				"--set "+goal, "--want",
-				"--set "+values.Key, "--vary "+values.Key,
-			))
+			typed := []string{"--set " + goal, "--want"}
+			for _, key := range question.Space.Keys() {
+				typed = append(typed, "--set "+key+"=", "--vary "+key+"=")
+			}
+			return nameTypedFlags(runPlan(cmd, args[0], from, to, question), strings.NewReplacer(typed...))
 		},
 	}
 	from.register(cmd)
 	to.register(cmd)
-	cmd.Flags().StringArrayVar(&varies, "vary", nil, "search `KEY=LOW..HIGH`, in steps of the last digit given")
-	cmd.Flags().StringArrayVar(&wants, "want", nil, "a condition, `EXPR`, that must hold on every seed (repeatable)")
-	cmd.Flags().IntVar(&seeds, "seeds", 5, "run each value with `N` seeds, counting up from the scenario's")
+	asked.register(cmd)
 	return cmd
+}
+
+// planFlags say what a plan is to find.
+type planFlags struct {
+	varies, wants []string
+	minimize      string
+	seeds         int
+}
+
+func (f *planFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.varies, "vary", nil,
+		"search `KEY=LOW..HIGH`, in steps of the last digit given, or try each of KEY=A,B,... (at most twice)")
+	flags.StringArrayVar(&f.wants, "want", nil, "a condition, `EXPR`, that must hold on every seed (repeatable)")
+	flags.StringVar(&f.minimize, "minimize", "",
+		"rank what meets the goal by the mean of `METRIC` (with two --vary, default billed_cost)")
+	flags.IntVar(&f.seeds, "seeds", 5, "run each value with `N` seeds, counting up from the scenario's")
+}
+
+func (f *planFlags) question(cmd *cobra.Command) (plan.Question, error) {
+	const mostSeeds = 1000
+	switch {
+	case len(f.varies) == 0 || len(f.wants) == 0:
+		return plan.Question{}, input.Errorf("plan needs one --vary KEY=LOW..HIGH, " +
+			"and a goal such as --want 'startup_p99_s < 5'")
+	case f.seeds < 1 || f.seeds > mostSeeds:
+		return plan.Question{}, input.Errorf("--seeds must be from 1 to %d, not %d", mostSeeds, f.seeds)
+	case f.minimize == "" && cmd.Flags().Changed("minimize"):
+		return plan.Question{}, input.Errorf("--minimize needs a metric, such as billed_cost")
+	}
+	space, err := plan.ParseSpace(f.varies)
+	if err != nil {
+		return plan.Question{}, err
+	}
+	question := plan.Question{Space: space, Minimize: f.minimize, Seeds: f.seeds}
+	switch {
+	case f.minimize != "":
+	case len(f.varies) == 2:
+		question.Minimize = "billed_cost"
+	case !space.HasRange():
+		return plan.Question{}, &input.Error{
+			File:    "--vary " + f.varies[0],
+			Problem: "must be KEY=LOW..HIGH; to choose from a list, add a metric, such as --minimize billed_cost",
+		}
+	}
+	return question, nil
 }
 
 // nameTypedFlags makes bad input name the flags that the user typed, and not the overrides that they became.
@@ -67,7 +105,7 @@ func nameTypedFlags(err error, flags *strings.Replacer) error {
 	return err
 }
 
-func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags, values plan.Range, seeds int) error {
+func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags, question plan.Question) error {
 	in, err := from.load(cmd, name)
 	if err != nil {
 		return err
@@ -78,7 +116,7 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 		return err
 	}
 	result, err := output.Plan(in.Scenario, to.Options, func() (*plan.Result, error) {
-		return plan.Find(cmd.Context(), bench, values, seeds)
+		return plan.Find(cmd.Context(), bench, question)
 	})
 	stop()
 	if err != nil {
@@ -87,10 +125,13 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	warn(cmd, result.Warnings)
 	err = show(cmd, to, result, tables.WriteJSON, summary.Plan)
 	if to.json && !result.Monotonic {
-		warn(cmd, []string{summary.PlanAnswer(result)})
+		warn(cmd, summary.PlanAnswer(result))
 	}
-	if err == nil && !result.Found() {
-		return fmt.Errorf("%w by any value that was tried", errUnmet)
+	switch {
+	case err != nil || result.Found():
+		return err
+	case slices.ContainsFunc(result.Points, (*plan.Point).Meets):
+		return fmt.Errorf("%w by any value for which %s is not null", errUnmet, question.Minimize)
 	}
-	return err
+	return fmt.Errorf("%w by any value that was tried", errUnmet)
 }

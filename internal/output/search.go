@@ -21,6 +21,9 @@ func Bottleneck(
 // Plan runs a plan into a result folder, which changes only if all goes well.
 func Plan(sc *scenario.Scenario, options Options, find func() (*plan.Result, error)) (*plan.Result, error) {
 	return search(sc, options, find, func(f *resultFolder, r *plan.Result) {
+		if r.Ranking != nil && !options.SummaryOnly {
+			writeTable(f, "combinations", r, tables.WriteCombinations)
+		}
 		f.report(report.ForPlan(sc, r), plots.ForPlan(r), options)
 	})
 }

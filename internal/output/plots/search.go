@@ -60,12 +60,15 @@ func ForBottleneck(r *bottleneck.Result) []Figure {
 	}}}
 }
 
-// ForPlan returns the goal's first metric at each value that was tried.
+// ForPlan returns the goal's first metric at each value that was tried, or else the figures of a ranking.
 func ForPlan(r *plan.Result) []Figure {
+	if r.Ranking != nil {
+		return forRanking(r)
+	}
 	var bars []chart.Bar
 	for _, p := range r.Points {
 		metric := p.Telling.Metrics[0]
-		bar := valueBar(p.Text, metric.Name, metric.Value, chart.Fill{Color: chart.Blue})
+		bar := valueBar(p.Texts[0], metric.Name, metric.Value, chart.Fill{Color: chart.Blue})
 		if p.Met == r.Seeds {
 			bar.Text += " (met)"
 		} else {

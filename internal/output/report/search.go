@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/study/bottleneck"
@@ -35,12 +36,41 @@ func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
 
 // ForPlan returns the page of a plan.
 func ForPlan(sc *scenario.Scenario, r *plan.Result) *Page {
+	if r.Ranking != nil {
+		return forRanking(sc, r)
+	}
 	return &Page{
 		Title:    "How much is enough: " + r.Scenario,
 		Subtitle: "ksim plan, over " + r.Key,
-		Answer:   []string{summary.PlanAnswer(r)},
+		Answer:   summary.PlanAnswer(r),
 		Warnings: r.Warnings,
 		Results:  []Table{headed("Values tried", summary.PlanRows(r), 0)},
 		Scenario: string(sc.TOML()),
 	}
+}
+
+func forRanking(sc *scenario.Scenario, r *plan.Result) *Page {
+	// The rank and the keys' values are text.
+	texts := []int{0, 1, len(r.Keys)}
+	ranking := headed("Ranking", summary.RankingRows(r), texts...)
+	ranking.Note = summary.RankingNote(r)
+	ranking.cut("combinations")
+	if r.Best != nil {
+		ranking.Remarks = append(ranking.Remarks, Fact{"To run the best", summary.SetFlags(r.Best.Set)})
+	}
+	page := &Page{
+		Title:        "The least " + r.Minimize + ": " + r.Scenario,
+		Subtitle:     "ksim plan, over " + strings.Join(r.Keys, " and "),
+		Answer:       summary.PlanAnswer(r),
+		Warnings:     r.Warnings,
+		Results:      []Table{ranking},
+		Scenario:     string(sc.TOML()),
+		ScenarioNote: "The scenario before any key is varied.",
+	}
+	if r.IsByGroup() {
+		tried := headed("Combinations tried", summary.PlanRows(r), texts...)
+		tried.cut("combinations")
+		page.Details = []Table{tried}
+	}
+	return page
 }

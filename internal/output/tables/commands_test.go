@@ -47,6 +47,7 @@ func TestWhatCommandsWrite(t *testing.T) {
 		{"run --set traces.sample.demand=0.1 --set expect=[]", "gpu-fill"},
 		{"compare --seeds 2 --vary scheduler.qps=1,50", scenario},
 		{"sweep --seeds 1 --vary scheduler.qps=1,50", scenario},
+		{"plan --seeds 1 --vary scheduler.qps=1,50 --want pods_started>0 --minimize last_bind_s", scenario},
 		{"kubelet-log", log},
 	} {
 		text := ksim(t, c.command, c.input)

@@ -30,6 +30,7 @@ func Reference() string {
 		section("probes.csv", "A row for each [probe](kubelet-logs.md) that each pod passed.", probeColumns()),
 		section("runs.csv", runsDoc, runs),
 		section("comparison.csv", "A row for each numeric metric, for each value after the first.", comparisonColumns()),
+		section("combinations.csv", combinationsDoc, combinationColumns([]string{"KEY"})),
 	}, "\n")
 }
 

@@ -1,12 +1,14 @@
-// Package plan finds the smallest value of a key that meets a goal on every seed.
+// Package plan finds how to meet a goal on every seed: with the smallest value of a key,
+// or with the values of one or two keys that give the least of a metric, such as the bill.
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/study/trial"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
@@ -14,220 +16,148 @@ import (
 )
 
 const (
-	// A range of up to mostTriedInFull values is tried in full. A larger one is first tried at
-	// firstSamples evenly spaced values, and then bisected.
-	mostTriedInFull = 12
-	firstSamples    = 9
-	// Bisection assumes that a larger value is never worse, which may not hold. So this many
-	// values on each side of the answer are tried too.
-	neighbours = 2
+	// mostFirstRuns keeps a typing mistake from starting work that would never end.
+	mostFirstRuns = 100_000
+	// runsInBatch bounds the full results that are held at once.
+	runsInBatch = 1000
 )
 
-// Result is an answer, and the runs behind it.
-type Result struct {
-	// Format rises when the JSON changes in a way that breaks its readers.
-	Format   int    `json:"format"`
-	Scenario string `json:"scenario"`
-	Key      string `json:"key"`
-	// Value is null if nothing that was tried meets the goal. It is a text if it has a unit.
-	Value record.Value `json:"value"`
-	Want  []string     `json:"want"`
-	Seeds int          `json:"seeds"`
-	// Monotonic is false if some value above the answer misses the goal.
-	Monotonic bool `json:"monotonic"`
-	// Runs is in order of value, and then of seed.
-	Runs []Run `json:"runs"`
-	// Warnings are those of the answer's runs, with the first seed that had any.
-	Warnings []string `json:"warnings"`
-	// Points sums the runs up by value.
-	Points []Point `json:"-"`
-}
-
-// Run is one value on one seed, with the metrics that the goal names.
-type Run struct {
-	Value   record.Value   `json:"value"`
-	Seed    int64          `json:"seed"`
-	Met     bool           `json:"met"`
-	Metrics record.Metrics `json:"metrics"`
-
-	warnings []string
-}
-
-// Point is one value on all seeds.
-type Point struct {
-	Text string
-	// Met counts the seeds that met the goal.
-	Met int
-	// Telling is the first run that missed the goal, or else the first of all.
-	Telling Run
+// Question says what to search, and how to judge it. The goal is the scenario's own `expect`.
+type Question struct {
+	Space Space
+	// Minimize names a metric. If it is empty, Space must be one range, whose smallest good value is the answer.
+	Minimize string
+	Seeds    int
 }
 
 type search struct {
-	Range
+	Question
 	bench *trial.Bench
 	goal  []scenario.Expectation
-	seeds int
-	// runs holds every seed's run of the steps that have been tried.
-	runs map[int64][]Run
+	// tried holds the points that have been run, by group and in order of step.
+	tried [][]*Point
 }
 
-// Find searches a range. The goal is the bench's scenario's own `expect`.
-func Find(ctx context.Context, bench *trial.Bench, r Range, seeds int) (*Result, error) {
-	s := &search{Range: r, bench: bench, goal: bench.Base.Scenario.Expect, seeds: seeds, runs: map[int64][]Run{}}
-	if err := s.validateEnds(); err != nil {
+// Find answers a question about the bench's scenario.
+func Find(ctx context.Context, bench *trial.Bench, q Question) (*Result, error) {
+	s := &search{Question: q, bench: bench, goal: bench.Base.Scenario.Expect}
+	s.tried = make([][]*Point, q.Space.groups())
+	if err := s.validate(ctx); err != nil {
 		return nil, err
 	}
-	for steps := s.next(); len(steps) > 0; steps = s.next() {
-		if err := s.try(ctx, steps); err != nil {
-			return nil, err
+	for points := s.next(); len(points) > 0; points = s.next() {
+		for batch := range slices.Chunk(points, max(1, runsInBatch/s.Seeds)) {
+			if err := s.try(ctx, batch); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return s.result(), nil
 }
 
-// validateEnds refuses a range that the key does not allow, before any run.
-func (s *search) validateEnds() error {
-	for _, end := range []int64{s.low, s.high} {
-		in, err := s.bench.Prepare(s.sets(end, 0))
-		if err != nil {
-			return err
-		}
-		if _, err := sim.Validate(in); err != nil {
-			return err
+// validate refuses, before any run, a wrong metric, a wrong value in a list, and a range with a wrong end.
+func (s *search) validate(ctx context.Context) error {
+	if err := checkIsNumeric(s.Minimize); err != nil {
+		return err
+	}
+	first := s.Space.axes[0]
+	steps := first.firstSteps()
+	if runs := len(steps) * s.Space.groups() * s.Seeds; runs > mostFirstRuns {
+		return input.Errorf("that may take %d runs or more, and the most is %d; use fewer values or --seeds",
+			runs, mostFirstRuns)
+	}
+	if first.isRange() {
+		steps = []int64{first.low, first.high}
+	}
+	for group := range s.Space.groups() {
+		for _, step := range steps {
+			if err := cmp.Or(ctx.Err(), s.validatePoint(s.Space.point(group, step))); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// sets returns the overrides for one step, with a seed that counts up from the scenario's.
-func (s *search) sets(step int64, seed int) []string {
-	return []string{s.Key + "=" + s.text(step), fmt.Sprint("seed=", s.bench.Base.Scenario.Seed+int64(seed))}
+func (s *search) validatePoint(p *Point) error {
+	err := s.validateSets(s.sets(p, 0))
+	if err == nil || s.Minimize == "" {
+		return err
+	}
+	// The metric is to blame only if the point is valid without it.
+	return cmp.Or(s.validateSets(p.Set), blameMetric(s.Minimize, err))
 }
 
-func (s *search) meets(step int64) bool {
-	return !slices.ContainsFunc(s.runs[step], func(r Run) bool { return !r.Met })
+func (s *search) validateSets(sets []string) error {
+	in, err := s.bench.Prepare(sets)
+	if err != nil {
+		return err
+	}
+	_, err = sim.Validate(in)
+	return err
 }
 
-// next chooses the steps to try from those tried so far. It returns none once the answer is known.
-func (s *search) next() []int64 {
-	if len(s.runs) == 0 {
-		return s.firstSteps()
+// sets returns the overrides for one run, with a seed that counts up from the scenario's.
+func (s *search) sets(p *Point, seed int) []string {
+	sets := append(slices.Clone(p.Set), fmt.Sprint("seed=", s.bench.Base.Scenario.Seed+int64(seed)))
+	if s.Minimize != "" {
+		sets = append(sets, expectWith(s.goal, s.Minimize))
 	}
-	tried := slices.Sorted(maps.Keys(s.runs))
-	first := slices.IndexFunc(tried, s.meets)
-	switch {
-	case first < 0:
-		return nil
-	case first > 0 && tried[first]-tried[first-1] > 1:
-		return []int64{(tried[first] + tried[first-1]) / 2}
-	default:
-		return s.untriedNeighbours(tried[first])
-	}
+	return sets
 }
 
-func (s *search) firstSteps() []int64 {
-	n := s.high - s.low + 1
-	if n > mostTriedInFull {
-		n = firstSamples
-	}
-	var steps []int64
-	for i := range n {
-		steps = append(steps, s.low+(s.high-s.low)*i/max(1, n-1))
-	}
-	return steps
-}
-
-func (s *search) untriedNeighbours(answer int64) []int64 {
-	var steps []int64
-	for step := max(s.low, answer-neighbours); step <= min(s.high, answer+neighbours); step++ {
-		if s.runs[step] == nil {
-			steps = append(steps, step)
+// next returns the points to try now. The groups advance together, so that their runs share the cores.
+func (s *search) next() []*Point {
+	// A range that suits every value of a second key starts far too low for some of them.
+	descends := s.Space.groups() > 1
+	var points []*Point
+	for group, tried := range s.tried {
+		for _, step := range s.Space.axes[0].next(tried, descends) {
+			points = append(points, s.Space.point(group, step))
 		}
 	}
-	return steps
+	return points
 }
 
-func (s *search) value(step int64) record.Value {
-	if s.unit != "" {
-		return record.Text(s.text(step))
-	}
-	return record.Number(s.number(step))
-}
-
-func (s *search) try(ctx context.Context, steps []int64) error {
+func (s *search) try(ctx context.Context, points []*Point) error {
 	var variants [][]string
-	for _, step := range steps {
-		for seed := range s.seeds {
-			variants = append(variants, s.sets(step, seed))
+	for _, p := range points {
+		for seed := range s.Seeds {
+			variants = append(variants, s.sets(p, seed))
 		}
 	}
 	results, err := s.bench.Run(ctx, variants...)
 	if err != nil {
 		return err
 	}
-	for i := range results {
-		step := steps[i/s.seeds]
-		s.runs[step] = append(s.runs[step], s.judge(step, &results[i]))
+	for i, p := range points {
+		for _, result := range results[i*s.Seeds:][:s.Seeds] {
+			p.runs = append(p.runs, s.judge(p, &result))
+		}
+		p.sumUp(s.Minimize)
+		at, _ := slices.BinarySearchFunc(s.tried[p.Group], p, byStep)
+		s.tried[p.Group] = slices.Insert(s.tried[p.Group], at, p)
 	}
 	return nil
 }
 
 // judge holds one run against the goal.
-func (s *search) judge(step int64, result *record.Result) Run {
-	run := Run{Value: s.value(step), Seed: result.Seed, Met: true, warnings: result.Warnings}
-	for _, want := range s.goal {
-		metric := record.Metric{Name: want.Metric, Value: result.Metrics.Get(want.Metric)}
-		if !want.Met(metric.Value) {
-			run.Met = false
-		}
+func (s *search) judge(p *Point, result *record.Result) Run {
+	run := Run{Value: p.Values[0].Value, Seed: result.Seed, Met: true, warnings: result.Warnings}
+	keep := func(name string) {
+		metric := record.Metric{Name: name, Value: result.Metrics.Get(name)}
 		if !slices.Contains(run.Metrics, metric) {
 			run.Metrics = append(run.Metrics, metric)
 		}
 	}
+	for _, want := range s.goal {
+		run.Met = run.Met && want.Met(result.Metrics.Get(want.Metric))
+		keep(want.Metric)
+	}
+	if s.Minimize != "" {
+		keep(s.Minimize)
+		run.Values = p.Values
+		run.seconds, _ = result.Metrics.Get("sim_seconds").Number()
+	}
 	return run
 }
-
-func (s *search) result() *Result {
-	result := &Result{
-		Format:    1,
-		Scenario:  s.bench.Base.Scenario.Name,
-		Key:       s.Key,
-		Seeds:     s.seeds,
-		Monotonic: true,
-		Warnings:  []string{},
-	}
-	for _, want := range s.goal {
-		result.Want = append(result.Want, want.String())
-	}
-	for _, step := range slices.Sorted(maps.Keys(s.runs)) {
-		runs := s.runs[step]
-		result.Runs = append(result.Runs, runs...)
-		result.Points = append(result.Points, s.point(step))
-		switch {
-		case !result.Found() && s.meets(step):
-			result.Value = s.value(step)
-			if i := slices.IndexFunc(runs, func(r Run) bool { return len(r.warnings) > 0 }); i >= 0 {
-				result.Warnings = runs[i].warnings
-			}
-		case result.Found() && !s.meets(step):
-			result.Monotonic = false
-		}
-	}
-	return result
-}
-
-func (s *search) point(step int64) Point {
-	point := Point{Text: s.text(step), Telling: s.runs[step][0]}
-	for _, run := range s.runs[step] {
-		switch {
-		case run.Met:
-			point.Met++
-		case point.Telling.Met:
-			point.Telling = run
-		}
-	}
-	return point
-}
-
-// Found reports whether some value meets the goal.
-func (r *Result) Found() bool { return r.Value != record.Value{} }

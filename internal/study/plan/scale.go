@@ -10,9 +10,9 @@ import (
 	"github.com/ksim/ksim/internal/input/tree"
 )
 
-// Range is the values that a key may take: whole multiples of a step, in one unit.
-type Range struct {
-	Key string
+// span is a range of the values that a key may take: whole multiples of a step, in one unit.
+type span struct {
+	key string
 	// low and high count steps from zero. A step is one in the last of so many decimals of the unit.
 	low, high int64
 	decimals  int
@@ -63,11 +63,11 @@ func unitSizes(a, b string) map[string]float64 {
 	return nil
 }
 
-// ParseRange reads KEY=LOW..HIGH. The step is the last digit of the finer bound,
+// parseRange reads KEY=LOW..HIGH. The step is the last digit of the finer bound,
 // so 1..50 goes by 1, 0.5..2 by 0.1, and 100Gi..1Ti by 1Gi.
-func ParseRange(text string) (Range, error) {
-	refuse := func(problem string) (Range, error) {
-		return Range{}, &input.Error{File: "--vary " + text, Problem: problem}
+func parseRange(text string) (span, error) {
+	refuse := func(problem string) (span, error) {
+		return span{}, &input.Error{File: "--vary " + text, Problem: problem}
 	}
 	path, bounds, _ := tree.CutAssignment(text)
 	lowText, highText, _ := strings.Cut(bounds, "..")
@@ -84,7 +84,7 @@ func ParseRange(text string) (Range, error) {
 	if sizes == nil {
 		return refuse("its two ends must be in the same kind of unit")
 	}
-	r := Range{Key: tree.JoinPath(path), decimals: max(low.decimals, high.decimals), unit: low.unit}
+	r := span{key: tree.JoinPath(path), decimals: max(low.decimals, high.decimals), unit: low.unit}
 	if sizes[high.unit] < sizes[low.unit] {
 		r.unit = high.unit
 	}
@@ -101,8 +101,8 @@ func ParseRange(text string) (Range, error) {
 	return r, nil
 }
 
-func (r Range) number(step int64) float64 { return float64(step) / math.Pow10(r.decimals) }
+func (r span) number(step int64) float64 { return float64(step) / math.Pow10(r.decimals) }
 
-func (r Range) text(step int64) string {
+func (r span) text(step int64) string {
 	return strconv.FormatFloat(r.number(step), 'f', r.decimals, 64) + r.unit
 }

@@ -8,11 +8,11 @@ func FuzzParseRange(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		r, err := ParseRange(text)
+		r, err := parseRange(text)
 		if err != nil {
 			return
 		}
-		again, err := ParseRange(r.Key + "=" + r.text(r.low) + ".." + r.text(r.high))
+		again, err := parseRange(r.key + "=" + r.text(r.low) + ".." + r.text(r.high))
 		if err != nil || r.low < 0 || r.low > r.high || again != r {
 			t.Errorf("%+v reads back as %+v (error: %v)", r, again, err)
 		}

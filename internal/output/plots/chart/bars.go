@@ -14,11 +14,17 @@ type Bar struct {
 }
 
 // Bars returns a panel that lists bars from the top down.
-func Bars(title string, x Axis, bars []Bar) Panel {
+func Bars(title string, x Axis, bars []Bar) Panel { return barPanel(title, x, bars, 90) }
+
+// LongNamedBars is Bars, with up to half of the page for the names.
+func LongNamedBars(title string, x Axis, bars []Bar) Panel {
+	return barPanel(title, x, bars, pageWidth/2)
+}
+
+func barPanel(title string, x Axis, bars []Bar, nameWidth vg.Length) Panel {
 	const (
 		// Without spare slots, a lone bar would fill the panel.
 		leastSlots = 6
-		nameWidth  = 90
 		// textRoom keeps the longest bar's text inside the panel.
 		textRoom = 1.4
 	)
