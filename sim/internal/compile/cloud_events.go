@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 
@@ -13,18 +12,21 @@ import (
 
 // checkCloudEvents checks what stock-outs and interruptions name that only the catalogue or the import can have.
 func (c *compiler) checkCloudEvents() error {
-	var errs []error
 	for i := range c.Scenario.Events {
 		e := &c.Scenario.Events[i]
 		key := func(key string) []string { return []string{"events", strconv.Itoa(i), key} }
 		if e.Type != "" {
-			errs = append(errs, c.checkEventType(e, key("type")))
+			if err := c.checkEventType(e, key("type")); err != nil {
+				return err
+			}
 		}
 		if e.Do == scenario.Stockout && e.Pool != "" && c.imports != nil {
-			errs = append(errs, c.checkStockoutPool(e.Pool, key("pool")))
+			if err := c.checkStockoutPool(e.Pool, key("pool")); err != nil {
+				return err
+			}
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
 // checkEventType only warns in a run with no Karpenter, so that one file can run under both autoscalers.
@@ -40,7 +42,7 @@ func (c *compiler) checkEventType(e *scenario.Event, path []string) error {
 			c.warn(path, "%q matches no node's %s and no pool with a max, so the event has no effect",
 				e.Type, corev1.LabelInstanceTypeStable)
 		}
-	case c.typesLike(e.Type) == nil && (e.Do == scenario.Stockout || !c.someNode(isOfType)):
+	case !c.hasTypeLike(e.Type) && (e.Do == scenario.Stockout || !c.someNode(isOfType)):
 		return c.Scenario.Errorf(path, "%s", c.noTypeLike(e.Type))
 	}
 	return nil

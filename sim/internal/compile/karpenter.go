@@ -36,9 +36,7 @@ func (c *compiler) compileKarpenter() error {
 	if err := c.checkNodePoolCount(); err != nil {
 		return err
 	}
-	if err := c.compileNodePools(); err != nil {
-		return err
-	}
+	c.compileNodePools()
 	if c.catalogue != nil {
 		zones := c.offeredZones()
 		for _, t := range k.Types {
@@ -47,6 +45,12 @@ func (c *compiler) compileKarpenter() error {
 	}
 	if err := c.checkOfferingCount(); err != nil {
 		return err
+	}
+	for i := range spec.NodePools {
+		table := &spec.NodePools[i]
+		if err := c.applyTypes(c.nodePoolNamed(table.Name), table.Types); err != nil {
+			return err
+		}
 	}
 	if err := c.checkNodePools(); err != nil {
 		return err

@@ -34,7 +34,8 @@ func newNodePool(name string) *workload.NodePool {
 }
 
 // compileNodePools lists the imported NodePools, and lays the scenario's tables over them or adds those.
-func (c *compiler) compileNodePools() error {
+// The key types is left to applyTypes, which is slow enough to wait until the bounds have been checked.
+func (c *compiler) compileNodePools() {
 	k := c.Work.Karpenter
 	imported := c.importedNodePools()
 	for i := range imported {
@@ -54,14 +55,10 @@ func (c *compiler) compileNodePools() error {
 			}
 			k.Pools = append(k.Pools, pool)
 		}
-		if err := c.applyTypes(pool, table.Types); err != nil {
-			return err
-		}
 		applyLaunching(pool, table)
 		applyDisruption(pool, table)
 		c.applyLimits(pool, table.Limits)
 	}
-	return nil
 }
 
 // nodePoolNamed returns nil if there is no such NodePool.
@@ -83,20 +80,22 @@ func (c *compiler) applyTypes(pool *workload.NodePool, patterns []string) error 
 	if patterns == nil {
 		return nil
 	}
-	var allowed []string
 	for i, pattern := range patterns {
-		matches := c.typesLike(pattern)
-		if matches == nil {
+		if !c.hasTypeLike(pattern) {
 			return c.Scenario.Errorf(nodePoolKey(pool.Name, "types", strconv.Itoa(i)), "%s", c.noTypeLike(pattern))
 		}
-		for _, t := range matches {
+	}
+	var allowed []string
+	var others []*workload.InstanceType
+	for _, t := range c.Work.Karpenter.Types {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return isLike(t, pattern) }) {
 			allowed = append(allowed, t.Node.Labels[corev1.LabelInstanceTypeStable])
+		} else if t.Own != nil {
+			others = append(others, t)
 		}
 	}
-	for _, t := range c.Work.Karpenter.Types {
-		label := t.Node.Labels[corev1.LabelInstanceTypeStable]
-		isNamed := func(pattern string) bool { return isLike(t, pattern) }
-		if t.Own != nil && slices.Contains(allowed, label) && !slices.ContainsFunc(patterns, isNamed) {
+	for _, t := range others {
+		if label := t.Node.Labels[corev1.LabelInstanceTypeStable]; slices.Contains(allowed, label) {
 			c.warn(nodePoolKey(pool.Name, "types"), "also allows the pool %q, whose nodes have the same instance type, %s",
 				t.Name, label)
 		}
@@ -119,13 +118,8 @@ func isLike(t *workload.InstanceType, pattern string) bool {
 	return matches(pattern, t.Name) || t.Own != nil && matches(pattern, t.Node.Labels[corev1.LabelInstanceTypeStable])
 }
 
-func (c *compiler) typesLike(pattern string) (types []*workload.InstanceType) {
-	for _, t := range c.Work.Karpenter.Types {
-		if isLike(t, pattern) {
-			types = append(types, t)
-		}
-	}
-	return types
+func (c *compiler) hasTypeLike(pattern string) bool {
+	return slices.ContainsFunc(c.Work.Karpenter.Types, func(t *workload.InstanceType) bool { return isLike(t, pattern) })
 }
 
 // noTypeLike says that a pattern matches no type, and what may have been meant.
