@@ -16,7 +16,8 @@ func (c *compiler) checkNodePools() error {
 	for _, pool := range c.Work.Karpenter.Pools {
 		types := c.launchableTypes(pool)
 		if len(types) == 0 {
-			c.warn(nodePoolKey(pool.Name), "can launch nothing, since no type has a zone, a capacity type and labels that it allows")
+			c.warn(nodePoolKey(pool.Name),
+				"can launch nothing, since no type has a zone, a capacity type and labels that it allows")
 			continue
 		}
 		if !slices.ContainsFunc(types, func(t *workload.InstanceType) bool { return isWithinLimits(pool, t) }) {

@@ -152,9 +152,8 @@ func (c *compiler) settleImported(node *cluster.Node) {
 	if node.Labels[nodelabel.CapacityType] == "reserved" {
 		c.imports.Warn(node.Name, "the capacity type reserved is not modelled, so the node counts as on-demand")
 	}
-	isPassing := func(taint corev1.Taint) bool {
-		return slices.Contains([]string{"karpenter.sh/disrupted", "karpenter.sh/disruption", "karpenter.sh/unregistered"}, taint.Key)
-	}
+	passing := []string{"karpenter.sh/unregistered", "karpenter.sh/disrupted", "karpenter.sh/disruption"}
+	isPassing := func(taint corev1.Taint) bool { return slices.Contains(passing, taint.Key) }
 	if slices.ContainsFunc(node.Taints, isPassing) {
 		node.Taints = slices.DeleteFunc(slices.Clone(node.Taints), isPassing)
 		c.imports.Warn(node.Name, "the dump caught Karpenter adding or removing the node; "+
