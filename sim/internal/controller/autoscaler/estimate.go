@@ -100,10 +100,10 @@ func (e *estimation) tryOn(p *fleet.Pod, id cluster.NodeID) bool {
 		return false
 	}
 	e.Place(e.trial, p, id)
-	e.option.pods = append(e.option.pods, p)
+	e.pods = append(e.pods, p)
 	if e.isLastEmpty && id == e.opened[len(e.opened)-1] {
 		e.isLastEmpty = false
-		e.option.nodes++
+		e.nodes++
 	}
 	return true
 }

@@ -134,22 +134,22 @@ func (v *View) podChanged(ev apiserver.PodEvent) {
 	if v.OnPod != nil {
 		v.OnPod(p, ev)
 	}
-	switch {
-	case ev.Change == apiserver.PodCreated:
-	case ev.Change == apiserver.PodUnschedulable:
+	switch ev.Change {
+	case apiserver.PodCreated:
+	case apiserver.PodUnschedulable:
 		v.podMarked(p, ev)
-	case ev.Change == apiserver.PodBound:
+	case apiserver.PodBound:
 		v.dropPending(p)
 		v.Resolve(p)
 		p.Bound = ev.Node
 		v.podsOn[ev.Node] = append(v.podsOn[ev.Node], p)
 		v.AddPod(&p.PodInfo, ev.Node, ev.Devices, ev.At)
 		v.changed(ev.Node)
-	case ev.Change == apiserver.PodRunning || ev.Change == apiserver.PodReadiness:
+	case apiserver.PodRunning, apiserver.PodReadiness:
 		if len(p.Budgets) > 0 { // Its budgets may allow more now, or less.
 			v.changed(cluster.NoNode)
 		}
-	case ev.Change == apiserver.PodDeleting:
+	case apiserver.PodDeleting:
 		p.Deleted = ev.At
 		v.SetTerminating(&p.PodInfo)
 		v.changed(p.Bound)
@@ -264,5 +264,5 @@ func (v *View) Check() error {
 			recount.Add(node, p.Class, p.Devices)
 		}
 	}
-	return state.Matches(&v.Cache.View, &recount.View)
+	return state.Matches(&v.View, &recount.View)
 }

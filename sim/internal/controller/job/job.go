@@ -134,7 +134,7 @@ func (c *jobs) forget(ref state.JobRef, why string) {
 		return
 	}
 	c.abandonWanted(j, why)
-	c.backoffOver.Cancel(&j.backoff.timer)
+	c.backoffOver.Cancel(&j.timer)
 	c.Queue.CancelDelay(ref)
 	c.jobs.Drop(ref)
 }
