@@ -129,9 +129,12 @@ func (c *compiler) scope(pod *corev1.PodSpec, s *corev1.TopologySpreadConstraint
 	}
 	made := &scope{barred: barred, view: c.view}
 	selects := nodematch.Selects(&honoured)
-	for _, node := range c.view.Nodes() {
+	nodes := c.view.Nodes()
+	made.eligible = make([]bool, len(nodes))
+	for i := range nodes {
+		node := &nodes[i]
 		repelled := honourTaints && nodematch.Repels(node.Taints, &honoured)
-		made.eligible = append(made.eligible, hasLabels(&node, requiredLabels) && selects(&node) && !repelled)
+		made.eligible[i] = !node.IsPlaceholder() && hasLabels(node, requiredLabels) && selects(node) && !repelled
 	}
 	c.scopes[key] = made
 	return made

@@ -98,13 +98,16 @@ func (k *karpenter) alternate(candidates []*node) (ordered []*node) {
 
 // simulate makes a pass without some nodes.
 func (k *karpenter) simulate(nodes []*node) (result *fit.Result, works bool) {
-	var without []*fit.Node
-	var pods []*fleet.Pod
-	for _, n := range nodes {
-		without = append(without, &n.Node)
-		pods = k.appendMovable(pods, n)
+	without := make([]*fit.Node, len(nodes))
+	for i, n := range nodes {
+		without[i] = &n.Node
+		if !n.knowsMovable {
+			k.solver.SetMovable(&n.Node, k.appendMovable(nil, n))
+			// What guards and claims allow changes with time, and with other objects.
+			n.knowsMovable = !n.hasGuards && !slices.ContainsFunc(n.Pods, func(p *fleet.Pod) bool { return len(p.Claims) > 0 })
+		}
 	}
-	return k.solver.Without(without, pods)
+	return k.solver.Without(without)
 }
 
 // try returns the command that does without some nodes, or else why there is none.

@@ -40,6 +40,8 @@ type node struct {
 	sortKey string
 
 	isTouched bool
+	// knowsMovable is set while what the solver was told of its movable pods holds.
+	knowsMovable bool
 	// cost is that of disrupting it, and hasGuards is set if one of its pods has a budget or do-not-disrupt.
 	cost      float64
 	hasGuards bool
@@ -238,6 +240,7 @@ func (k *karpenter) isProvisionable(p *fleet.Pod) bool {
 
 func (k *karpenter) refresh(n *node) {
 	n.isTouched = false
+	n.knowsMovable = false
 	n.Pods = k.PodsOn(n.ID)
 	n.Status = k.Status(n.ID)
 	n.cost = 1

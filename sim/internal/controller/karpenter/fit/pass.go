@@ -1,33 +1,13 @@
 package fit
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
 )
 
-// Follows scheduler.go and queue.go, and SimulateScheduling in ../../disruption/helpers.go.
-
-// role is why a pod is in a pass.
-type role uint8
-
-const (
-	pending role = iota
-	// leaving is a pod of a node that is being deleted, and moving one of a node that the pass is to do without.
-	leaving
-	moving
-)
-
-type pod struct {
-	*fleet.Pod
-	rules *rules
-	role  role
-	// failedAt is the length of the queue when it last found no place, or 0.
-	failedAt int
-}
+// Follows scheduler.go, and SimulateScheduling in ../../disruption/helpers.go.
 
 // pass is the state of the present pass.
 type pass struct {
@@ -35,7 +15,7 @@ type pass struct {
 	without []*Node
 	// waiting holds the pods that every pass of the snapshot places, and pods those of this one. Both are sorted.
 	waiting, pods []pod
-	moving        []pod // a buffer
+	merged        []pod // a buffer
 	queue         []*pod
 	// countsOnBootingNode is set once a moving pod is put on a node that is not initialised.
 	countsOnBootingNode bool
@@ -57,43 +37,18 @@ type Placement struct {
 	Node *Node
 }
 
-// SetWaiting names the pods that each pass must place: those that are pending, and those of nodes that are being deleted.
-func (s *Solver) SetWaiting(pods []*fleet.Pod) {
-	s.pass.waiting = s.pass.waiting[:0]
-	for _, p := range pods {
-		waiting := pod{Pod: p, rules: s.rulesOf(p.Template)}
-		if p.Bound != cluster.NoNode {
-			waiting.role = leaving
-		}
-		s.pass.waiting = append(s.pass.waiting, waiting)
-	}
-	slices.SortFunc(s.pass.waiting, largestFirst)
-}
-
-// largestFirst goes by whole seconds, as timestamps do, and then by a draw in place of the random UID.
-func largestFirst(a, b pod) int {
-	if order := cmp.Compare(b.Requests[cluster.CPU], a.Requests[cluster.CPU]); order != 0 {
-		return order
-	}
-	if order := cmp.Compare(b.Requests[cluster.Memory], a.Requests[cluster.Memory]); order != 0 {
-		return order
-	}
-	second := func(p pod) time.Duration { return time.Duration(p.Created).Truncate(time.Second) }
-	return cmp.Or(cmp.Compare(second(a), second(b)), cmp.Compare(a.Draws, b.Draws))
-}
-
 // Launch places the waiting pods.
 func (s *Solver) Launch() *Result {
-	s.begin(nil, nil)
+	s.begin(nil)
 	s.solve(func() bool { return false })
 	s.end()
 	return &s.pass.Result
 }
 
-// Without places the waiting pods and the given ones, as if some nodes were gone.
+// Without places the waiting pods and the movable ones of some nodes, as if those were gone.
 // It reports whether all that have a node now would get an initialised one, or a place on a single claim.
-func (s *Solver) Without(nodes []*Node, pods []*fleet.Pod) (result *Result, works bool) {
-	s.begin(nodes, pods)
+func (s *Solver) Without(nodes []*Node) (result *Result, works bool) {
+	s.begin(nodes)
 	isHopeless := func() bool { return len(s.pass.Claims) > 1 || s.pass.countsOnBootingNode }
 	s.solve(isHopeless)
 	s.end()
@@ -101,7 +56,7 @@ func (s *Solver) Without(nodes []*Node, pods []*fleet.Pod) (result *Result, work
 	return &s.pass.Result, !isHopeless() && !slices.ContainsFunc(s.pass.Unplaced, hasNode)
 }
 
-func (s *Solver) begin(without []*Node, pods []*fleet.Pod) {
+func (s *Solver) begin(without []*Node) {
 	pass := &s.pass
 	pass.number++
 	pass.without = without
@@ -109,7 +64,7 @@ func (s *Solver) begin(without []*Node, pods []*fleet.Pod) {
 	pass.countsOnBootingNode = false
 	pass.groups = pass.groups[:0]
 	pass.repelling = pass.repelling[:0]
-	s.listPods(pods)
+	s.listPods()
 
 	for _, p := range s.Pools {
 		for r, limit := range p.Limits {
@@ -137,24 +92,6 @@ func (s *Solver) begin(without []*Node, pods []*fleet.Pod) {
 			s.activate(g)
 		}
 	}
-}
-
-// listPods merges the pods that are to move with those that wait.
-func (s *Solver) listPods(pods []*fleet.Pod) {
-	pass := &s.pass
-	pass.moving = pass.moving[:0]
-	for _, p := range pods {
-		pass.moving = append(pass.moving, pod{Pod: p, rules: s.rulesOf(p.Template), role: moving})
-	}
-	slices.SortFunc(pass.moving, largestFirst)
-	pass.pods = pass.pods[:0]
-	waiting := pass.waiting
-	for _, p := range pass.moving {
-		before, _ := slices.BinarySearchFunc(waiting, p, largestFirst)
-		pass.pods = append(append(pass.pods, waiting[:before]...), p)
-		waiting = waiting[before:]
-	}
-	pass.pods = append(pass.pods, waiting...)
 }
 
 // solve sends a pod that fails to the back of the queue, until a whole round has placed none.

@@ -29,6 +29,8 @@ type Node struct {
 	// index is its place in the snapshot, and guests lists the pods that the present pass has put on it.
 	index  int
 	guests []*fleet.Pod
+	// movable holds its pods that need a place elsewhere if it goes, in the order of a pass.
+	movable []pod
 }
 
 // Refresh must follow a change to a node's pods.
@@ -61,15 +63,23 @@ type view struct {
 	snapshot int // its number
 	nodes    []*Node
 	bySlot   []*Node
-	// room has each node's free CPU and memory, and most the most of each in a block of nodes.
-	// Most nodes are full, and a pass leaps over whole blocks of those.
-	room, most []cluster.Compute
+	// room has each node's free CPU and memory in the present pass, and roomBefore what it has outside any.
+	room, roomBefore []cluster.Compute
+	// Most nodes are full, so each size of pod keeps a list of those that are not.
+	roomyNodes map[cluster.Compute]*roomyNodes
 	// placed is nil until a group needs it.
 	placed  []placedPods
 	choices map[*cluster.Class][]*requirement.Set
 }
 
-const blockSize = 16
+// roomyNodes lists the nodes that have the CPU and memory for some size of pod. It grows as far as a pass needs it.
+type roomyNodes struct {
+	indexes []int
+	// scanned counts the nodes that have been looked at.
+	scanned int
+	// filled counts the first indexes, on which the pass with this number has left too little.
+	filled, pass int
+}
 
 // closed is the room of a node that takes no pod.
 var closed = cluster.Compute{CPU: -1, Memory: -1}
@@ -84,7 +94,7 @@ func (s *Solver) Snapshot(nodes []*Node) {
 	s.snapshot++
 	s.nodes = nodes
 	s.room = s.room[:0]
-	s.most = s.most[:0]
+	clear(s.roomyNodes)
 	s.placed = nil
 	clear(s.choices)
 	for _, p := range s.Pools {
@@ -95,17 +105,12 @@ func (s *Solver) Snapshot(nodes []*Node) {
 		n.index = i
 		s.bySlot[n.ID] = n
 		s.room = append(s.room, n.room())
-		if i%blockSize == 0 {
-			s.most = append(s.most, closed)
-		}
-		most := &s.most[i/blockSize]
-		most.CPU = max(most.CPU, s.room[i].CPU)
-		most.Memory = max(most.Memory, s.room[i].Memory)
 		if n.Owner != nil && !n.IsDeleting {
 			add(n.Owner.used, n.Capacity)
 			n.Owner.nodes++
 		}
 	}
+	s.roomBefore = append(s.roomBefore[:0], s.room...)
 }
 
 func (n *Node) room() cluster.Compute {
@@ -136,18 +141,42 @@ func (s *Solver) podsByTemplate() []placedPods {
 
 // firstNodeFor returns the first node that takes a pod, or nil.
 func (s *Solver) firstNodeFor(p *pod, a *attempt, groups []*group) *Node {
-	cpu, memory := p.Requests[cluster.CPU], p.Requests[cluster.Memory]
-	for block, most := range s.most {
-		if cpu > most.CPU || memory > most.Memory {
-			continue
-		}
-		for i := block * blockSize; i < min(len(s.nodes), (block+1)*blockSize); i++ {
-			if cpu <= s.room[i].CPU && memory <= s.room[i].Memory && s.takes(s.nodes[i], p, a, groups) {
+	roomy := s.roomyNodes[p.size]
+	if roomy == nil {
+		roomy = &roomyNodes{}
+		s.roomyNodes[p.size] = roomy
+	}
+	if roomy.pass != s.pass.number {
+		roomy.pass = s.pass.number
+		roomy.filled = 0
+	}
+	for at := roomy.filled; at < len(roomy.indexes) || roomy.grow(s.roomBefore, p.size); at++ {
+		switch i := roomy.indexes[at]; {
+		case holds(s.room[i], p.size):
+			if s.takes(s.nodes[i], p, a, groups) {
 				return s.nodes[i]
 			}
+		case at == roomy.filled:
+			roomy.filled++
 		}
 	}
 	return nil
+}
+
+// grow reports whether there was another node to list.
+func (r *roomyNodes) grow(room []cluster.Compute, size cluster.Compute) bool {
+	for r.scanned < len(room) {
+		r.scanned++
+		if holds(room[r.scanned-1], size) {
+			r.indexes = append(r.indexes, r.scanned-1)
+			return true
+		}
+	}
+	return false
+}
+
+func holds(room, size cluster.Compute) bool {
+	return size.CPU <= room.CPU && size.Memory <= room.Memory
 }
 
 func (s *Solver) takes(n *Node, p *pod, a *attempt, groups []*group) bool {

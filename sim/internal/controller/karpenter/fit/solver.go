@@ -60,7 +60,11 @@ func New(spec *workload.Karpenter, resources cluster.Resources, slots []cluster.
 		groups:     map[string]*group{},
 		sets:       map[string]*requirement.Set{},
 		domainSets: map[[2]string]*requirement.Set{},
-		view:       view{bySlot: make([]*Node, len(slots)), choices: map[*cluster.Class][]*requirement.Set{}},
+		view: view{
+			bySlot:     make([]*Node, len(slots)),
+			roomyNodes: map[cluster.Compute]*roomyNodes{},
+			choices:    map[*cluster.Class][]*requirement.Set{},
+		},
 	}
 	s.anywhere = []*requirement.Set{s.intern(nil)}
 	s.listLabels(spec.Types)
