@@ -78,6 +78,9 @@ func adviseAPIEvents(r Run) Advice {
 }
 
 func adviseNodes(r Run) Advice {
+	if r.hasKarpenter() {
+		return adviseLimits(r)
+	}
 	if len(r.autoscaledPools()) > 0 {
 		return adviseAutoscaledNodes(r)
 	}

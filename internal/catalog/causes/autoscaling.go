@@ -21,7 +21,7 @@ func (r Run) autoscaledPools() (pools []scenario.NodePool) {
 }
 
 func (r Run) isAutoscaled(pool *scenario.NodePool) bool {
-	return pool.Max != nil && r.Scenario.AutoscalerKind() != scenario.NoAutoscaler
+	return pool.Max != nil && r.Scenario.AutoscalerKind() != scenario.NoAutoscaler && !r.hasCatalogue()
 }
 
 func adviseProvisioning(r Run) Advice {
@@ -35,6 +35,12 @@ func adviseProvisioning(r Run) Advice {
 	key := "nodes.NAME.boot_time"
 	if len(pools) == 1 {
 		key = "nodes." + pools[0].Name + ".boot_time (now " + r.Spelling.Seconds(pools[0].BootTime.Seconds()) + ")"
+	}
+	switch {
+	case r.hasCatalogue():
+		return adviseLaunches("autoscaler.node_pools.NAME.boot_time")
+	case r.hasKarpenter():
+		return adviseLaunches(key)
 	}
 	return remedy("To change it, lower %s, or keep spare nodes with a higher count and min.", key)
 }
@@ -62,15 +68,18 @@ func relaxProvisioning(r Run) []Relaxation {
 	if r.Scenario.AutoscalerKind() == scenario.NoAutoscaler {
 		return nil
 	}
-	return []Relaxation{{
-		Name: "boot time",
-		Real: "the machine image and its start-up scripts, or a warm pool",
-		Set:  bootTimes,
-	}, {
+	if r.hasCatalogue() {
+		bootTimes = relaxLaunches(r)
+	}
+	pace := Relaxation{
 		Name: "scan interval",
 		Real: "cluster-autoscaler --scan-interval",
 		Set:  sooner("autoscaler.scan_interval", r.Scenario.Autoscaler.ScanInterval),
-	}}
+	}
+	if r.hasKarpenter() {
+		pace = relaxBatches(r)
+	}
+	return []Relaxation{{Name: "boot time", Real: "the machine image and its start-up scripts, or a warm pool", Set: bootTimes}, pace}
 }
 
 func relaxMaximums(r Run) Relaxation {

@@ -213,6 +213,7 @@ func relaxNodes(r Run) []Relaxation {
 		{Name: "number of nodes", Real: "the size of each node pool", Set: counts},
 		{Name: "size of nodes", Real: "the machine type, and the kubelet's maxPods", Set: sizes},
 		relaxMaximums(r),
+		relaxLimits(r),
 	}
 }
 

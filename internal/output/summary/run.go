@@ -145,7 +145,8 @@ func (r *run) describeCluster() {
 
 func (r *run) describeVolumes() {
 	largest, hasDisks := r.Metrics.Get("largest_volume_bytes").Number()
-	if !hasDisks {
+	// Karpenter may choose types with disks for pods that have no use for them.
+	if !hasDisks || r.scenario.AutoscalerKind() == scenario.Karpenter && r.number("volumes_provisioned")+r.number("provision_failures") == 0 {
 		return
 	}
 	r.line("Volumes", fmt.Sprintf("%s made, %s; at the end %s is stranded, and the largest new one could be %s",

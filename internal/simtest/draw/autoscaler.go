@@ -1,9 +1,16 @@
 package draw
 
+const stockoutTerms = ends + `<|, failure = "<refuse|error>"|, failure = "silent"<|, listed_after = "30s">>`
+
 // autoscaler has short waits, so that nodes come and go within a small scenario.
 func (s *sketch) autoscaler() {
 	if !s.isAutoscaled {
 		s.write(`?? autoscaler.kind = "none"`)
+		return
+	}
+	s.events = append(s.events, `do = "interrupt"<|, `+onNodes+`><|, count = 1>`)
+	if s.isKarpenter {
+		s.karpenter()
 		return
 	}
 	s.write(`
@@ -31,8 +38,7 @@ func (s *sketch) autoscaler() {
 		? autoscaler.node_delete_delay_after_taint = "<0s|30s>"
 		? autoscaler.max_pod_eviction_time = "15s" ;; autoscaler.max_graceful_termination_sec = <0|20>`)
 	for range 2 {
-		s.events = append(s.events, `do = "stockout", <pool = "n0"|zone = "a">`+ends+
-			`<|, failure = "<refuse|error>"|, failure = "silent"<|, listed_after = "30s">>`)
+		s.events = append(s.events, `do = "stockout", <pool = "n0"|zone = "a">`+stockoutTerms)
 	}
 }
 
@@ -45,5 +51,6 @@ func (s *sketch) autoscaledPool(index int) string {
 		max = <3|8>
 		price = <0.5|0.1>
 		<|boot_time = "<0s|20s|2m>">
+		<||spot = true<| ;; spot_discount = 0.5><| ;; interruption_rate = <1|20>>>
 		? annotations = { "cluster-autoscaler.kubernetes.io/scale-down-disabled" = "<true|false>" }`
 }

@@ -19,7 +19,7 @@ type sketch struct {
 	// events holds a template for each event that suits what has been drawn.
 	events                     []string
 	hasEnd, isLegacy, hasDisks bool
-	isAutoscaled               bool
+	isAutoscaled, isKarpenter  bool
 }
 
 // Scenario returns the files of a seed's scenario. A few are invalid, in ways that only the loader can tell.
@@ -30,6 +30,7 @@ func Scenario(seed uint64) fstest.MapFS {
 	s.hasDisks = !s.isLegacy && s.chance(0.6)
 
 	s.isAutoscaled = !s.isLegacy && s.chance(0.25)
+	s.isKarpenter = s.isAutoscaled && s.chance(0.5)
 	s.write(fmt.Sprint("seed = ", seed) + `
 		? measure.from = "2s"
 		?? measure.to = "6s"`)
