@@ -54,11 +54,13 @@ func checkPoolBounds(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 				return n.Ordered <= at && (!n.Removed.Happened() || at < n.Removed)
 			}))
 		}
+		// Karpenter has no minimum, and the cloud takes spot machines whatever it is.
+		keepsMin := sc.AutoscalerKind() != scenario.Karpenter && !pool.Spot
 		for _, node := range nodes {
 			if pool.Max != nil && sizeAt(node.Ordered) > *pool.Max {
 				t.Fatalf("the pool %s is above its max with %+v", pool.Name, node)
 			}
-			if node.Removed.Happened() && sizeAt(node.Removed) < min(pool.Min, pool.Count) {
+			if keepsMin && node.Removed.Happened() && sizeAt(node.Removed) < min(pool.Min, pool.Count) {
 				t.Fatalf("the pool %s is below its min without %+v", pool.Name, node)
 			}
 		}

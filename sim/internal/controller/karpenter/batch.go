@@ -149,6 +149,7 @@ func (k *karpenter) explainWaits(result *fit.Result) {
 	for _, placed := range result.OnNodes {
 		isHelped[placed.Pod] = !placed.Node.IsInitialized
 	}
+	k.noteExpected(result.OnNodes)
 	for _, claim := range result.Claims {
 		for _, p := range claim.Pods {
 			isHelped[p] = true

@@ -32,6 +32,8 @@ type market struct {
 	machines     map[cluster.NodeID]*machine
 	strike, step *engine.Action[*machine]
 	taken        []record.Scaling
+	// unreplaced counts the machines that were taken from a pool, and not from Karpenter.
+	unreplaced int
 }
 
 type machine struct {
@@ -53,9 +55,18 @@ func Start(env apiserver.Env, c *state.Cluster, actors *actor.List) actor.Hooks 
 	}
 	env.API.FollowNodes(m.follow)
 	return actor.Hooks{
-		Events: map[scenario.Action]actor.Handler{scenario.Interrupt: m.interrupt},
-		Tables: func(result *record.Result) { result.Scaling = append(result.Scaling, m.taken...) },
+		Events:   map[scenario.Action]actor.Handler{scenario.Interrupt: m.interrupt},
+		Tables:   func(result *record.Result) { result.Scaling = append(result.Scaling, m.taken...) },
+		Warnings: m.warnings,
 	}
+}
+
+func (m *market) warnings(*record.Result) []string {
+	if m.unreplaced == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("interrupted nodes were not replaced by their pool (nodes: %d); a real node group orders another "+
+		"at once, while here only an autoscaler does, when pods wait", m.unreplaced)}
 }
 
 func (m *market) follow(node cluster.NodeID) {
@@ -110,6 +121,9 @@ func (m *market) countDown(known *machine) {
 	now := m.Engine.Now()
 	switch {
 	case now >= known.goneAt:
+		if known.needsDrain {
+			m.unreplaced++
+		}
 		m.takeBack(known.node)
 	case known.needsDrain && !m.evictPods(known.node):
 		known.step = m.step.At(min(known.goneAt, now.Add(evictionRetry)), known)

@@ -1,6 +1,7 @@
 package karpenter
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,8 @@ type troubles struct {
 		pass     engine.Time
 		obstacle fit.Obstacle
 	}
+	// expectedSince says since when each pending pod has been expected on a node that is ready.
+	expectedSince map[*fleet.Pod]engine.Time
 	// lostData and lostPods count evicted pods by workload: those with a local volume, and those that nothing replaces.
 	lostData, lostPods map[cluster.WorkloadID]int
 	fullPools          []string
@@ -59,6 +62,28 @@ func (k *karpenter) noteUnplaced(p *fleet.Pod) fit.Obstacle {
 		k.unplaced = append(k.unplaced, unplacedPod{p.Workload, obstacle, k.explain(p, obstacle)})
 	}
 	return obstacle
+}
+
+func (k *karpenter) noteExpected(placements []fit.Placement) {
+	before := k.expectedSince
+	k.expectedSince = map[*fleet.Pod]engine.Time{}
+	for _, placed := range placements {
+		if placed.Node.IsInitialized && placed.Pod.Bound == cluster.NoNode {
+			k.expectedSince[placed.Pod] = cmp.Or(before[placed.Pod], k.lastPass)
+		}
+	}
+}
+
+// misplacedWorkloads lists those with a pod that the scheduler has had time to bind where Karpenter expects it, and has not.
+func (k *karpenter) misplacedWorkloads() (ids []cluster.WorkloadID) {
+	isAsleep := !k.timer.Pending(k.next)
+	for _, p := range k.Pending {
+		if since, isExpected := k.expectedSince[p]; isExpected && (isAsleep || k.Engine.Now().Sub(since) > 2*retrigger) {
+			ids = append(ids, p.Workload)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 func (k *karpenter) noteFull(pool string, isFull bool) {
@@ -114,6 +139,11 @@ func (k *karpenter) warnings(*record.Result) (warnings []string) {
 	for _, u := range k.unplaced {
 		warnings = append(warnings, u.warning)
 	}
+	for _, id := range k.misplacedWorkloads() {
+		warn("the scheduler did not put pods of %s on the nodes where Karpenter expects them, so no other is launched; "+
+			"Karpenter sees neither the room on local disks nor the scheduler's plugins, so limit their NodePool to types that suit them",
+			k.workloads[id].Name)
+	}
 	for _, id := range slices.Sorted(maps.Keys(k.lostData)) {
 		warn("data was lost: Karpenter removed nodes that held local volumes of %s (pods: %d); a volume of the kind local or "+
 			"hostPath does not keep its node from consolidation, and none keeps it from expiry or an interruption",
@@ -139,50 +169,4 @@ func (k *karpenter) warnings(*record.Result) (warnings []string) {
 			"a real cluster has no such limit, and autoscaler.max_nodes_total raises it", len(k.spec.Slots))
 	}
 	return warnings
-}
-
-func (k *karpenter) reportLaunch(result *fit.Result, orders []order) {
-	decision := &record.KarpenterDecision{
-		At:       record.Time(k.Engine.Now()),
-		Method:   record.MethodLaunch,
-		OnNodes:  map[string]int{},
-		Unplaced: len(result.Unplaced),
-	}
-	for _, placed := range result.OnNodes {
-		decision.OnNodes[k.cloud.Name(placed.Node.ID)]++
-	}
-	for _, o := range orders {
-		decision.Claims = append(decision.Claims, k.describeClaim(o))
-	}
-	k.report(decision)
-}
-
-func (k *karpenter) reportCommand(c *command) {
-	if k.report == nil {
-		return
-	}
-	decision := &record.KarpenterDecision{At: record.Time(k.Engine.Now()), Method: c.method, Claims: c.claims}
-	for _, n := range c.nodes {
-		decision.Removed = append(decision.Removed, k.cloud.Name(n.ID))
-	}
-	slices.Sort(decision.Removed)
-	k.report(decision)
-}
-
-func (k *karpenter) describeClaim(o order) record.NodeClaim {
-	claim := record.NodeClaim{Pool: o.Pool.Name, Pods: map[string]int{}, Price: o.options[0].Price}
-	for _, p := range o.Pods {
-		claim.Pods[k.workloads[p.Workload].Name]++
-	}
-	zones, capacityTypes := map[string]bool{}, map[string]bool{}
-	for _, option := range o.options {
-		claim.Types = append(claim.Types, option.Name)
-		for _, offering := range o.Offerings(option.Type) {
-			zones[offering.Zone] = true
-			capacityTypes[offering.CapacityType()] = true
-		}
-	}
-	claim.Zones = slices.Sorted(maps.Keys(zones))
-	claim.CapacityTypes = slices.Sorted(maps.Keys(capacityTypes))
-	return claim
 }
