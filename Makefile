@@ -33,7 +33,7 @@ conformance:
 	cd conformance && GOGC=400 go test -count=1 -timeout 20m ./...
 
 # Rewrites the benchmark, redraws the figures of the README and the guides, then runs the commands that docs/legacy.md shows and keeps its plots.
-# results/steady-load.png is the latency.png that `.ci/notebook DIR` leaves in DIR.
+# results/steady-load.png is the latency.png that `.ci/notebook DIR` leaves in DIR, and results/consolidation.png is there too.
 results: build
 	bin/ksim run burst
 	cp results/burst/plots/bottleneck.png results/burst-bottleneck.png

@@ -73,6 +73,11 @@ func (b *bench) pairs() error {
 	antiAffinity := b.own("anti-affinity")
 	preemption := b.own("preemption")
 	joining := b.own("joining")
+	autoscaled := b.standard("autoscaled")
+	karpenter := []string{
+		"autoscaler.kind=karpenter",
+		"autoscaler.catalogue=" + filepath.Join(b.shared, "data", "autoscaling", "aws-instance-types.csv"),
+	}
 	pods := func(scenario string, n int) []string {
 		return summaryRun(scenario, "expect=[]", fmt.Sprint("workloads.load.count=", n))
 	}
@@ -100,6 +105,7 @@ func (b *bench) pairs() error {
 			"joining: 500 nodes at once, to one a second",
 			summaryRun(joining), summaryRun(joining, oneNodeASecond(500)),
 		},
+		{"autoscaled: Cluster Autoscaler, to Karpenter with 1,345 types", summaryRun(autoscaled), summaryRun(autoscaled, karpenter...)},
 		{"a sweep of 16 runs: two at a time, to one", sweep("2"), sweep("1")},
 	} {
 		if !b.only.MatchString(pair.name) {

@@ -66,7 +66,8 @@ func TestImportsFollowTheFlow(t *testing.T) {
 					t.Errorf("%s imports %s, but %s", from, to, r.why)
 				}
 			}
-			if withinAny(from, actors) && withinAny(to, actors) && !slices.Contains(kits, to) {
+			isOwnPart := within(to, from) && !slices.Contains(kits, from)
+			if withinAny(from, actors) && withinAny(to, actors) && !slices.Contains(kits, to) && !isOwnPart {
 				t.Errorf("%s imports %s, but actors meet only in the API server", from, to)
 			}
 		}

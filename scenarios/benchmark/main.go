@@ -46,13 +46,13 @@ type row struct {
 func (r *row) Mean(metric string, decimals int) string { return interval(r.metrics[metric], decimals) }
 
 // Saving is the share of the baseline's bill that is saved, paired by seed.
-func (r *row) Saving() string {
+func (r *row) Saving(bill string) string {
 	if r == r.baseline {
 		return ""
 	}
 	var savings []float64
-	for seed, hours := range r.metrics["billed_node_hours"] {
-		savings = append(savings, 100*(1-hours/r.baseline.metrics["billed_node_hours"][seed]))
+	for seed, billed := range r.metrics[bill] {
+		savings = append(savings, 100*(1-billed/r.baseline.metrics[bill][seed]))
 	}
 	return interval(savings, 1)
 }
@@ -74,19 +74,28 @@ func main() {
 }
 
 func printPage() error {
-	var autoscaled, fixed []*row
+	tables := map[string][]*row{}
 	for _, workload := range workloads {
 		rows, err := compare(workload)
 		if err != nil {
 			return err
 		}
-		autoscaled = append(autoscaled, rows...)
+		tables["Autoscaled"] = append(tables["Autoscaled"], rows...)
 		nodes := 3 * math.Ceil(stat.Mean(rows[0].metrics["nodes_peak"], nil)/3)
-		rows, err = compare(workload, "autoscaler.kind=none", fmt.Sprint("nodes.worker.count=", nodes))
-		if err != nil {
-			return err
+		others := map[string][]string{
+			"Fixed":     {"autoscaler.kind=none", fmt.Sprint("nodes.worker.count=", nodes)},
+			"Karpenter": {"autoscaler.kind=karpenter"},
 		}
-		fixed = append(fixed, rows...)
+		if workload == "batch" || workload == "services" {
+			others["Catalogue"] = []string{"autoscaler.kind=karpenter", "autoscaler.catalogue=sample:instance-types.csv", "nodes.worker.count=0"}
+		}
+		for table, sets := range others {
+			rows, err = compare(workload, sets...)
+			if err != nil {
+				return err
+			}
+			tables[table] = append(tables[table], rows...)
+		}
 	}
 	include := func(name string) (string, error) {
 		text, err := os.ReadFile(name)
@@ -96,7 +105,7 @@ func printPage() error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(os.Stdout, map[string][]*row{"Autoscaled": autoscaled, "Fixed": fixed})
+	return page.Execute(os.Stdout, tables)
 }
 
 func compare(workload string, sets ...string) (rows []*row, err error) {

@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,12 +25,29 @@ func (r Run) isAutoscaled(pool *scenario.NodePool) bool {
 	return pool.Max != nil && r.Scenario.AutoscalerKind() != scenario.NoAutoscaler && !r.hasCatalogue()
 }
 
-func adviseProvisioning(r Run) Advice {
+// poolThatRanDry returns the first pool with an order that failed. Karpenter falls back within seconds
+// where it can, so its failures count only if they outnumber its launches.
+func (r Run) poolThatRanDry() (pool string) {
+	refused, added := 0, 0
 	for _, row := range r.Result.Scaling {
-		if row.Action == record.ScalingRefused {
-			return remedy("Orders for %s failed, so give the autoscaler another pool to fall back on. "+
-				"The scaling table has each order.", row.Target)
+		switch row.Action {
+		case record.ScalingRefused:
+			pool = cmp.Or(pool, row.Target)
+			refused++
+		case record.ScalingAdd:
+			added++
 		}
+	}
+	if r.hasKarpenter() && refused <= added {
+		return ""
+	}
+	return pool
+}
+
+func adviseProvisioning(r Run) Advice {
+	if pool := r.poolThatRanDry(); pool != "" {
+		return remedy("Orders for %s failed, so give the autoscaler another pool to fall back on. "+
+			"The scaling table has each order.", pool)
 	}
 	pools := r.autoscaledPools()
 	key := "nodes.NAME.boot_time"
@@ -38,7 +56,7 @@ func adviseProvisioning(r Run) Advice {
 	}
 	switch {
 	case r.hasCatalogue():
-		return adviseLaunches("autoscaler.node_pools.NAME.boot_time")
+		return adviseLaunches(r.nodePoolBootTime())
 	case r.hasKarpenter():
 		return adviseLaunches(key)
 	}

@@ -26,6 +26,13 @@ func (r Run) nodePools() []scenario.KarpenterPool {
 	return []scenario.KarpenterPool{{Name: "default"}}
 }
 
+func (r Run) nodePoolBootTime() string {
+	if pools := r.nodePools(); len(pools) == 1 {
+		return nodePoolKey(pools[0].Name, "boot_time")
+	}
+	return "autoscaler.node_pools.NAME.boot_time"
+}
+
 func adviseLaunches(bootTime string) Advice {
 	return remedy("To change it, lower %s, or raise consolidate_after so that nodes with room stay longer.", bootTime)
 }

@@ -263,3 +263,20 @@ func TestChurnThatNeverSettlesLetsTheRunEnd(t *testing.T) {
 		t.Errorf("the warnings are %q", o.Warnings)
 	}
 }
+
+func TestAPoolThatServesAsATypeKeepsItsOwnLabel(t *testing.T) {
+	simtest.Run(t, simtest.Instant+`
+[autoscaler]
+kind = "karpenter"
+node_pools.k.types = ["large"]
+[nodes.n]
+count = 0
+max = 1
+cpu = 4
+memory = "4Gi"
+labels."node.kubernetes.io/instance-type" = "large"
+[workloads.w]
+cpu = 3
+count = 2
+`, simtest.Expecting("pods_started == 1", "nodes_added == 1"))
+}

@@ -71,7 +71,6 @@ func (s *Solver) newPool(spec *workload.NodePool, catalogue []*workload.Instance
 	wanted := requirement.New(spec.Requirements...).And(requirement.OfLabels(own)...)
 	for _, described := range catalogue {
 		t := &Type{InstanceType: described, labels: labels.Merge(own, described.Node.Labels)}
-		t.labels[corev1.LabelInstanceTypeStable] = described.Name
 		for _, o := range p.offeringsOf(t) {
 			if o.meets(wanted) {
 				t.Offerings = append(t.Offerings, o)
