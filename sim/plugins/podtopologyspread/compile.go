@@ -134,7 +134,7 @@ func (c *compiler) scope(pod *corev1.PodSpec, s *corev1.TopologySpreadConstraint
 	for i := range nodes {
 		node := &nodes[i]
 		repelled := honourTaints && nodematch.Repels(node.Taints, &honoured)
-		made.eligible[i] = !node.IsPlaceholder() && hasLabels(node, requiredLabels) && selects(node) && !repelled
+		made.eligible[i] = hasLabels(node, requiredLabels) && selects(node) && !repelled
 	}
 	c.scopes[key] = made
 	return made
