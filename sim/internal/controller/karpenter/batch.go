@@ -131,9 +131,13 @@ func (k *karpenter) provision() {
 			k.awaited = append(k.awaited, n)
 		}
 	}
+	most := typesOffered
+	if k.report != nil {
+		most = fit.MostOptions
+	}
 	var orders []order
 	for _, claim := range result.Claims {
-		orders = append(orders, order{claim, claim.Options(anyPrice)})
+		orders = append(orders, order{claim, claim.Options(anyPrice, most)})
 	}
 	if k.report != nil && len(orders)+len(result.Unplaced) > 0 {
 		k.reportLaunch(result, orders)

@@ -89,7 +89,7 @@ func (k *karpenter) isStillValid(c *command) bool {
 		return true
 	}
 	stillFits := map[*workload.InstanceType]bool{}
-	for _, option := range result.Claims[0].Options(anyPrice) {
+	for _, option := range result.Claims[0].Options(anyPrice, fit.MostOptions) {
 		stillFits[option.InstanceType] = true
 	}
 	return !slices.ContainsFunc(c.replacement.options, func(o fit.Option) bool { return !stillFits[o.InstanceType] })

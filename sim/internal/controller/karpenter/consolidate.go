@@ -61,12 +61,13 @@ func (k *karpenter) findSeveral(candidates []*node) (best *command) {
 }
 
 func (k *karpenter) findOne(candidates []*node, b *budgets) *command {
-	for _, n := range k.alternate(candidates) {
+	candidates = k.alternate(candidates)
+	for i, n := range candidates {
 		if !b.allows(n) {
 			k.log.Keep(n.ID, record.KeptByNodeBudget)
 			continue
 		}
-		c, reason := k.try([]*node{n})
+		c, reason := k.try(candidates[i : i+1])
 		if c != nil && k.isWorthIt(c) {
 			return c
 		}
@@ -98,16 +99,17 @@ func (k *karpenter) alternate(candidates []*node) (ordered []*node) {
 
 // simulate makes a pass without some nodes.
 func (k *karpenter) simulate(nodes []*node) (result *fit.Result, works bool) {
-	without := make([]*fit.Node, len(nodes))
-	for i, n := range nodes {
-		without[i] = &n.Node
+	k.without = k.without[:0]
+	for _, n := range nodes {
+		k.without = append(k.without, &n.Node)
 		if !n.knowsMovable {
-			k.solver.SetMovable(&n.Node, k.appendMovable(nil, n))
+			k.movable = k.appendMovable(k.movable[:0], n)
+			k.solver.SetMovable(&n.Node, k.movable)
 			// What guards and claims allow changes with time, and with other objects.
 			n.knowsMovable = !n.hasGuards && !slices.ContainsFunc(n.Pods, func(p *fleet.Pod) bool { return len(p.Claims) > 0 })
 		}
 	}
-	return k.solver.Without(without)
+	return k.solver.Without(k.without)
 }
 
 // try returns the command that does without some nodes, or else why there is none.
@@ -140,7 +142,7 @@ func (k *karpenter) priceReplacement(c *command, claim *fit.Claim) (refusal reco
 	if isSpotToSpot {
 		k.solver.RequireSpot(claim)
 	}
-	options := claim.Options(c.price())
+	options := claim.Options(c.price(), fit.MostOptions)
 	switch {
 	case len(options) == 0:
 		return record.KeptByPrice

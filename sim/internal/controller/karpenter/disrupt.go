@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/controller"
+	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/internal/controller/karpenter/fit"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
@@ -39,7 +39,10 @@ type disrupter struct {
 	// deleting lists the nodes that are marked for deletion.
 	deleting   []*node
 	nextWindow engine.Event
-	candidates []*node // a buffer
+	// These are buffers.
+	candidates []*node
+	without    []*fit.Node
+	movable    []*fleet.Pod
 }
 
 // epoch is a stretch in which a method need not look twice.
@@ -115,7 +118,7 @@ func (k *karpenter) findCandidates() (nextChance engine.Time) {
 	}
 	// The real one takes equals in the order of a map.
 	k.random.Shuffle(len(k.candidates), func(i, j int) { k.candidates[i], k.candidates[j] = k.candidates[j], k.candidates[i] })
-	slices.SortFunc(k.candidates, func(a, b *node) int { return cmp.Compare(b.Price/b.cost, a.Price/a.cost) })
+	slices.SortFunc(k.candidates, func(a, b *node) int { return cmp.Compare(b.worth, a.worth) })
 	return nextChance
 }
 
@@ -127,7 +130,7 @@ var verdicts = []record.KeptBy{
 // blocker returns why a node is no candidate, if it is none, and when that ends by itself.
 func (k *karpenter) blocker(n *node) (reason record.KeptBy, until engine.Time) {
 	now := k.Engine.Now()
-	if n.Annotations[annotation.DoNotDisrupt] == "true" {
+	if n.isExempt {
 		return record.KeptByDoNotDisrupt, engine.Forever
 	}
 	if reason, until := k.guard(n); reason != "" {

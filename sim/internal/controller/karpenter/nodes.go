@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
@@ -45,6 +46,9 @@ type node struct {
 	// cost is that of disrupting it, and hasGuards is set if one of its pods has a budget or do-not-disrupt.
 	cost      float64
 	hasGuards bool
+	// worth is its price over that cost, and isExempt is set if it has do-not-disrupt itself.
+	worth    float64
+	isExempt bool
 
 	// quietSince is when it was initialised, or last had a pod event.
 	quietSince  engine.Time
@@ -100,6 +104,7 @@ func (k *karpenter) adopt(id cluster.NodeID) {
 
 func (k *karpenter) addNode(id cluster.NodeID, sortKey string) *node {
 	n := &node{Node: fit.Node{Node: &k.Nodes()[id], ID: id}, sortKey: sortKey}
+	n.isExempt = n.Annotations[annotation.DoNotDisrupt] == "true"
 	k.nodes[id] = n
 	i, _ := slices.BinarySearchFunc(k.byName, sortKey, func(n *node, key string) int { return cmp.Compare(n.sortKey, key) })
 	k.byName = slices.Insert(k.byName, i, n)
@@ -213,18 +218,20 @@ func (k *karpenter) takeSnapshot() {
 
 	k.snapshot = k.snapshot[:0]
 	k.waiting = k.waiting[:0]
-	for _, isInitialized := range [...]bool{true, false} {
-		for _, n := range k.byName {
-			if n.IsInitialized != isInitialized {
-				continue
-			}
-			n.IsSettling = k.Engine.Now() < n.settledAt()
+	var booting []*fit.Node
+	now := k.Engine.Now()
+	for _, n := range k.byName {
+		n.IsSettling = now < n.settledAt()
+		if n.IsInitialized {
 			k.snapshot = append(k.snapshot, &n.Node)
-			if n.IsDeleting {
-				k.waiting = k.appendMovable(k.waiting, n)
-			}
+		} else {
+			booting = append(booting, &n.Node)
+		}
+		if n.IsDeleting {
+			k.waiting = k.appendMovable(k.waiting, n)
 		}
 	}
+	k.snapshot = append(k.snapshot, booting...)
 	for _, p := range k.Pending {
 		if k.isProvisionable(p) {
 			k.waiting = append(k.waiting, p)
@@ -251,6 +258,7 @@ func (k *karpenter) refresh(n *node) {
 		}
 		n.hasGuards = n.hasGuards || len(p.Budgets) > 0 || len(p.Annotations) > 0
 	}
+	n.worth = n.Price / n.cost
 	k.solver.Refresh(&n.Node)
 }
 

@@ -53,18 +53,21 @@ func (x *Index) Domains(key string) *Domains {
 	}
 	d := &Domains{Of: make([]int32, len(x.nodes))}
 	ids := map[string]int32{}
-	for _, node := range x.nodes {
-		if value, has := node.Labels[key]; has {
-			if _, seen := ids[value]; !seen {
-				ids[value] = int32(len(ids))
+	const unlabelled = -1
+	for i := range x.nodes {
+		d.Of[i] = unlabelled
+		if value, has := x.nodes[i].Labels[key]; has {
+			id, seen := ids[value]
+			if !seen {
+				id = int32(len(ids))
+				ids[value] = id
 			}
+			d.Of[i] = id
 		}
 	}
 	d.Missing = int32(len(ids))
-	for i, node := range x.nodes {
-		if value, has := node.Labels[key]; has {
-			d.Of[i] = ids[value]
-		} else {
+	for i, id := range d.Of {
+		if id == unlabelled {
 			d.Of[i] = d.Missing
 		}
 	}

@@ -84,14 +84,18 @@ type Option struct {
 	Price float64
 }
 
-// mostOptions is how many types Karpenter names in a NodeClaim.
-const mostOptions = 600
+// MostOptions is how many types Karpenter names in a NodeClaim.
+const MostOptions = 600
 
 // Options lists a claim's types that cost less than some price, the cheapest first. It is for the instant of the pass.
-func (c *Claim) Options(below float64) (options []Option) {
+func (c *Claim) Options(below float64, most int) (options []Option) {
+	mayHaveDiscounts := slices.Clone(c.types).keep(c.terms.spot)
 	for i := range c.types.all() {
 		t := c.Pool.Types[i]
 		price := t.Node.Price
+		if !mayHaveDiscounts && (price >= below || len(options) == most) { // They are in the order of their prices already.
+			return options
+		}
 		if t.Own == nil && c.terms.spot.has(i) {
 			price *= 1 - c.Pool.SpotDiscount
 		}
@@ -100,7 +104,7 @@ func (c *Claim) Options(below float64) (options []Option) {
 		}
 	}
 	slices.SortStableFunc(options, func(a, b Option) int { return cmp.Compare(a.Price, b.Price) })
-	return options[:min(len(options), mostOptions)]
+	return options[:min(len(options), most)]
 }
 
 // MayBeSpot reports whether a spot machine would do. A pool that serves as a type is what it is, whatever is allowed.

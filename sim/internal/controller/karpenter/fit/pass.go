@@ -39,6 +39,7 @@ type Placement struct {
 
 // Launch places the waiting pods.
 func (s *Solver) Launch() *Result {
+	s.listPods(s.pass.waiting, nil)
 	s.begin(nil)
 	s.solve(func() bool { return false })
 	s.end()
@@ -48,6 +49,11 @@ func (s *Solver) Launch() *Result {
 // Without places the waiting pods and the movable ones of some nodes, as if those were gone.
 // It reports whether all that have a node now would get an initialised one, or a place on a single claim.
 func (s *Solver) Without(nodes []*Node) (result *Result, works bool) {
+	if len(nodes) == 1 && s.isSureToFail(nodes[0]) {
+		s.pass.clearResult()
+		return &s.pass.Result, false
+	}
+	s.listPods(s.pass.waiting, s.pass.movableOf(nodes))
 	s.begin(nodes)
 	isHopeless := func() bool { return len(s.pass.Claims) > 1 || s.pass.countsOnBootingNode }
 	s.solve(isHopeless)
@@ -56,15 +62,18 @@ func (s *Solver) Without(nodes []*Node) (result *Result, works bool) {
 	return &s.pass.Result, !isHopeless() && !slices.ContainsFunc(s.pass.Unplaced, hasNode)
 }
 
+func (pass *pass) clearResult() {
+	pass.Result = Result{OnNodes: pass.OnNodes[:0], Unplaced: pass.Unplaced[:0]}
+}
+
 func (s *Solver) begin(without []*Node) {
 	pass := &s.pass
 	pass.number++
 	pass.without = without
-	pass.Result = Result{OnNodes: pass.OnNodes[:0], Unplaced: pass.Unplaced[:0]}
+	pass.clearResult()
 	pass.countsOnBootingNode = false
 	pass.groups = pass.groups[:0]
 	pass.repelling = pass.repelling[:0]
-	s.listPods()
 
 	for _, p := range s.Pools {
 		for r, limit := range p.Limits {
@@ -170,9 +179,9 @@ func (s *Solver) end() {
 		n := placed.Node
 		add(n.free, placed.Pod.Requests)
 		n.guests = n.guests[:0]
-		s.room[n.index] = n.room()
+		s.room[n.index] = s.roomBefore[n.index]
 	}
 	for _, n := range s.pass.without {
-		s.room[n.index] = n.room()
+		s.room[n.index] = s.roomBefore[n.index]
 	}
 }

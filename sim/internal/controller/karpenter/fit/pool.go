@@ -220,6 +220,13 @@ func (s *Solver) wouldRun(daemon *rules, p *Pool, t *Type) bool {
 	})
 }
 
+func (p *Pool) count(n *Node) {
+	p.nodes++
+	if len(p.Limits) > 0 {
+		add(p.used, n.Capacity)
+	}
+}
+
 // withinLimits drops the types that are larger than what the pool's limits leave, and reports whether any is left.
 func (p *Pool) withinLimits(types typeSet) bool {
 	if p.MaxNodes != nil && p.nodesLeft <= 0 {

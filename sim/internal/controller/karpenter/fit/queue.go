@@ -90,9 +90,9 @@ func largestFirst(a, b pod) int {
 }
 
 // listPods merges the pods that are to move with those that wait.
-func (s *Solver) listPods() {
+func (s *Solver) listPods(waiting, moving []pod) {
 	pass := &s.pass
-	pass.pods = appendMerged(pass.pods[:0], pass.waiting, pass.movableOf(pass.without))
+	pass.pods = appendMerged(pass.pods[:0], waiting, moving)
 	pass.merged = pass.merged[:0]
 }
 

@@ -24,8 +24,9 @@ type Node struct {
 	// IsSettling is set while its consolidateAfter runs. No consolidation counts on it then.
 	IsSettling bool
 
-	// free is what is left once its DaemonSets have their pods.
-	free cluster.Amounts
+	// free is what is left once its DaemonSets have their pods. ownRoom is its room outside any pass, unless it is deleting.
+	free    cluster.Amounts
+	ownRoom cluster.Compute
 	// index is its place in the snapshot, and guests lists the pods that the present pass has put on it.
 	index  int
 	guests []*fleet.Pod
@@ -39,9 +40,13 @@ func (s *Solver) Refresh(n *Node) {
 	for _, p := range n.Pods {
 		subtract(n.free, p.Requests)
 	}
-	if len(s.daemons) == 0 {
-		return
+	if len(s.daemons) > 0 {
+		s.reserveForDaemons(n)
 	}
+	n.ownRoom = n.room()
+}
+
+func (s *Solver) reserveForDaemons(n *Node) {
 	missing := make(cluster.Amounts, s.resources)
 	for _, daemon := range s.daemons {
 		if a := s.rulesOf(daemon.Template).attempts[0]; a.tolerates(n.Taints) && a.required.AreMetBy(n.Labels) {
@@ -67,6 +72,7 @@ type view struct {
 	room, roomBefore []cluster.Compute
 	// Most nodes are full, so each size of pod keeps a list of those that are not.
 	roomyNodes map[cluster.Compute]*roomyNodes
+	probes     map[probeKey]probe
 	// placed is nil until a group needs it.
 	placed  []placedPods
 	choices map[*cluster.Class][]*requirement.Set
@@ -95,6 +101,7 @@ func (s *Solver) Snapshot(nodes []*Node) {
 	s.nodes = nodes
 	s.room = s.room[:0]
 	clear(s.roomyNodes)
+	clear(s.probes)
 	s.placed = nil
 	clear(s.choices)
 	for _, p := range s.Pools {
@@ -104,17 +111,20 @@ func (s *Solver) Snapshot(nodes []*Node) {
 	for i, n := range nodes {
 		n.index = i
 		s.bySlot[n.ID] = n
-		s.room = append(s.room, n.room())
-		if n.Owner != nil && !n.IsDeleting {
-			add(n.Owner.used, n.Capacity)
-			n.Owner.nodes++
+		if n.IsDeleting {
+			s.room = append(s.room, closed)
+			continue
+		}
+		s.room = append(s.room, n.ownRoom)
+		if n.Owner != nil {
+			n.Owner.count(n)
 		}
 	}
 	s.roomBefore = append(s.roomBefore[:0], s.room...)
 }
 
 func (n *Node) room() cluster.Compute {
-	if n.IsDeleting || n.free[cluster.Pods] < 1 {
+	if n.free[cluster.Pods] < 1 {
 		return closed
 	}
 	return cluster.Compute{CPU: n.free[cluster.CPU], Memory: n.free[cluster.Memory]}

@@ -63,6 +63,7 @@ func New(spec *workload.Karpenter, resources cluster.Resources, slots []cluster.
 		view: view{
 			bySlot:     make([]*Node, len(slots)),
 			roomyNodes: map[cluster.Compute]*roomyNodes{},
+			probes:     map[probeKey]probe{},
 			choices:    map[*cluster.Class][]*requirement.Set{},
 		},
 	}
