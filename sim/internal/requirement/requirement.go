@@ -94,6 +94,9 @@ func (r Requirement) Values() []string {
 	return r.values
 }
 
+// Listed returns the values that it names, even if those are the ones that it rules out.
+func (r Requirement) Listed() []string { return r.values }
+
 // Example returns a value that is allowed, unless the label must be absent.
 func (r Requirement) Example() (value string, exists bool) {
 	if !r.isOpen {

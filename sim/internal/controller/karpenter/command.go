@@ -96,6 +96,9 @@ func (k *karpenter) isStillValid(c *command) bool {
 }
 
 func (k *karpenter) start(c *command) {
+	if c.replaces() && c.replacement.Pool.IsOverLimits() { // The nodes that it would replace still count.
+		return
+	}
 	k.reportCommand(c)
 	c.started = k.Engine.Now()
 	for _, n := range c.hosts {

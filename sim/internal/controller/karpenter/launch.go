@@ -73,9 +73,6 @@ func (k *karpenter) startLauncher() {
 
 // launch returns the node that is on its way, or nil if there is none.
 func (k *karpenter) launch(o order, why string) *node {
-	if k.isOverNodeLimit(o.Pool) {
-		return nil
-	}
 	for _, offering := range k.rankOfferings(o) {
 		if offering.IsUnavailable {
 			continue
@@ -90,20 +87,6 @@ func (k *karpenter) launch(o order, why string) *node {
 	}
 	k.Changed(cluster.NoNode)
 	return nil
-}
-
-// isOverNodeLimit is the check before a claim is made. A pass does not count its own claims, so a pool can get one too many.
-func (k *karpenter) isOverNodeLimit(pool *fit.Pool) bool {
-	if pool.MaxNodes == nil {
-		return false
-	}
-	nodes := 0
-	for _, n := range k.byName {
-		if n.Owner == pool && !n.IsDeleting {
-			nodes++
-		}
-	}
-	return nodes > *pool.MaxNodes
 }
 
 // rankOfferings lists what the cloud tries, the cheapest first. If a claim could be spot, it is that or nothing.

@@ -1,14 +1,11 @@
 package fit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/podmatch"
 	"github.com/ksim/ksim/sim/internal/requirement"
@@ -44,14 +41,15 @@ type group struct {
 func (g *group) isByHost() bool { return g.term.TopologyKey == corev1.LabelHostname }
 
 // share returns the group that is equal to a new one, which is that itself if there is none yet.
-func (s *Solver) share(g *group) *group {
-	key := fmt.Sprint(g.kind, g.term, g.maxSkew, g.minDomains, g.nodeTerms)
-	if g.tolerant != nil {
-		key += (&corev1.PodSpec{Tolerations: g.tolerant.spec.Tolerations}).String()
+func (s *Solver) share(g *group, spec *corev1.PodSpec) *group {
+	g.offered = s.offeredDomains(g, spec)
+	key := fmt.Sprint(g.kind, g.term, g.maxSkew, g.minDomains, g.nodeTerms, g.offered, g.tolerant != nil)
+	// A pod that tolerates more or gives up a term gets a new spread, which lacks the pods of the pass so far.
+	if g.kind == spread {
+		key += (&corev1.PodSpec{Tolerations: spec.Tolerations}).String() + fmt.Sprint(len(requiredTerms(spec)))
 	}
 	if s.groups[key] == nil {
 		g.counted = map[*cluster.Template]bool{}
-		g.offered = s.offeredDomains(g)
 		s.groups[key] = g
 		if g.kind == inverse {
 			s.inverse = append(s.inverse, g)
@@ -62,14 +60,14 @@ func (s *Solver) share(g *group) *group {
 
 func (s *Solver) groupsOf(t *cluster.Template, a *attempt) (groups []*group) {
 	for _, c := range a.spec.TopologySpreadConstraints {
-		groups = append(groups, s.share(newSpread(t, a, &c)))
+		groups = append(groups, s.share(newSpread(t, a, &c), a.spec))
 	}
 	add := func(kind groupKind, required []corev1.PodAffinityTerm, preferred []corev1.WeightedPodAffinityTerm) {
 		for i := range required {
-			groups = append(groups, s.share(&group{kind: kind, term: podmatch.NewTerm(t, &required[i])}))
+			groups = append(groups, s.share(&group{kind: kind, term: podmatch.NewTerm(t, &required[i])}, t.Spec))
 		}
 		for i := range preferred {
-			groups = append(groups, s.share(&group{kind: kind, term: podmatch.NewTerm(t, &preferred[i].PodAffinityTerm)}))
+			groups = append(groups, s.share(&group{kind: kind, term: podmatch.NewTerm(t, &preferred[i].PodAffinityTerm)}, t.Spec))
 		}
 	}
 	near, apart := a.spec.Affinity.PodAffinity, a.spec.Affinity.PodAntiAffinity
@@ -105,29 +103,30 @@ func (s *Solver) inverseGroupsOf(t *cluster.Template) (groups []*group) {
 		return nil
 	}
 	for _, term := range t.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-		groups = append(groups, s.share(&group{kind: inverse, term: podmatch.NewTerm(t, &term)}))
+		groups = append(groups, s.share(&group{kind: inverse, term: podmatch.NewTerm(t, &term)}, t.Spec))
 	}
 	return groups
 }
 
-// offeredDomains takes no notice of a pod's own node affinity, nor of what is sold out.
-func (s *Solver) offeredDomains(g *group) (domains []string) {
+// offeredDomains takes no notice of a pod's own node affinity, of what is sold out, or of what a pool requires of
+// other labels. Only a spread can be told to overlook taints.
+func (s *Solver) offeredDomains(g *group, spec *corev1.PodSpec) (domains []string) {
 	if g.isByHost() {
 		return nil
 	}
-	key := g.term.TopologyKey
+	ofTypes, isOfTypes := s.valuesOfTypes[g.term.TopologyKey]
 	for _, p := range s.Pools {
-		if g.tolerant != nil && !g.tolerant.tolerates(p.Taints) {
+		if heedsTaints := g.kind != spread || g.tolerant != nil; heedsTaints && !tolerates(spec, p.Taints) {
 			continue
 		}
-		allowed := p.blank.Get(key)
+		allowed := p.blank.Get(g.term.TopologyKey)
 		domains = append(domains, allowed.Values()...)
-		for _, t := range p.Types {
-			for _, o := range t.Offerings {
-				own := labels.Set{corev1.LabelTopologyZone: o.Zone, nodelabel.CapacityType: o.CapacityType()}
-				if value := cmp.Or(own[key], t.labels[key]); value != "" {
-					domains = append(domains, value)
-				}
+		if !isOfTypes {
+			domains = append(domains, allowed.Listed()...)
+		}
+		for value := range ofTypes { // They are sorted below.
+			if allowed.Has(value) {
+				domains = append(domains, value)
 			}
 		}
 	}

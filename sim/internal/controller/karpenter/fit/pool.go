@@ -56,8 +56,10 @@ type Offering struct {
 }
 
 // CapacityType is the value of that label.
-func (o *Offering) CapacityType() string {
-	if o.Spot {
+func (o *Offering) CapacityType() string { return capacityType(o.Spot) }
+
+func capacityType(isSpot bool) string {
+	if isSpot {
 		return string(scenario.Spot)
 	}
 	return string(scenario.OnDemand)
@@ -225,6 +227,17 @@ func (p *Pool) count(n *Node) {
 	if len(p.Limits) > 0 {
 		add(p.used, n.Capacity)
 	}
+}
+
+// IsOverLimits reports whether the snapshot has more of the pool than its limits allow. No claim is made then.
+// A pass does not count its own claims as nodes, so it can take a pool well past its limit of those.
+func (p *Pool) IsOverLimits() bool {
+	for r, limit := range p.Limits { // The order makes no difference.
+		if p.used[r] > limit {
+			return true
+		}
+	}
+	return p.MaxNodes != nil && p.nodes > *p.MaxNodes
 }
 
 // withinLimits drops the types that are larger than what the pool's limits leave, and reports whether any is left.

@@ -153,9 +153,11 @@ func isIgnored(a *attempt) bool {
 func isAboutHost(e corev1.NodeSelectorRequirement) bool { return e.Key == corev1.LabelHostname }
 
 // tolerates is stricter than the scheduler, since it heeds PreferNoSchedule too.
-func (a *attempt) tolerates(taints []corev1.Taint) bool {
+func (a *attempt) tolerates(taints []corev1.Taint) bool { return tolerates(a.spec, taints) }
+
+func tolerates(spec *corev1.PodSpec, taints []corev1.Taint) bool {
 	for i := range taints {
-		if !nodematch.Tolerates(a.spec, &taints[i]) {
+		if !nodematch.Tolerates(spec, &taints[i]) {
 			return false
 		}
 	}

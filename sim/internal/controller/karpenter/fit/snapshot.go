@@ -49,7 +49,9 @@ func (s *Solver) Refresh(n *Node) {
 func (s *Solver) reserveForDaemons(n *Node) {
 	missing := make(cluster.Amounts, s.resources)
 	for _, daemon := range s.daemons {
-		if a := s.rulesOf(daemon.Template).attempts[0]; a.tolerates(n.Taints) && a.required.AreMetBy(n.Labels) {
+		// Only the last attempt overlooks PreferNoSchedule.
+		attempts := s.rulesOf(daemon.Template).attempts
+		if attempts[len(attempts)-1].tolerates(n.Taints) && attempts[0].required.AreMetBy(n.Labels) {
 			add(missing, daemon.Requests)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/internal/workload"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Solver makes passes over a snapshot of the cluster, and remembers what never changes between them.
@@ -29,9 +30,11 @@ type Solver struct {
 	// isOfTypes holds the labels that some type has. isProvided adds the others that a cloud gives to its nodes.
 	isOfTypes, isProvided map[string]bool
 	zoneLabels            []string
-	hasSoftTaints         bool
-	offeringsVersion      int
-	daemons               []*cluster.Class
+	// valuesOfTypes holds the values that types and their offerings give to each label.
+	valuesOfTypes    map[string]map[string]bool
+	hasSoftTaints    bool
+	offeringsVersion int
+	daemons          []*cluster.Class
 
 	rules      map[*cluster.Template]*rules
 	groups     map[string]*group
@@ -87,9 +90,26 @@ func New(spec *workload.Karpenter, resources cluster.Resources, slots []cluster.
 func isSoft(taint corev1.Taint) bool { return taint.Effect == corev1.TaintEffectPreferNoSchedule }
 
 func (s *Solver) listLabels(types []*workload.InstanceType) {
+	s.valuesOfTypes = map[string]map[string]bool{}
+	note := func(key, value string) {
+		if s.valuesOfTypes[key] == nil {
+			s.valuesOfTypes[key] = map[string]bool{}
+		}
+		if value != "" {
+			s.valuesOfTypes[key][value] = true
+		}
+	}
 	for _, t := range types {
-		for key := range t.Node.Labels {
+		for key, value := range t.Node.Labels {
 			s.isOfTypes[key] = true
+			note(key, value)
+		}
+		for _, zone := range t.Zones {
+			note(corev1.LabelTopologyZone, zone)
+		}
+		note(nodelabel.CapacityType, capacityType(t.Node.Spot))
+		if t.Own == nil {
+			note(nodelabel.CapacityType, string(scenario.Spot))
 		}
 	}
 	s.isProvided = maps.Clone(s.isOfTypes)

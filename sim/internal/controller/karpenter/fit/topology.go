@@ -148,8 +148,8 @@ func (g *group) countOnClaim(c *Claim) {
 		g.moreHosts[c.host]++
 		return
 	}
-	if names := c.terms.Get(g.term.TopologyKey).Values(); len(names) == 1 || g.kind >= antiAffinity {
-		for _, name := range names {
+	if allowed := c.terms.Get(g.term.TopologyKey); len(allowed.Values()) == 1 || g.kind >= antiAffinity {
+		for _, name := range allowed.Listed() { // Under NotIn, the real one too blocks just those that it cannot get.
 			g.now.total++
 			g.now.domain(name).pods++
 		}
