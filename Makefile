@@ -1,11 +1,12 @@
 GOLANGCI_LINT ?= golangci-lint
 BENCH ?= .
 FIRST ?= 0
+PERCENT ?= 100
 SCENARIOS ?= 100000
 VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build dist property test lint conformance validate bench microbench results
+.PHONY: build dist property test lint conformance karpenter-days validate bench microbench results
 
 build:
 	go build -o bin/ksim ./cmd/ksim
@@ -28,9 +29,14 @@ dist:
 lint:
 	"$(GOLANGCI_LINT)" run ./...
 
-# Compares ksim with the real scheduler. The first build takes about 7 CPU-minutes.
+# Compares ksim with the real scheduler, controllers and Karpenter. The first build takes about 10 CPU-minutes.
+# The controllers and Karpenter get PERCENT of their cases. Karpenter runs over time only if KSIM_SHARED is set.
 conformance:
-	cd conformance && GOGC=400 go test -count=1 -timeout 20m ./...
+	cd conformance && GOGC=400 KSIM_CONFORMANCE_PERCENT=$(PERCENT) go test -count=1 -timeout 30m ./...
+
+# Runs Karpenter through each whole day of KSIM_SHARED three times, and rewrites the recorded bills.
+karpenter-days:
+	cd conformance && go test -count=1 -timeout 0 -v ./karpenter -run Days -length 6h -repeats 3 -tolerance 0.05 -record
 
 # Rewrites the benchmark, redraws the figures of the README and the guides, then runs the commands that docs/legacy.md shows and keeps its plots.
 # results/steady-load.png is the latency.png that `.ci/notebook DIR` leaves in DIR, and results/consolidation.png is there too.

@@ -13,11 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/conformance/internal/controlplane"
+	"github.com/ksim/ksim/conformance/internal/size"
 	"github.com/ksim/ksim/internal/simtest/replay"
 )
 
 var (
-	cases  = flag.Int("cases", 500, "how many cases to draw")
+	cases  = flag.Int("cases", size.Of(500), "how many cases to draw")
 	show   = flag.Bool("show", false, "print each case, and all that both sides did")
 	record = flag.Bool("record", false, "rewrite the recordings that make test replays")
 )

@@ -13,10 +13,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/conformance/internal/controlplane"
+	"github.com/ksim/ksim/conformance/internal/size"
 	"github.com/ksim/ksim/internal/simtest/replay"
 )
 
-var volumeCases = flag.Int("volumes", 300, "how many cases with volumes to draw")
+var volumeCases = flag.Int("volumes", size.Of(300), "how many cases with volumes to draw")
 
 // firstVolumeSeed keeps the seeds of these cases apart from those of the others.
 const firstVolumeSeed = 100_000

@@ -20,6 +20,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/features"
 
+	"github.com/ksim/ksim/conformance/internal/size"
 	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
@@ -27,7 +28,7 @@ import (
 )
 
 var (
-	seeds  = flag.Uint64("seeds", 400, "how many loads to draw")
+	seeds  = flag.Uint64("seeds", uint64(size.Of(400)), "how many loads to draw")
 	update = flag.Bool("update", false, "rewrite the outcomes that make test replays")
 )
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,6 +21,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 )
@@ -39,6 +41,10 @@ type Case struct {
 	ProvisionTime time.Duration
 	// Duration is how long every pod runs before it succeeds. Zero means for ever.
 	Duration time.Duration
+	// Addons start further controllers before the first write.
+	Addons []func(*Cluster) error
+	// Leaks is set if some goroutines of theirs cannot be stopped. Those stay blocked for good.
+	Leaks bool
 }
 
 // Event is one of ksim's events. Workload is the bare name of a controller, and Name that of a pod.
@@ -66,6 +72,11 @@ func init() {
 
 // Run plays a case. Names, UIDs and ties are random, so two runs may differ.
 func Run(t *testing.T, c *Case) (history *History, err error) {
+	defer func() {
+		if r := recover(); r != nil && (!c.Leaks || !strings.Contains(fmt.Sprint(r), "main bubble goroutine has exited")) {
+			panic(r)
+		}
+	}()
 	synctest.Test(t, func(*testing.T) { history, err = run(c) })
 	return history, err
 }
@@ -79,6 +90,8 @@ type world struct {
 	kubelets  *kubelets
 	collector *garbageCollector
 	cordons   map[string]int
+	// watches are those of the addons.
+	watches []func(obj runtime.Object, gone bool)
 }
 
 func run(c *Case) (*History, error) {
@@ -97,20 +110,31 @@ func run(c *Case) (*History, error) {
 	}()
 
 	recorder := newRecorder()
-	writes := 0
+	writes, instant := 0, now()
 	var err error
 	w.api, err = newAPIServer(recorder, func(change change) {
+		if now() > instant {
+			writes, instant = 0, now()
+		}
 		writes++
 		if writes == maxWrites {
 			w.post(func() error { return fmt.Errorf("the control plane is still writing at %v, and may never rest", now()) })
 		}
 		recorder.observe(change)
+		for _, tell := range w.watches {
+			tell(change.object, change.kind == watch.Deleted)
+		}
 		w.post(func() error {
 			return errors.Join(w.kubelets.observe(change), w.collector.observe(change), drivers.observe(change))
 		})
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, addon := range c.Addons {
+		if err := addon(&Cluster{w}); err != nil {
+			return nil, err
+		}
 	}
 	if err := startComponents(ctx, w.api.client, Epoch.Add(-time.Minute), c.usesStorage()); err != nil {
 		return nil, err
@@ -130,7 +154,7 @@ func run(c *Case) (*History, error) {
 	}
 }
 
-// maxWrites ends a case that goes round in circles, which would stop the clock.
+// maxWrites in one instant end a case that goes round in circles, which would stop the clock.
 const maxWrites = 20_000
 
 var errEnded = errors.New("the case has ended")
