@@ -68,5 +68,5 @@ type Event struct {
 
 // Label names the event and its target.
 func (e *Event) Label() string {
-	return strings.TrimSpace(string(e.Do) + " " + cmp.Or(e.Name, e.Workload, e.Node, e.Pool, e.Type, e.Zone))
+	return strings.TrimSpace(string(e.Do) + " " + cmp.Or(e.Name, e.Workload, e.Node, e.Pool, e.Type, e.Zone, string(e.CapacityType)))
 }

@@ -116,6 +116,9 @@ func (c *compiler) checkTarget(e *scenario.Event, target nodeTarget, path []stri
 		for _, t := range c.Work.Karpenter.Types {
 			found(&t.Node)
 		}
+		if e.MaxSurge != nil {
+			c.warn(append(path, "max_surge"), "adds no node for those that Karpenter launches; it replaces them only once their pods wait")
+		}
 	}
 	others = slices.DeleteFunc(append(others, launched...), func(name string) bool { return name == "" })
 	switch {

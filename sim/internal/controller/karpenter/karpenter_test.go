@@ -47,7 +47,7 @@ func lives(o *simtest.Outcome) (rows []string) {
 type lifeCase struct {
 	rule        string
 	sets, nodes []string
-	// warning is part of the only warning, if there is one.
+	// warning is part of the warnings, and is empty if there must be none.
 	warning string
 }
 
@@ -59,7 +59,7 @@ func checkLives(t *testing.T, cases []lifeCase) {
 			if diff := cmp.Diff(c.nodes, lives(o)); diff != "" {
 				t.Errorf("(-want +got)\n%s", diff)
 			}
-			if got := strings.Join(o.Warnings, "\n"); (got == "") != (c.warning == "") || !strings.Contains(got, c.warning) {
+			if got := strings.Join(slices.Concat(o.InputWarnings, o.Warnings), "\n"); (got == "") != (c.warning == "") || !strings.Contains(got, c.warning) {
 				t.Errorf("the warnings are %q, want %q", got, c.warning)
 			}
 		})
@@ -120,6 +120,12 @@ func TestLaunching(t *testing.T) {
 		},
 		{rule: "a pod that fits no type is named", sets: []string{"workloads.w.cpu=9"}, warning: "the pod w-0 of w: none that it may use has room"},
 		{rule: "so is one that suits none", sets: []string{"workloads.w.spec.nodeSelector.x=y"}, warning: "the pod w-0 of w: no node pool offers"},
+		{
+			rule:    "an upgrade has no surge for a node that was launched",
+			sets:    []string{replica, "events=[{ at = '100s', do = 'upgrade', pool = 'k', max_surge = 1 }]", "until=101s"},
+			nodes:   []string{"k-0 small 1 61 - no_cheaper_type"},
+			warning: "max_surge: adds no node",
+		},
 		{
 			rule:  "an event finds a node that was launched",
 			sets:  []string{replica, "events=[{ at = '100s', do = 'remove_nodes', node = 'k-0' }]", "until=110s"},

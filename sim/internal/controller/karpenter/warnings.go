@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -98,7 +99,7 @@ func (k *karpenter) explain(p *fleet.Pod, obstacle fit.Obstacle) string {
 		return start + "no node pool offers one whose labels, zone and taints suit the pod and its volumes"
 	}
 	asked := []string{
-		"cpu " + resource.NewMilliQuantity(p.Requests[cluster.CPU], resource.DecimalSI).String(),
+		"cpu " + strconv.FormatFloat(float64(p.Requests[cluster.CPU])/1000, 'f', -1, 64),
 		"memory " + resource.NewQuantity(p.Requests[cluster.Memory], resource.BinarySI).String(),
 	}
 	if gpus := p.Requests[cluster.GPU]; gpus > 0 {
