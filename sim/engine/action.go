@@ -93,6 +93,9 @@ func (a *Action[T]) After(d time.Duration, value T) Event { return a.At(a.engine
 // Pending reports whether an event has yet to fire.
 func (a *Action[T]) Pending(ev Event) bool { return a.pending.has(ev.number) }
 
+// HasPending reports whether any of its events has yet to fire.
+func (a *Action[T]) HasPending() bool { return a.index >= 0 }
+
 // Next returns the value of the event that is due first, if there is one.
 func (a *Action[T]) Next() (value T, ok bool) {
 	if a.index < 0 {

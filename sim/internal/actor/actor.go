@@ -26,6 +26,8 @@ type Hooks struct {
 	PowerChanged func(nodes []cluster.NodeID, down bool)
 	// RemoveNodes deletes nodes for good.
 	RemoveNodes func([]cluster.NodeID)
+	// HasMoreDue reports whether the scenario has something yet to come from this actor, such as an arrival or an event.
+	HasMoreDue func() bool
 	// Interrupted tells that a spot machine has got its notice. It reports whether the actor will drain the node.
 	Interrupted func(cluster.NodeID) bool
 	// DisksChanged tells that a node's disks were changed by hand.

@@ -60,6 +60,11 @@ func (l *List) RemoveNodes(nodes []cluster.NodeID) {
 	}
 }
 
+// HasMoreDue reports whether any actor has.
+func (l *List) HasMoreDue() bool {
+	return slices.ContainsFunc(*l, func(actor Hooks) bool { return actor.HasMoreDue != nil && actor.HasMoreDue() })
+}
+
 // Interrupted calls Hooks.Interrupted, until one takes the node on.
 func (l *List) Interrupted(node cluster.NodeID) bool {
 	return slices.ContainsFunc(*l, func(actor Hooks) bool { return actor.Interrupted != nil && actor.Interrupted(node) })

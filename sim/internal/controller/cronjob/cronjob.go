@@ -65,7 +65,7 @@ func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) 
 	env.API.WatchSets("cronjob", c.cronJobChanged)
 	env.API.WatchJobs("cronjob",
 		apiserver.JobCreated|apiserver.JobFinished|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
-	return actor.Hooks{}
+	return actor.Hooks{HasMoreDue: c.tick.HasPending}
 }
 
 func (c *cronJobs) cronJobChanged(ev apiserver.SetEvent) {

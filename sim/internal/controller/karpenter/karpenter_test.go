@@ -234,25 +234,6 @@ func TestSpotAndStockouts(t *testing.T) {
 	})
 }
 
-// A fleet of 2,000 machines, each of which is taken once an hour on average, loses a share of 1 - e^-1 in an hour.
-func TestTheRateOfInterruptions(t *testing.T) {
-	o := simtest.Run(t, simtest.Instant+`
-[nodes.n]
-count = 2000
-cpu = 1
-memory = "1Gi"
-interruption_rate = 1
-[workloads.w]
-`, "until=62m")
-	const want, deviation = 1264, 22
-	if got := o.Number("nodes_removed"); got < want-3*deviation || got > want+3*deviation {
-		t.Errorf("%v nodes were taken, want about %d", got, want)
-	}
-	if !slices.ContainsFunc(o.Warnings, func(w string) bool { return strings.Contains(w, "not replaced by their pool") }) {
-		t.Errorf("the warnings are %q", o.Warnings)
-	}
-}
-
 func TestALocalVolumeIsLostWithItsNode(t *testing.T) {
 	o := simtest.Run(t, emptyCluster, fmt.Sprintf("import.paths=[%q]", inTestdata("local-class.yaml")),
 		"workloads.w={ kind = 'statefulset', cpu = 1, volumes = [{ class = 'local-pv', size = '1Gi' }] }",

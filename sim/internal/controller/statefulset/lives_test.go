@@ -47,6 +47,14 @@ func TestStatefulSets(t *testing.T) {
 		Name: "the next waits for readiness and min_ready", Workload: "kind = 'statefulset', count = 2, ready_time = '20s', min_ready = '5s'",
 		Lives: []string{"w-0 n-0 0 10 -", "w-1 n-0 35 45 -"},
 	}, {
+		// w-1 is next from 10 s, but its creation is refused until w-0 has been evicted.
+		Name: "the next waits again if an earlier one goes down", Workload: "kind = 'statefulset', count = 2",
+		Events: []string{
+			"at = '5s', do = 'api_errors', rate = 1, verb = 'create', resource = 'pods', for = '25s'",
+			"at = '20s', do = 'drain', node = 'n-0'",
+		},
+		Lives: []string{"w-0 n-0 0 10 20 Evicted", "w-1 - - - - an earlier pod", "w-0 - 30 - - 0/1 nodes"},
+	}, {
 		Name: "each pod has its index as a label",
 		Workload: "kind = 'statefulset', count = 3, spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution = " +
 			"[{ topologyKey = 'kubernetes.io/hostname', labelSelector.matchLabels = { 'apps.kubernetes.io/pod-index' = '2' } }]",

@@ -32,8 +32,10 @@ type set struct {
 	replicas.Object
 	// current is the revision of the last rollout that ended. Pods below the partition stay on it.
 	current int
-	slots   map[int]*slot
-	counts  replicas.Counts
+	// released is the ordinal that was last next in order.
+	released int
+	slots    map[int]*slot
+	counts   replicas.Counts
 	// unwanted holds the ordinals whose claims are to go, since their pods have.
 	unwanted replicas.Indexes
 
@@ -131,8 +133,13 @@ func (c *statefulSets) podChanged(p *pod, was replicas.Status, at engine.Time) {
 
 // enqueue also notes that the next pod in order now waits only for the controller.
 func (c *statefulSets) enqueue(s *set) {
-	if first := s.unavailable.Min(); first != replicas.None && s.creatable.Has(first) {
+	first := s.unavailable.Min()
+	if s.Ordered && s.released != first && s.creatable.Has(s.released) { // An earlier pod has gone down since.
+		c.pods.Hold(s.slots[s.released].wanted, earlierPodIsDown)
+	}
+	if first != replicas.None && s.creatable.Has(first) {
 		c.pods.Hold(s.slots[first].wanted, "")
+		s.released = first
 	}
 	c.Queue.Add(s)
 }

@@ -38,6 +38,7 @@ func Start(env apiserver.Env, c *state.Cluster, actors *actor.List, events []act
 	return actor.Hooks{
 		Events:      p.handlers(),
 		RemoveNodes: p.removeNodes,
+		HasMoreDue:  timer.HasPending,
 		Tables:      func(result *record.Result) { result.Events = p.played },
 		Warnings:    func(*record.Result) []string { return p.warnings },
 	}

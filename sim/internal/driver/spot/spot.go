@@ -34,12 +34,15 @@ type market struct {
 	taken        []record.Scaling
 	// unreplaced counts the machines that were taken from a pool, and not from Karpenter.
 	unreplaced int
+	// repeats counts the interruptions since there was last anything else to wait for.
+	repeats int
 }
 
 type machine struct {
 	node cluster.NodeID
 	// goneAt is engine.Forever until it has its notice.
 	goneAt       engine.Time
+	draws        int
 	needsDrain   bool
 	strike, step engine.Event
 }
@@ -48,7 +51,7 @@ type machine struct {
 func Start(env apiserver.Env, c *state.Cluster, actors *actor.List) actor.Hooks {
 	m := &market{Env: env, cluster: c, actors: actors, machines: map[cluster.NodeID]*machine{}}
 	// There is always a next interruption, so that must not keep a run going.
-	m.strike = engine.NewAction(env.Engine, m.giveNotice, engine.Background)
+	m.strike = engine.NewAction(env.Engine, m.strikeAtRate, engine.Background)
 	m.step = engine.NewAction(env.Engine, m.countDown)
 	for node := range cluster.NodeID(len(c.Nodes())) {
 		m.follow(node)
@@ -61,30 +64,63 @@ func Start(env apiserver.Env, c *state.Cluster, actors *actor.List) actor.Hooks 
 	}
 }
 
-func (m *market) warnings(*record.Result) []string {
-	if m.unreplaced == 0 {
-		return nil
+func (m *market) warnings(*record.Result) (warnings []string) {
+	if m.unreplaced > 0 {
+		warnings = append(warnings, fmt.Sprintf("interrupted nodes were not replaced by their pool (nodes: %d); a real node group "+
+			"orders another at once, while here only an autoscaler does, when pods wait", m.unreplaced))
 	}
-	return []string{fmt.Sprintf("interrupted nodes were not replaced by their pool (nodes: %d); a real node group orders another "+
-		"at once, while here only an autoscaler does, when pods wait", m.unreplaced)}
+	if m.repeats > mostRepeats {
+		warnings = append(warnings, "interruptions were stopped once nothing else was left to happen, "+
+			"since they would go on for ever; set until to follow them further")
+	}
+	return warnings
 }
 
 func (m *market) follow(node cluster.NodeID) {
-	described := &m.cluster.Nodes()[node]
 	known := m.machines[node]
 	switch isThere := m.cluster.Status(node)&cluster.Absent == 0; {
 	case known != nil && !isThere:
 		m.strike.Cancel(&known.strike)
 		m.step.Cancel(&known.step)
 		delete(m.machines, node)
-	case known == nil && isThere && described.Spot:
+	case known == nil && isThere && m.cluster.Nodes()[node].Spot:
 		known = &machine{node: node, goneAt: engine.Forever}
 		m.machines[node] = known
-		hours := -math.Log(m.Draws.Name("spot").Name(m.cluster.NodeName(node)).Uniform()) / described.InterruptionRate
-		if hours < mostHours {
-			known.strike = m.strike.After(engine.Seconds(hours*3600), known)
+		m.bookStrike(known)
+	}
+}
+
+func (m *market) bookStrike(known *machine) {
+	draw := m.Draws.Name("spot").Name(m.cluster.NodeName(known.node)).Index(known.draws).Uniform()
+	known.draws++
+	if hours := -math.Log(draw) / m.cluster.Nodes()[known.node].InterruptionRate; hours < mostHours {
+		known.strike = m.strike.After(engine.Seconds(hours*3600), known)
+	}
+}
+
+const mostRepeats = 30
+
+// strikeAtRate spares the machine once only services are left. Each interruption could come while the last is still being
+// mended, and the timers of that would keep the run driven for ever.
+func (m *market) strikeAtRate(known *machine) {
+	m.repeats++
+	if m.CutOff || m.actors.HasMoreDue() || m.somePodWillEnd() {
+		m.repeats = 0
+	}
+	if m.repeats > mostRepeats {
+		m.bookStrike(known)
+	} else {
+		m.giveNotice(known)
+	}
+}
+
+func (m *market) somePodWillEnd() bool {
+	for _, pod := range m.cluster.Pods.All() {
+		if pod.Phase == record.PhaseRunning && pod.Duration != state.RunsForever {
+			return true
 		}
 	}
+	return false
 }
 
 // mostHours is a century, which keeps a time within what the clock holds.

@@ -40,7 +40,7 @@ func Start(env apiserver.Env, actors *actor.List, work *workload.Model) actor.Ho
 			_ = store.DeletePod(ev.Pod, "") // It can only fail by being gone already.
 		}
 	})
-	return actor.Hooks{}
+	return actor.Hooks{HasMoreDue: s.timer.HasPending}
 }
 
 func (s *submitter) plan(next item) {

@@ -45,8 +45,9 @@ func Start(env apiserver.Env, work *workload.Model) actor.Hooks {
 		m.sets = append(m.sets, m.byID[spec.ID])
 		lastChange = max(lastChange, spec.Load.LastChange())
 	}
+	ending := engine.NewAction(env.Engine, func(struct{}) {}, engine.Driving)
 	if !env.CutOff { // The run must not end before its loads have.
-		engine.NewAction(env.Engine, func(struct{}) {}, engine.Driving).At(lastChange, struct{}{})
+		ending.At(lastChange, struct{}{})
 	}
 	env.API.FollowSets(m.setChanged)
 	env.API.FollowPods(func(ref state.PodRef, p *state.Pod, _ apiserver.PodChange) {
@@ -54,7 +55,7 @@ func Start(env apiserver.Env, work *workload.Model) actor.Hooks {
 			m.podChanged(ref, p)
 		}
 	})
-	return actor.Hooks{Metrics: map[string]actor.Formula{"load_excess_s": m.worstExcess}, Tables: m.addRows}
+	return actor.Hooks{Metrics: map[string]actor.Formula{"load_excess_s": m.worstExcess}, Tables: m.addRows, HasMoreDue: ending.HasPending}
 }
 
 func (m *monitor) setChanged(ev apiserver.SetEvent) {
