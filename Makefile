@@ -34,7 +34,7 @@ lint:
 conformance:
 	cd conformance && GOGC=400 KSIM_CONFORMANCE_PERCENT=$(PERCENT) go test -count=1 -timeout 30m ./...
 
-# Runs Karpenter through each whole day of KSIM_SHARED three times, and rewrites the recorded bills.
+# Runs Karpenter through each whole day of KSIM_SHARED three times, and rewrites the recorded bills. It takes about 27 CPU-minutes.
 karpenter-days:
 	cd conformance && go test -count=1 -timeout 0 -v ./karpenter -run Days -length 6h -repeats 3 -tolerance 0.05 -record
 

@@ -54,7 +54,7 @@ func Run(t *testing.T, c controlplane.Case, catalogue Catalogue, pool *v1.NodePo
 // started keeps the controllers from the garbage collector, whose word to a janitor in a bubble would be fatal.
 var started sync.Map
 
-// startControllers leaves out those for drift, expiry, repair and metrics, and those that check a NodePool.
+// startControllers leaves out those for expiry, repair and metrics, and those that check a NodePool.
 func startControllers(cluster *controlplane.Cluster, s *store, cloud *provider) error {
 	ctx, err := withOptions(cluster.Context(), false)
 	if err != nil {
