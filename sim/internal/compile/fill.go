@@ -25,6 +25,9 @@ func (c *compiler) drawFills() error {
 		if spec.Mode != scenario.Fill {
 			continue
 		}
+		if c.Scenario.AutoscalerKind() != scenario.NoAutoscaler {
+			c.warn([]string{"traces", spec.Name, "mode"}, "fill tries each pod once, so none goes to a node that the autoscaler orders for it")
+		}
 		list, listed := c.traces[i].Pods, 0.0
 		for j := range list {
 			listed += float64(list[j].GPUMilli)

@@ -1,16 +1,19 @@
 package autoscaler_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/ksim/ksim/internal/simtest"
+	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -181,5 +184,17 @@ func TestTheSchedulerAvoidsANodeThatIsUnneeded(t *testing.T) {
 		if got := o.Pod("late-0").Node; got != want {
 			t.Errorf("with up to %d soft taints it went to %s, want %s", taints, got, want)
 		}
+	}
+}
+
+func TestNodesThatAreUnneededOnlyByChanceLetTheRunEnd(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	result, err := sim.Run(ctx, simtest.LoadFile(t, "testdata/undecided.toml"), record.Sink{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(result.Warnings, "\n"); !strings.Contains(got, "removals that came to nothing") {
+		t.Errorf("the warnings are %q", got)
 	}
 }

@@ -35,6 +35,7 @@ func (a *autoscaler) holdRemovals(until engine.Time) { a.holdEnd = max(a.holdEnd
 // removeUnneeded starts on the nodes that have been unneeded for long enough, the empty ones first.
 func (a *autoscaler) removeUnneeded(isAllowed bool) {
 	if a.repeats.Stalled(a.aborted, mostRepeats) {
+		a.hasStoppedRemoving = true
 		return
 	}
 	now := a.Engine.Now()

@@ -12,8 +12,8 @@ import (
 // troubles is what kept the autoscaler from doing what a user would expect.
 type troubles struct {
 	// unreportedRoom holds the workloads whose pods would have got a node, but for their claims.
-	unreportedRoom                                                                 []cluster.WorkloadID
-	hasKeptLocalVolume, hasStoodStill, hasGivenUp, hasMetClusterLimit, lackedSlots bool
+	unreportedRoom                                                                                     []cluster.WorkloadID
+	hasKeptLocalVolume, hasStoodStill, hasGivenUp, hasStoppedRemoving, hasMetClusterLimit, lackedSlots bool
 }
 
 func (a *autoscaler) noteFull(g *group) {
@@ -57,6 +57,8 @@ func (a *autoscaler) warnings(*record.Result) (warnings []string) {
 	warnIf(a.hasMetClusterLimit, "the autoscaler stopped at autoscaler.max_nodes_total, or at its limit of %d cores", mostCores)
 	warnIf(a.hasGivenUp, "the run ends after %d orders that only followed a failure or a removal, "+
 		"where the real autoscaler would go on for ever; set until to follow it further", mostRepeats)
+	warnIf(a.hasStoppedRemoving, "the run ends after %d removals that came to nothing, "+
+		"where the real autoscaler would go on trying; set until to follow it further", mostRepeats)
 	warnIf(a.lackedSlots, "an order was put off, since so many removed nodes still had pods or claims "+
 		"that ksim had no place for a new one; a real cluster has no such limit")
 	return warnings

@@ -90,7 +90,12 @@ func (a *autoscaler) findUnneeded(trial *decide.Trial) {
 	clear(a.newHints)
 
 	for _, id := range a.unneeded {
-		a.nodes[id].isUnneeded = a.nodes[id].isUnneeded && a.nodes[id].isEmptied
+		n := &a.nodes[id]
+		if n.isUnneeded && !n.isEmptied && a.Version == a.lastVersion {
+			// Only the random order of the waiting pods has made it needed, which can go back and forth for ever.
+			a.repeats.Tried(&a.aborted)
+		}
+		n.isUnneeded = n.isUnneeded && n.isEmptied
 	}
 	for _, id := range unneeded {
 		n := &a.nodes[id]
