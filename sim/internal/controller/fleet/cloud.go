@@ -131,3 +131,6 @@ func (c *Cloud) Name(node cluster.NodeID) string { return c.cluster.NodeName(nod
 
 // IsRunning reports whether a machine has come up, and has not been removed.
 func (c *Cloud) IsRunning(node cluster.NodeID) bool { return c.cluster.Phase(node) >= state.NodeReady }
+
+// IsAllThatGoesOn reports whether the run would end, if only machines stopped coming and going.
+func (c *Cloud) IsAllThatGoesOn() bool { return !c.CutOff && c.actors.OnlyServicesAreLeft(c.cluster) }

@@ -41,7 +41,7 @@ func (k *karpenter) Marked(p *fleet.Pod) {
 	}
 	k.trigger()
 	k.inBatch[p] = true
-	if p.Marked >= k.opened-engine.Time(retrigger) && !k.isSuspended {
+	if p.Marked >= k.opened-engine.Time(retrigger) && !k.isSuspended && !k.hasGivenUp {
 		k.Waits.AwaitNode(p.Ref, true) // The pass will say if no node can help.
 	}
 }

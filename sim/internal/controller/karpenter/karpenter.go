@@ -6,7 +6,6 @@
 package karpenter
 
 import (
-	"math"
 	"math/rand/v2"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -50,11 +49,12 @@ func Start(
 	report func(*record.KarpenterDecision),
 ) actor.Hooks {
 	draws := env.Draws.Name("karpenter").Stream()
+	ties := env.Draws.Name("karpenter").Name("domains").Stream()
 	call := func(do func()) { do() }
 	k := &karpenter{
 		spec:      work.Karpenter,
 		workloads: work.Workloads,
-		solver:    fit.New(work.Karpenter, nodes.Resources(), nodes.Nodes(), templates),
+		solver:    fit.New(work.Karpenter, nodes.Resources(), nodes.Nodes(), templates, rand.New(&ties)),
 		cloud:     cloud,
 		log:       fleet.NewLog(env, record.ByKarpenter),
 		random:    rand.New(&draws),
@@ -105,65 +105,4 @@ func (k *karpenter) podChanged(p *fleet.Pod, ev apiserver.PodEvent) {
 	if isEvent && !p.Origin.Daemon && ev.Node != cluster.NoNode && k.nodes[ev.Node] != nil {
 		k.nodes[ev.Node].notePodEvent(ev.At)
 	}
-}
-
-// mostRepeats is how often a run without until lets Karpenter act, with no news and no gain.
-const mostRepeats = 30
-
-// unrest tells when Karpenter can only go round in circles. That happens where the scheduler does not put
-// pods where Karpenter meant them to go, and while all that it could launch is sold out.
-type unrest struct {
-	monitor *progress.Monitor
-	streak  progress.Streak
-	// These are the least that its nodes have cost and numbered since the last news.
-	leastPrice float64
-	leastNodes int
-	// replacements counts the evicted pods for which no new one has been seen.
-	replacements int
-	isSuspended  bool
-}
-
-// noteNews follows a change that is not of Karpenter's own making.
-func (k *karpenter) noteNews() {
-	k.leastPrice = math.Inf(1)
-	k.leastNodes = math.MaxInt
-	k.monitor.Changed()
-}
-
-func (k *karpenter) traceCause(p *fleet.Pod, ev apiserver.PodEvent) {
-	switch {
-	case p.Origin.Daemon:
-	case ev.Change == apiserver.PodCreated && k.replacements > 0:
-		k.replacements--
-	case ev.Change == apiserver.PodCreated, ev.Change == apiserver.PodFinished && !p.Terminating:
-		k.noteNews()
-	}
-}
-
-// noteRemoval ends the streak if the cluster has never been this cheap or small since the last news.
-func (k *karpenter) noteRemoval() {
-	price := 0.0
-	for _, n := range k.byName {
-		price += n.Price
-	}
-	const rounding = 1e-9
-	if price < k.leastPrice*(1-rounding) || len(k.byName) < k.leastNodes {
-		k.leastPrice = min(k.leastPrice, price)
-		k.leastNodes = min(k.leastNodes, len(k.byName))
-		k.monitor.Changed()
-	}
-}
-
-func (k *karpenter) noteRepeat() { k.monitor.Tried(&k.streak) }
-
-// hasStalled reports whether the loops must stand still, so that the run can end.
-func (k *karpenter) hasStalled() bool {
-	if !k.isSuspended && k.monitor.Stalled(k.streak, mostRepeats) {
-		k.isSuspended = true
-		k.monitor.Suspend(func() {
-			k.isSuspended = false
-			k.Changed(cluster.NoNode)
-		})
-	}
-	return k.isSuspended
 }

@@ -267,3 +267,21 @@ cpu = 3
 count = 2
 `, simtest.Expecting("pods_started == 1", "nodes_added == 1"))
 }
+
+// The DaemonSet's pod preempts the replica on each new node, which then goes as empty.
+func TestConsolidationThatNeverSettlesLetsTheRunEnd(t *testing.T) {
+	o := simtest.RunToItsEnd(t, strings.Replace(emptyCluster, simtest.Instant, "", 1)+`
+kind = "deployment"
+spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution = [
+  { topologyKey = "kubernetes.io/hostname", labelSelector.matchLabels.app = "d" },
+]
+[workloads.d]
+kind = "daemonset"
+labels.app = "d"
+priority = 1
+min_ready = "1h"
+`)
+	if !slices.ContainsFunc(o.Warnings, func(w string) bool { return strings.Contains(w, "never settled") }) {
+		t.Errorf("the warnings are %q", o.Warnings)
+	}
+}

@@ -161,8 +161,8 @@ func (k *karpenter) warnings(*record.Result) (warnings []string) {
 			break
 		}
 	}
-	if k.isSuspended {
-		warn("Karpenter never settled: the run ends after %d of its steps that gained nothing, "+
+	if k.isSuspended || k.hasGivenUp {
+		warn("Karpenter never settled: the run ends after %d or more of its steps that gained nothing, "+
 			"where the real one would go on for ever; set until to follow it further", mostRepeats)
 	}
 	if k.lackedSlots {

@@ -104,7 +104,7 @@ const mostRepeats = 30
 // mended, and the timers of that would keep the run driven for ever.
 func (m *market) strikeAtRate(known *machine) {
 	m.repeats++
-	if m.CutOff || m.actors.HasMoreDue() || m.somePodWillEnd() {
+	if m.CutOff || !m.actors.OnlyServicesAreLeft(m.cluster) {
 		m.repeats = 0
 	}
 	if m.repeats > mostRepeats {
@@ -112,15 +112,6 @@ func (m *market) strikeAtRate(known *machine) {
 	} else {
 		m.giveNotice(known)
 	}
-}
-
-func (m *market) somePodWillEnd() bool {
-	for _, pod := range m.cluster.Pods.All() {
-		if pod.Phase == record.PhaseRunning && pod.Duration != state.RunsForever {
-			return true
-		}
-	}
-	return false
 }
 
 // mostHours is a century, which keeps a time within what the clock holds.

@@ -8,6 +8,7 @@ package fit
 import (
 	"cmp"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,7 @@ type Solver struct {
 	// Pools is in the order in which they are tried.
 	Pools []*Pool
 
+	random    *rand.Rand
 	resources int
 	slots     []cluster.Node
 	// isOfTypes holds the labels that some type has. isProvided adds the others that a cloud gives to its nodes.
@@ -53,8 +55,11 @@ type Solver struct {
 }
 
 // New returns a solver for a cluster's slots, whose shapes may change, and for all the templates of its pods.
-func New(spec *workload.Karpenter, resources cluster.Resources, slots []cluster.Node, templates []*cluster.Template) *Solver {
+func New(
+	spec *workload.Karpenter, resources cluster.Resources, slots []cluster.Node, templates []*cluster.Template, random *rand.Rand,
+) *Solver {
 	s := &Solver{
+		random:     random,
 		resources:  len(resources),
 		slots:      slots,
 		zoneLabels: spec.ZoneLabels,

@@ -13,7 +13,7 @@ import (
 // Follows topologygroup.go, and the counting in topology.go.
 //
 // The real one counts every pod again for each pass. Here a group is counted once for a snapshot, when it is first
-// needed, and each pass starts from those counts. Where the real one goes by the order of a map, this goes by name.
+// needed, and each pass starts from those counts.
 
 // host numbers the nodes of a pass, and then its claims.
 type host int
@@ -213,32 +213,45 @@ func (s *Solver) allowedDomains(g *group, t *cluster.Template, a *attempt, isPos
 	if g.kind == affinity && !anyHasPods && s.counts(g, t) {
 		for _, d := range g.now.domains {
 			if d.isKnown() && ofPod.Has(d.name) && isPossible(d.name) {
-				return append(s.allowed, d.name)
+				s.allowed = append(s.allowed, d.name)
 			}
 		}
+		return s.anyOf(s.allowed)
 	}
 	return s.allowed
 }
 
+// anyOf stands for the order of a map. Going by name would fill the first zone.
+func (s *Solver) anyOf(domains []string) []string {
+	if len(domains) > 1 {
+		domains[0] = domains[s.random.IntN(len(domains))]
+	}
+	return domains[:min(1, len(domains))]
+}
+
 func (s *Solver) leastUsedDomain(g *group, t *cluster.Template, ofPod requirement.Requirement, isPossible func(string) bool) []string {
 	fewest, domains := math.MaxInt32, 0
-	best := domain{pods: math.MaxInt}
+	least := math.MaxInt32 // of the domains that are possible
 	for _, d := range g.now.domains {
 		if d.isKnown() && ofPod.Has(d.name) {
 			fewest = min(fewest, d.pods)
 			domains++
 		}
-		if d.isKnown() && d.pods < best.pods && isPossible(d.name) {
-			best = d
+		if d.isKnown() && d.pods <= least && isPossible(d.name) {
+			if d.pods < least {
+				least = d.pods
+				s.allowed = s.allowed[:0]
+			}
+			s.allowed = append(s.allowed, d.name)
 		}
 	}
 	if domains < g.minDomains {
 		fewest = 0
 	}
-	if !best.isKnown() || best.pods == math.MaxInt || best.pods+s.selfCount(g, t)-fewest > g.maxSkew {
+	if len(s.allowed) == 0 || least+s.selfCount(g, t)-fewest > g.maxSkew {
 		return nil
 	}
-	return append(s.allowed, best.name)
+	return s.anyOf(s.allowed)
 }
 
 // nodeMeetsGroups reports whether a pod may go to a node, as far as other pods go.
