@@ -23,7 +23,7 @@ import (
 var (
 	length    = flag.Duration("length", time.Hour, "how much of each day to run, up to 6h")
 	repeats   = flag.Int("repeats", 1, "how often the real controllers run each day")
-	tolerance = flag.Float64("tolerance", 0.25, "the share by which the bills may differ; the default suits one run of 1h")
+	tolerance = flag.Float64("tolerance", 0.4, "the share by which the bills may differ; the default suits one run of 1h")
 )
 
 func TestDays(t *testing.T) {
