@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,11 +31,7 @@ func planCommand() *cobra.Command {
 				return err
 			}
 			// The goal takes the place of the scenario's own expectations, and so gets their checks.
-			var quoted []string
-			for _, want := range asked.wants {
-				quoted = append(quoted, strconv.Quote(want))
-			}
-			goal := "expect=[" + strings.Join(quoted, ", ") + "]"
+			goal := plan.Expect(asked.wants)
 			from.sets = append(from.sets, goal)
 			typed := []string{"--set " + goal, "--want"}
 			for _, key := range question.Space.Keys() {

@@ -94,3 +94,13 @@ func OfControllers(metrics []string) []Named {
 	}
 	return named
 }
+
+// Lookup finds a metric, with or without the prefix of a workload. It returns the zero Definition if there is none.
+func Lookup(metric string) Definition {
+	for _, d := range Metrics() {
+		if strings.HasSuffix("."+metric, "."+d.Name) {
+			return d
+		}
+	}
+	return Definition{}
+}

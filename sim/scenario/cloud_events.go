@@ -41,7 +41,7 @@ func checkStockoutPool(s *Scenario, name string, at schema.Cursor) {
 	switch {
 	case i >= 0 && s.Nodes[i].Max == nil:
 		at.Errorf("%q has no max, so nothing orders its nodes", name)
-	case i >= 0 && s.hasCatalogue():
+	case i >= 0 && s.HasCatalogue():
 		at.Warnf("Karpenter launches no node of %q, since it has a catalogue; name a NodePool or a type", name)
 	case i < 0 && s.Import == nil:
 		for _, p := range s.Nodes {

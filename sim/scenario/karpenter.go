@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input/nodelabel"
+	"github.com/ksim/ksim/internal/input/nodepool"
 	"github.com/ksim/ksim/internal/input/schema"
 	"github.com/ksim/ksim/internal/input/tree"
 )
@@ -66,17 +67,14 @@ func decodeDurationOrNever(at schema.Cursor) DurationOrNever {
 	return DurationOrNever(d)
 }
 
-// defaultNodePool names the NodePool of a scenario that has no other.
-const defaultNodePool = "default"
-
 // karpenterKeys lists the keys of [autoscaler] that only Karpenter reads.
 var karpenterKeys = []string{
 	"catalogue", "skip_bad_rows", "disk_group", "batch_idle_duration", "batch_max_duration",
 	"spot_to_spot_consolidation", "node_pools",
 }
 
-// hasCatalogue reports whether Karpenter runs, and takes its types from a file.
-func (s *Scenario) hasCatalogue() bool {
+// HasCatalogue reports whether Karpenter runs, and takes its types from a file.
+func (s *Scenario) HasCatalogue() bool {
 	return s.AutoscalerKind() == Karpenter && s.Autoscaler.Catalogue != ""
 }
 
@@ -197,7 +195,7 @@ func (s *Scenario) nodePoolNames() (names []string) {
 		names = append(names, p.Name)
 	}
 	if names == nil && s.AutoscalerKind() == Karpenter {
-		return []string{defaultNodePool}
+		return []string{nodepool.DefaultName}
 	}
 	return names
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/nodepool"
 	"github.com/ksim/ksim/internal/input/schema"
 	"github.com/ksim/ksim/internal/input/tree"
 )
@@ -51,7 +52,7 @@ func override(root *tree.Node, set string) error {
 
 // isImpliedNodePool reports whether path is that of the NodePool which a scenario has when it lists and imports none.
 func isImpliedNodePool(root, parent *tree.Node, path []string) bool {
-	isDefault := slices.Equal(path, []string{"autoscaler", "node_pools", defaultNodePool})
+	isDefault := slices.Equal(path, []string{"autoscaler", "node_pools", nodepool.DefaultName})
 	return isDefault && len(parent.Keys()) == 0 && root.Get("import") == nil
 }
 

@@ -212,7 +212,7 @@ func checkStorage(s *Scenario, at schema.Cursor) {
 			if c.DiskGroup == "" && s.Storage.Plugin == Carina2025 {
 				here.Warnf("has no disk_group, so %s refuses its claims", Carina2025)
 			}
-		case c.Scope == ScopeZone && !imports && !s.hasCatalogue() && !slices.ContainsFunc(s.Nodes, hasZones):
+		case c.Scope == ScopeZone && !imports && !s.HasCatalogue() && !slices.ContainsFunc(s.Nodes, hasZones):
 			here.At("scope").Warnf("no pool has zones, so every node reaches every volume")
 		}
 	}
@@ -283,7 +283,7 @@ func checkDisks(s *Scenario, at schema.Cursor) map[string]bool {
 			}
 		}
 	}
-	if s.hasCatalogue() {
+	if s.HasCatalogue() {
 		if raw[s.Autoscaler.DiskGroup] {
 			at.At("autoscaler", "disk_group").Errorf("%q is a list of raw disks in a pool, "+
 				"while a type's NVMe is a single size; use two names", s.Autoscaler.DiskGroup)

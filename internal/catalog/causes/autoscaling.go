@@ -22,7 +22,7 @@ func (r Run) autoscaledPools() (pools []scenario.NodePool) {
 }
 
 func (r Run) isAutoscaled(pool *scenario.NodePool) bool {
-	return pool.Max != nil && r.Scenario.AutoscalerKind() != scenario.NoAutoscaler && !r.hasCatalogue()
+	return pool.Max != nil && r.Scenario.AutoscalerKind() != scenario.NoAutoscaler && !r.Scenario.HasCatalogue()
 }
 
 // poolThatRanDry returns the first pool with an order that failed. Karpenter falls back within seconds
@@ -55,7 +55,7 @@ func adviseProvisioning(r Run) Advice {
 		key = "nodes." + pools[0].Name + ".boot_time (now " + r.Spelling.Seconds(pools[0].BootTime.Seconds()) + ")"
 	}
 	switch {
-	case r.hasCatalogue():
+	case r.Scenario.HasCatalogue():
 		return adviseLaunches(r.nodePoolBootTime())
 	case r.hasKarpenter():
 		return adviseLaunches(key)
@@ -86,7 +86,7 @@ func relaxProvisioning(r Run) []Relaxation {
 	if r.Scenario.AutoscalerKind() == scenario.NoAutoscaler {
 		return nil
 	}
-	if r.hasCatalogue() {
+	if r.Scenario.HasCatalogue() {
 		bootTimes = relaxLaunches(r)
 	}
 	pace := Relaxation{

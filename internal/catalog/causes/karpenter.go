@@ -4,15 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/ksim/ksim/internal/input/nodepool"
 	"github.com/ksim/ksim/internal/input/tree"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
 func (r Run) hasKarpenter() bool { return r.Scenario.AutoscalerKind() == scenario.Karpenter }
-
-func (r Run) hasCatalogue() bool { return r.hasKarpenter() && r.Scenario.Autoscaler.Catalogue != "" }
 
 func nodePoolKey(pool string, key ...string) string {
 	return tree.JoinPath(append([]string{"autoscaler", "node_pools", pool}, key...))
@@ -23,7 +21,7 @@ func (r Run) nodePools() []scenario.KarpenterPool {
 	if pools := r.Scenario.Autoscaler.NodePools; len(pools) > 0 || r.Scenario.Import != nil {
 		return pools
 	}
-	return []scenario.KarpenterPool{{Name: "default"}}
+	return []scenario.KarpenterPool{{Name: nodepool.DefaultName}}
 }
 
 func (r Run) nodePoolBootTime() string {
@@ -57,7 +55,7 @@ func adviseLimits(r Run) Advice {
 func relaxLaunches(r Run) []string {
 	var bootTimes []string
 	for _, pool := range r.nodePools() {
-		bootTime := 90 * time.Second
+		bootTime := nodepool.DefaultBootTime
 		if pool.BootTime != nil {
 			bootTime = *pool.BootTime
 		}

@@ -24,3 +24,11 @@ func IsSpot(labels map[string]string) bool {
 	}
 	return false
 }
+
+// CapacityTypeOf returns a machine's value of the label CapacityType.
+func CapacityTypeOf(isSpot bool) string {
+	if isSpot {
+		return "spot"
+	}
+	return "on-demand"
+}

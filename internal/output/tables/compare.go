@@ -64,12 +64,7 @@ func runColumns(key string, round experiment.Round) []column[runRow] {
 			}))
 			continue
 		}
-		columns = append(columns, number(m.FullName, m.Doc, func(r runRow) float64 {
-			if x, ok := r.metrics[m.FullName].Number(); ok {
-				return x
-			}
-			return math.NaN()
-		}))
+		columns = append(columns, number(m.FullName, m.Doc, func(r runRow) float64 { return cellOf(r.metrics[m.FullName]) }))
 	}
 	return columns
 }

@@ -24,7 +24,7 @@ func newYardstick(name string, baseline *record.Result) (yardstick, error) {
 	for _, m := range baseline.Metrics {
 		names = append(names, m.Name)
 	}
-	switch d := definitionOf(name); {
+	switch d := catalog.Lookup(name); {
 	case !slices.Contains(names, name):
 		return refuse("there is no such metric" + input.Suggest(name, names))
 	case d.IsText:
@@ -35,16 +35,6 @@ func newYardstick(name string, baseline *record.Result) (yardstick, error) {
 		return yardstick{name, catalog.Lower}, nil
 	}
 	return yardstick{name, catalog.Higher}, nil
-}
-
-// definitionOf looks a metric up, with or without the prefix of a workload.
-func definitionOf(name string) catalog.Definition {
-	for _, d := range catalog.Metrics() {
-		if strings.HasSuffix("."+name, "."+d.Name) {
-			return d
-		}
-	}
-	return catalog.Definition{}
 }
 
 // defaultMetric measures what is most wrong with a run: pods that are stuck for good,

@@ -19,9 +19,18 @@ const anyNumber = " >= 0"
 // expectWith returns an override that names the metric beside the goal. The simulation then checks
 // that the metric exists, and reports it even if it is one of an imported controller.
 func expectWith(goal []scenario.Expectation, metric string) string {
-	quoted := []string{strconv.Quote(metric + anyNumber)}
+	conditions := []string{metric + anyNumber}
 	for _, want := range goal {
-		quoted = append(quoted, strconv.Quote(want.String()))
+		conditions = append(conditions, want.String())
+	}
+	return Expect(conditions)
+}
+
+// Expect returns the override that replaces a scenario's expectations.
+func Expect(conditions []string) string {
+	var quoted []string
+	for _, condition := range conditions {
+		quoted = append(quoted, strconv.Quote(condition))
 	}
 	return "expect=[" + strings.Join(quoted, ", ") + "]"
 }
@@ -34,7 +43,7 @@ func checkIsNumeric(metric string) error {
 	if parsed, err := scenario.ParseExpectation(metric + anyNumber); err != nil || parsed.Metric != metric {
 		return refuseMetric(metric, "must be the name of one metric, such as billed_cost")
 	}
-	if definitionOf(metric).IsText {
+	if catalog.Lookup(metric).IsText {
 		return refuseMetric(metric, "is a text, and only a number can be minimized, such as billed_cost")
 	}
 	return nil
@@ -52,21 +61,10 @@ func refuseMetric(metric, problem string) error {
 	return &input.Error{File: "--minimize " + metric, Problem: problem}
 }
 
-// definitionOf looks a metric up, with or without the prefix of a workload.
-func definitionOf(metric string) catalog.Definition {
-	name := metric[strings.LastIndex(metric, ".")+1:]
-	for _, d := range catalog.Metrics() {
-		if d.Name == name {
-			return d
-		}
-	}
-	return catalog.Definition{}
-}
-
 // doubts warns of a metric whose least value may not be what the user is after.
 func (r *Ranking) doubts(sc *scenario.Scenario) []string {
 	var doubts []string
-	switch d := definitionOf(r.Minimize); {
+	switch d := catalog.Lookup(r.Minimize); {
 	case d.Better == catalog.Higher:
 		doubts = append(doubts, fmt.Sprintf("more of %s is better, and --minimize looks for the least", r.Minimize))
 	case d.IsLowerBound:

@@ -80,7 +80,7 @@ type compiler struct {
 // Compile compiles an input. Its random draws derive from the given key.
 func Compile(in Input, draws engine.Key) (*Run, error) {
 	c := &compiler{Run: Run{Scenario: in.Scenario}, traces: in.Traces, draws: draws}
-	if sc := in.Scenario; sc.AutoscalerKind() == scenario.Karpenter && sc.Autoscaler.Catalogue != "" {
+	if in.Scenario.HasCatalogue() {
 		if in.Catalogue == nil {
 			return nil, errors.New("the scenario names a catalogue, but the Catalogue of the input is nil")
 		}

@@ -207,7 +207,7 @@ func (c *compiler) offeredZones() []string {
 	nodesHaveZones := len(zones) > 0
 	someListNone := false
 	for _, pool := range c.Work.Karpenter.Pools {
-		listed := requirementsOf(pool).Get(corev1.LabelTopologyZone).Values()
+		listed := pool.Wanted().Get(corev1.LabelTopologyZone).Values()
 		someListNone = someListNone || listed == nil
 		for _, zone := range listed {
 			zones[zone] = true

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/nodelabel"
+	"github.com/ksim/ksim/internal/input/nodepool"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
@@ -24,7 +25,7 @@ func newNodePool(name string) *workload.NodePool {
 	return &workload.NodePool{
 		Name:             name,
 		Limits:           map[cluster.Resource]int64{},
-		BootTime:         90 * time.Second,
+		BootTime:         nodepool.DefaultBootTime,
 		SpotDiscount:     0.6,
 		Policy:           workload.WhenEmptyOrUnderutilized,
 		ConsolidateAfter: new(time.Duration(0)),
@@ -43,7 +44,7 @@ func (c *compiler) compileNodePools() {
 	}
 	tables := c.Scenario.Autoscaler.NodePools
 	if len(k.Pools)+len(tables) == 0 {
-		tables = []scenario.KarpenterPool{{Name: "default"}}
+		tables = []scenario.KarpenterPool{{Name: nodepool.DefaultName}}
 	}
 	for i := range tables {
 		table := &tables[i]

@@ -100,7 +100,7 @@ func (c *compiler) warnOfImportedNodePools() {
 	}
 	for _, name := range names {
 		pool := c.nodePoolNamed(name)
-		listed := requirementsOf(pool).Get(corev1.LabelInstanceTypeStable).Values()
+		listed := pool.Wanted().Get(corev1.LabelInstanceTypeStable).Values()
 		if unknown := slices.DeleteFunc(listed, func(t string) bool { return known[t] }); len(unknown) > 0 {
 			c.imports.Warn(name, "a NodePool lists instance types that this run does not have: "+firstFew(unknown))
 		}

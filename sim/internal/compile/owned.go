@@ -139,7 +139,7 @@ func (c *compiler) adopt(node *cluster.Node, owned workload.OwnedNode) {
 	}
 	node.Labels = labels.Merge(node.Labels, labels.Set{
 		nodelabel.NodePool:             owned.Pool.Name,
-		nodelabel.CapacityType:         capacityType(node.Spot),
+		nodelabel.CapacityType:         nodelabel.CapacityTypeOf(node.Spot),
 		corev1.LabelInstanceTypeStable: cmp.Or(node.Labels[corev1.LabelInstanceTypeStable], "unknown"),
 	})
 	if c.isImportsOwn(node) {

@@ -24,18 +24,13 @@ func oneOf(label string, values []string) corev1.NodeSelectorRequirement {
 	return corev1.NodeSelectorRequirement{Key: label, Operator: corev1.NodeSelectorOpIn, Values: values}
 }
 
-// requirementsOf counts a NodePool's labels among its requirements, as Karpenter does.
-func requirementsOf(pool *workload.NodePool) requirement.Set {
-	return requirement.New(pool.Requirements...).And(requirement.OfLabels(pool.Labels)...)
-}
-
 func allowsSpot(pool *workload.NodePool) bool {
-	return requirementsOf(pool).Get(nodelabel.CapacityType).Has(string(scenario.Spot))
+	return pool.Wanted().Get(nodelabel.CapacityType).Has(string(scenario.Spot))
 }
 
 // launchableTypes returns the types that a NodePool allows, in some zone and with some capacity type.
 func (c *compiler) launchableTypes(pool *workload.NodePool) []*workload.InstanceType {
-	wanted := requirementsOf(pool)
+	wanted := pool.Wanted()
 	return slices.DeleteFunc(slices.Clone(c.Work.Karpenter.Types), func(t *workload.InstanceType) bool {
 		return !admitsType(wanted, t)
 	})
@@ -51,15 +46,8 @@ func admitsType(wanted requirement.Set, t *workload.InstanceType) bool {
 	}
 	capacityTypes := []string{string(scenario.OnDemand), string(scenario.Spot)}
 	if t.Own != nil {
-		capacityTypes = []string{capacityType(t.Node.Spot)}
+		capacityTypes = []string{nodelabel.CapacityTypeOf(t.Node.Spot)}
 	}
 	return slices.ContainsFunc(t.Zones, wanted.Get(corev1.LabelTopologyZone).Has) &&
 		slices.ContainsFunc(capacityTypes, wanted.Get(nodelabel.CapacityType).Has)
-}
-
-func capacityType(isSpot bool) string {
-	if isSpot {
-		return string(scenario.Spot)
-	}
-	return string(scenario.OnDemand)
 }

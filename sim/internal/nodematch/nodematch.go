@@ -124,3 +124,8 @@ func UnreachableToleration(spec *corev1.PodSpec) (d time.Duration, limited bool)
 func IsExtended(resource string) bool {
 	return strings.Contains(resource, "/") && !strings.Contains(resource, "kubernetes.io/")
 }
+
+// AcceptsModel stands for the node affinity by which a real pod would choose its model of GPU.
+func AcceptsModel(t *cluster.Template, node *cluster.Node) bool {
+	return len(t.GPUModels) == 0 || slices.Contains(t.GPUModels, node.GPUModel)
+}

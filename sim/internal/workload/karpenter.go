@@ -7,6 +7,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/cron"
+	"github.com/ksim/ksim/sim/internal/requirement"
 )
 
 // Karpenter is what Karpenter may launch, what it has launched already, and its settings.
@@ -72,6 +73,11 @@ type NodePool struct {
 	// Each of these is nil for never.
 	ConsolidateAfter, ExpireAfter, TerminationGracePeriod *time.Duration
 	Budgets                                               []NodeBudget
+}
+
+// Wanted counts the NodePool's labels among its requirements, as Karpenter does.
+func (p *NodePool) Wanted() requirement.Set {
+	return requirement.New(p.Requirements...).And(requirement.OfLabels(p.Labels)...)
 }
 
 // ConsolidationPolicy says which of a NodePool's nodes may be consolidated.

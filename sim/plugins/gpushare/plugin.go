@@ -5,9 +5,8 @@
 package gpushare
 
 import (
-	"slices"
-
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/internal/static"
 )
@@ -30,7 +29,7 @@ func New(env plugins.Env) (plugins.Plugin, error) {
 	f := &filter{view: env.View}
 	f.otherModels.Compile = func(template *cluster.Template) *static.NodeSet {
 		return new(static.Select(env.View.Nodes(), func(node *cluster.Node) bool {
-			return len(template.GPUModels) > 0 && !slices.Contains(template.GPUModels, node.GPUModel)
+			return !nodematch.AcceptsModel(template, node)
 		}))
 	}
 	return plugins.Plugin{Filter: f}, nil

@@ -220,7 +220,7 @@ func (im *Import) anyNodeHas(group string) bool {
 			return true
 		}
 	}
-	if a := im.scenario.Autoscaler; a != nil && a.Kind == scenario.Karpenter && a.Catalogue != "" && group == a.DiskGroup {
+	if im.scenario.HasCatalogue() && group == im.scenario.Autoscaler.DiskGroup {
 		return true
 	}
 	return slices.ContainsFunc(im.scenario.Nodes, func(pool scenario.NodePool) bool {

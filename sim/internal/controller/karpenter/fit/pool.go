@@ -12,7 +12,6 @@ import (
 	"github.com/ksim/ksim/sim/internal/podmatch"
 	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/internal/workload"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Follows nodeclaimtemplate.go, and the overhead of DaemonSets in scheduler.go.
@@ -56,21 +55,14 @@ type Offering struct {
 }
 
 // CapacityType is the value of that label.
-func (o *Offering) CapacityType() string { return capacityType(o.Spot) }
-
-func capacityType(isSpot bool) string {
-	if isSpot {
-		return string(scenario.Spot)
-	}
-	return string(scenario.OnDemand)
-}
+func (o *Offering) CapacityType() string { return nodelabel.CapacityTypeOf(o.Spot) }
 
 func (s *Solver) newPool(spec *workload.NodePool, catalogue []*workload.InstanceType) *Pool {
 	p := &Pool{NodePool: spec, known: map[string]*terms{}}
 	p.used = make(cluster.Amounts, s.resources)
 	p.left = make(cluster.Amounts, s.resources)
 	own := labels.Merge(spec.Labels, labels.Set{nodelabel.NodePool: spec.Name})
-	wanted := requirement.New(spec.Requirements...).And(requirement.OfLabels(own)...)
+	wanted := spec.Wanted().And(requirement.In(nodelabel.NodePool, spec.Name))
 	for _, described := range catalogue {
 		t := &Type{InstanceType: described, labels: labels.Merge(own, described.Node.Labels)}
 		for _, o := range p.offeringsOf(t) {

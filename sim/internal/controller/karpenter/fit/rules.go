@@ -170,17 +170,12 @@ func (r *rules) allowedTypes(a *attempt, t *cluster.Template, p *Pool) typeSet {
 		a.types[p] = newTypeSet(len(p.Types))
 		for i, candidate := range p.Types {
 			if a.tolerates(p.Taints) && a.tolerates(candidate.Node.Taints) && !conflict(r.ports, candidate.daemonPorts) &&
-				acceptsModel(t, &candidate.Node) {
+				nodematch.AcceptsModel(t, &candidate.Node) {
 				a.types[p].add(i)
 			}
 		}
 	}
 	return a.types[p]
-}
-
-// acceptsModel stands for the node affinity by which a real pod would choose its model of GPU.
-func acceptsModel(t *cluster.Template, node *cluster.Node) bool {
-	return len(t.GPUModels) == 0 || slices.Contains(t.GPUModels, node.GPUModel)
 }
 
 func (r *rules) forgetTypes() {

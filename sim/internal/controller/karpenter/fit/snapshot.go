@@ -5,6 +5,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
+	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/internal/requirement"
 )
 
@@ -201,7 +202,7 @@ func (s *Solver) takes(n *Node, p *pod, a *attempt, groups []*group) bool {
 		return false
 	}
 	suitsVolumes := func(choice *requirement.Set) bool { return choice.AreMetBy(n.Labels) }
-	return a.tolerates(n.Taints) && a.wanted.AreMetBy(n.Labels) && acceptsModel(p.Template, n.Node) &&
+	return a.tolerates(n.Taints) && a.wanted.AreMetBy(n.Labels) && nodematch.AcceptsModel(p.Template, n.Node) &&
 		slices.ContainsFunc(s.volumeChoices(p.Class), suitsVolumes) && !n.exceedsAttachLimit(p.Class) &&
 		!s.lacksPorts(n, p) && s.nodeMeetsGroups(groups, p.Template, a, n)
 }

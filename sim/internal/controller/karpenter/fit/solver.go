@@ -112,7 +112,7 @@ func (s *Solver) listLabels(types []*workload.InstanceType) {
 		for _, zone := range t.Zones {
 			note(corev1.LabelTopologyZone, zone)
 		}
-		note(nodelabel.CapacityType, capacityType(t.Node.Spot))
+		note(nodelabel.CapacityType, nodelabel.CapacityTypeOf(t.Node.Spot))
 		if t.Own == nil {
 			note(nodelabel.CapacityType, string(scenario.Spot))
 		}
