@@ -17,9 +17,8 @@ const retrigger = 10 * time.Second
 
 // batcher gathers the triggers of a launch pass. Those that repeat have no timers: their times follow from the first.
 type batcher struct {
-	isOpen              bool
 	opened, lastTrigger engine.Time
-	// inBatch holds the pods that have triggered the open batch by being marked.
+	// inBatch holds the pods that have triggered the open batch by being marked. It is nil while none is open.
 	inBatch map[*fleet.Pod]bool
 	// next opens a batch, or closes the one that is open.
 	next engine.Event
@@ -41,17 +40,16 @@ func (k *karpenter) Marked(p *fleet.Pod) {
 	}
 	k.trigger()
 	k.inBatch[p] = true
-	if p.Marked >= k.opened-engine.Time(retrigger) && !k.isSuspended && !k.hasGivenUp {
+	if p.Marked >= k.opened-engine.Time(retrigger) && !k.standsStill() {
 		k.Waits.AwaitNode(p.Ref, true) // The pass will say if no node can help.
 	}
 }
 
 func (k *karpenter) trigger() {
 	k.lastTrigger = k.Engine.Now()
-	if k.isOpen {
+	if k.inBatch != nil {
 		return
 	}
-	k.isOpen = true
 	k.opened = k.lastTrigger
 	k.inBatch = map[*fleet.Pod]bool{}
 	k.timer.Cancel(&k.next)
@@ -88,7 +86,6 @@ func (k *karpenter) closeIfIdle() {
 		k.next = k.timer.At(k.closesAt(), k.closeIfIdle)
 		return
 	}
-	k.isOpen = false
 	k.inBatch = nil
 	if !k.hasStalled() {
 		k.provision()

@@ -163,21 +163,24 @@ func (k *karpenter) slotFor(offering *fit.Offering, machine cluster.Node, extra 
 			machine.Labels[label] = machine.Zone
 		}
 	}
-	for _, id := range slices.Concat(k.unused[:min(1, len(k.unused))], k.spec.Slots) {
-		if !isFree(id) || !k.cloud.Reshape(id, machine) {
-			continue
-		}
-		if was, wasUsed := k.shapeOf[id]; wasUsed {
-			k.slotsOf[was] = slices.DeleteFunc(k.slotsOf[was], func(other cluster.NodeID) bool { return other == id })
-		} else {
-			k.unused = k.unused[1:]
-		}
-		k.shapeOf[id] = wanted
-		k.slotsOf[wanted] = append(k.slotsOf[wanted], id)
-		k.isTaken[machine.Name] = true
-		return id
+	takesShape := func(id cluster.NodeID) bool { return isFree(id) && k.cloud.Reshape(id, machine) }
+	var id cluster.NodeID
+	if len(k.unused) > 0 && takesShape(k.unused[0]) {
+		id = k.unused[0]
+	} else if i := slices.IndexFunc(k.spec.Slots, takesShape); i >= 0 {
+		id = k.spec.Slots[i]
+	} else {
+		return cluster.NoNode
 	}
-	return cluster.NoNode
+	if was, wasUsed := k.shapeOf[id]; wasUsed {
+		k.slotsOf[was] = slices.DeleteFunc(k.slotsOf[was], func(other cluster.NodeID) bool { return other == id })
+	} else {
+		k.unused = k.unused[1:]
+	}
+	k.shapeOf[id] = wanted
+	k.slotsOf[wanted] = append(k.slotsOf[wanted], id)
+	k.isTaken[machine.Name] = true
+	return id
 }
 
 func (k *karpenter) nameFor(pool string) string {

@@ -84,5 +84,7 @@ func (k *karpenter) hasStalled() bool {
 			k.Changed(cluster.NoNode)
 		})
 	}
-	return k.isSuspended || k.hasGivenUp
+	return k.standsStill()
 }
+
+func (u *unrest) standsStill() bool { return u.isSuspended || u.hasGivenUp }

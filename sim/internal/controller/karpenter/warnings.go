@@ -161,7 +161,7 @@ func (k *karpenter) warnings(*record.Result) (warnings []string) {
 			break
 		}
 	}
-	if k.isSuspended || k.hasGivenUp {
+	if k.standsStill() {
 		warn("Karpenter never settled: the run ends after %d or more of its steps that gained nothing, "+
 			"where the real one would go on for ever; set until to follow it further", mostRepeats)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/internal/podmatch"
-	"github.com/ksim/ksim/sim/internal/requirement"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -28,9 +27,6 @@ type Claim struct {
 	requests cluster.Amounts
 	ports    []podmatch.Port
 }
-
-// Requirements is what the claim's node must meet.
-func (c *Claim) Requirements() requirement.Set { return c.terms.Set }
 
 // addToClaim adds a pod if any type is left that would also hold it.
 func (s *Solver) addToClaim(c *Claim, p *pod, a *attempt, groups []*group) bool {
@@ -89,7 +85,7 @@ const MostOptions = 600
 
 // Options lists a claim's types that cost less than some price, the cheapest first. It is for the instant of the pass.
 func (c *Claim) Options(below float64, most int) (options []Option) {
-	mayHaveDiscounts := slices.Clone(c.types).keep(c.terms.spot)
+	mayHaveDiscounts := c.types.overlaps(c.terms.spot)
 	for i := range c.types.all() {
 		t := c.Pool.Types[i]
 		price := t.Node.Price
@@ -110,7 +106,7 @@ func (c *Claim) Options(below float64, most int) (options []Option) {
 // MayBeSpot reports whether a spot machine would do. A pool that serves as a type is what it is, whatever is allowed.
 func (c *Claim) MayBeSpot() bool {
 	if c.Pool.Types[0].Own != nil {
-		return slices.Clone(c.types).keep(c.terms.spot)
+		return c.types.overlaps(c.terms.spot)
 	}
 	return c.terms.Get(nodelabel.CapacityType).Has(string(scenario.Spot))
 }

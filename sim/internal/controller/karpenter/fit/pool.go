@@ -244,7 +244,7 @@ func (p *Pool) withinLimits(types typeSet) bool {
 			}
 		}
 	}
-	return types.keep(types)
+	return !types.isEmpty()
 }
 
 // charge counts a new claim against the limits as the largest that it could be.

@@ -96,12 +96,9 @@ func (s *Solver) listPods(waiting, moving []pod) {
 	pass.merged = pass.merged[:0]
 }
 
-// movableOf merges the lists of some nodes, which are sorted already, by halves.
+// movableOf merges the lists of one or more nodes, which are sorted already, by halves.
 func (pass *pass) movableOf(nodes []*Node) []pod {
-	switch len(nodes) {
-	case 0:
-		return nil
-	case 1:
+	if len(nodes) == 1 {
 		return nodes[0].movable
 	}
 	first, second := pass.movableOf(nodes[:len(nodes)/2]), pass.movableOf(nodes[len(nodes)/2:])

@@ -178,7 +178,7 @@ func (s *Solver) obstacle(pool *Pool, p *fleet.Pod, r *rules, a *attempt, volume
 		}
 	}
 	switch {
-	case !types.keep(types):
+	case types.isEmpty():
 		return NoMatchingType
 	case !types.keep(s.availableTypes(pool, wanted)):
 		return SoldOut

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"iter"
 	"math/bits"
 	"slices"
@@ -24,6 +23,17 @@ func (s typeSet) keep(other typeSet) bool {
 		left |= s[i]
 	}
 	return left != 0
+}
+
+func (s typeSet) isEmpty() bool { return !s.overlaps(s) }
+
+func (s typeSet) overlaps(other typeSet) bool {
+	for i := range s {
+		if s[i]&other[i] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (s typeSet) all() iter.Seq[int] {
@@ -50,7 +60,7 @@ func newLadder(amounts []int64) ladder {
 		l.types = append(l.types, newTypeSet(len(amounts)))
 	}
 	for i, amount := range amounts {
-		rung, _ := slices.BinarySearchFunc(l.amounts, amount, cmp.Compare)
+		rung, _ := slices.BinarySearch(l.amounts, amount)
 		l.types[rung].add(i)
 	}
 	for rung := len(l.amounts) - 1; rung >= 0; rung-- {

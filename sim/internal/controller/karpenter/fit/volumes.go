@@ -53,8 +53,8 @@ func (s *Solver) placesOf(claim *cluster.Claim) []requirement.Set {
 	case volume == nil:
 		return onHost(claim.Node)
 	case volume.Name != "":
-		return s.alternatives(volume.Affinity, IsHostIgnored(volume))
-	case volume.Scope == cluster.NodeScope && !IsHostIgnored(volume):
+		return s.alternatives(volume.Affinity, isHostIgnored(volume))
+	case volume.Scope == cluster.NodeScope && !isHostIgnored(volume):
 		return onHost(volume.Node)
 	case volume.Scope == cluster.ZoneScope && volume.Zone != "":
 		return []requirement.Set{{requirement.In(corev1.LabelTopologyZone, volume.Zone)}}
@@ -62,8 +62,8 @@ func (s *Solver) placesOf(claim *cluster.Claim) []requirement.Set {
 	return nil
 }
 
-// IsHostIgnored picks the volumes of the kinds local and hostPath. Karpenter takes it that their pods can move.
-func IsHostIgnored(volume *cluster.PersistentVolume) bool {
+// isHostIgnored picks the volumes of the kinds local and hostPath. Karpenter takes it that their pods can move.
+func isHostIgnored(volume *cluster.PersistentVolume) bool {
 	driver, _ := csidrivers.Find(volume.Driver)
 	return volume.Scope == cluster.NodeScope && (volume.Driver == "" || driver.MakesHostPaths)
 }
