@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"time"
 
 	"github.com/ksim/ksim/internal/catalog"
@@ -22,7 +21,6 @@ import (
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
-	"github.com/ksim/ksim/sim/plugins/builtin"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -39,6 +37,8 @@ type world struct {
 	recorder *metrics.Recorder
 	actors   actor.List
 
+	// registry has every plugin that the scenario can name.
+	registry plugins.Registry
 	// The scheduler's plugins are made before it starts, since they can find fault with the input.
 	scheduling fleet.Plugins
 	// autoscaling is a second set of instances, over Cluster Autoscaler's own view.
@@ -49,7 +49,7 @@ type world struct {
 }
 
 // build wires up a run. Tests pass a transcript, to which the API server then writes; see Server.Transcribe.
-func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
+func build(in Input, sink record.Sink, transcript io.Writer) (_ *world, err error) {
 	if err := in.checkFiles(); err != nil {
 		return nil, err
 	}
@@ -61,7 +61,8 @@ func build(in Input, sink record.Sink, transcript io.Writer) (*world, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &world{Run: compiled, sink: sink}
+	w := &world{Run: compiled, sink: sink, registry: newRegistry(in.Plugins)}
+	defer w.reportPanic(&err)
 	if err := w.compileProfiles(in); err != nil {
 		return nil, err
 	}
@@ -108,14 +109,12 @@ func boundedMean(d *scenario.Dist[time.Duration]) time.Duration {
 }
 
 func (w *world) compileProfiles(in Input) (err error) {
-	registry := builtin.Registry()
-	maps.Copy(registry, in.Plugins)
 	w.newProfiles = func(view *cluster.View) ([]profile.Profile, []string, error) {
 		env := plugins.Env{View: view, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
 		if in.SchedulerConfig != nil {
-			return profile.CompileConfig(env, in.SchedulerConfig, registry)
+			return profile.CompileConfig(env, in.SchedulerConfig, w.registry)
 		}
-		return profile.Compile(env, in.Policy, registry)
+		return profile.Compile(env, in.Policy, w.registry)
 	}
 	var warnings []string
 	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
@@ -133,12 +132,13 @@ func (w *world) newPlugins() (made fleet.Plugins, warnings []string, err error) 
 	return made, warnings, err
 }
 
-func (w *world) run(ctx context.Context) (*Result, error) {
+func (w *world) run(ctx context.Context) (_ *Result, err error) {
+	defer w.reportPanic(&err)
 	until := engine.Forever
 	if w.Scenario.Until != nil {
 		until = engine.Time(*w.Scenario.Until)
 	}
-	err := w.env.Engine.Run(ctx, until)
+	err = w.env.Engine.Run(ctx, until)
 	if errors.Is(err, engine.ErrEndOfTime) {
 		return nil, input.Errorf("%v; shorten the longest durations, or set until", err)
 	}
