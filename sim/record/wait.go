@@ -44,6 +44,7 @@ const (
 	CauseGarbageCollector
 	CauseVolume
 	CauseNodeProvisioning
+	CauseQuota
 	NumCauses
 
 	// NumStartupCauses is the length of Pod.Causes, and never changes. The causes before it
@@ -68,6 +69,7 @@ var causeNames = [NumCauses]string{
 	CauseGarbageCollector:  "garbage_collector",
 	CauseVolume:            "volume",
 	CauseNodeProvisioning:  "node_provisioning",
+	CauseQuota:             "quota",
 }
 
 func (c Cause) String() string { return causeNames[c] }

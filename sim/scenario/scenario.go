@@ -16,7 +16,7 @@ var grammar = schema.NewSchema(
 	[]schema.Rule{schema.Check(checkScenario), schema.Decoder(decodeExpectation)},
 	unitRules, distRules, nodeRules, workloadRules, arrivalRules, specRules, traceRules, schedulerRules, storageRules,
 	portionRules, topologyRules, controllerRules, eventRules, kubeletRules, importRules, pluginRules,
-	hpaRules,
+	hpaRules, queueRules,
 	autoscalerRules, karpenterRules,
 )
 
@@ -43,6 +43,8 @@ type Scenario struct {
 	Kubelet        Kubelet        `key:"kubelet"`
 	Controllers    Controllers    `key:"controllers"`
 	Autoscaler     *Autoscaler    `key:"autoscaler"`
+	Admission      *Admission     `key:"admission"`
+	Queues         []Queue        `key:"queues"`
 	Events         []Event        `key:"events"`
 
 	source source

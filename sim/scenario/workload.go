@@ -50,6 +50,12 @@ type Workload struct {
 	Indexed        bool           `key:"indexed" doc:"job, cronjob: give each completion an index, as completionMode Indexed does. Default: false."`
 	Suspend        bool           `key:"suspend" doc:"job, cronjob: start suspended, until a resume event. Default: false."`
 
+	Queue           string        `key:"queue" doc:"job, cronjob: the queue in which its Jobs wait for admission."`
+	Estimate        float64       `key:"estimate" above:"0" max:"1000000" doc:"job, cronjob: the run time that an admission policy is told, as a multiple of the true one. Default: 1."`
+	DurationPer     DurationPer   `key:"duration_per" enum:"pod,job" doc:"job, cronjob: whether each pod draws a duration, or a Job draws one for them all. Default: pod."`
+	OnMemberLoss    OnMemberLoss  `key:"on_member_loss" enum:"replace,restart" doc:"job, cronjob: whether a lost pod is replaced, or all of the Job's pods stop and start again. Default: replace."`
+	CheckpointEvery time.Duration `key:"checkpoint_every" above:"0" doc:"job, cronjob: how often a pod saves its work, so that its successor goes on from there. Absent: never."`
+
 	Schedule                   string         `key:"schedule" doc:"cronjob: minute, hour, day, month and weekday. Time 0 is Monday 1 January, 00:00 UTC."`
 	Concurrency                Concurrency    `key:"concurrency" enum:"allow,forbid,replace" alias:"Allow=allow,Forbid=forbid,Replace=replace" doc:"cronjob: what to do when the last Job still runs. Default: allow."`
 	SuccessfulJobsHistoryLimit int            `key:"successful_jobs_history_limit" min:"0" doc:"cronjob: the complete Jobs to keep. Default: 3."`
@@ -118,6 +124,7 @@ func checkWorkload(w *Workload, at schema.Cursor) {
 	checkKind(w, at)
 	checkStrategy(w, at)
 	checkGang(w, at)
+	checkWholeJob(w, at)
 	checkName(at.At("namespace"), w.Namespace)
 	checkLabels(at.At("labels"), w.Labels)
 	checkResourceNames(at.At("resources"), w.Resources)

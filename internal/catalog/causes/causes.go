@@ -154,6 +154,13 @@ var descriptors = [record.NumCauses]Descriptor{
 		tailor:    adviseProvisioning,
 		relax:     relaxProvisioning,
 	},
+	record.CauseQuota: {
+		Flow:      record.FlowStartup,
+		FoldsInto: new(record.CauseWorkloadPolicy),
+		Meaning:   "its Job to be admitted from a queue, or room in a ResourceQuota",
+		Limit:     "quota",
+		Remedy:    "To change it, raise the quota that the reasons in pods.csv name.",
+	},
 }
 
 // Of returns a cause's descriptor.

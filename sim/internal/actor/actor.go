@@ -34,6 +34,8 @@ type Hooks struct {
 	DisksChanged func(cluster.NodeID)
 	// VolumeLost tells that a pod's data has gone with a disk.
 	VolumeLost func(state.PodRef)
+	// WhyHeld says why a Job that waits for admission has not got it.
+	WhyHeld func(state.JobRef) string
 	// SubmitTopology hands a topology to its scheduler.
 	SubmitTopology func(cluster.SetID)
 

@@ -106,6 +106,16 @@ func (l *List) SubmitTopology(id cluster.SetID) {
 	}
 }
 
+// WhyHeld returns the answer of Hooks.WhyHeld, or nothing if no actor has one.
+func (l *List) WhyHeld(job state.JobRef) string {
+	for _, actor := range *l {
+		if actor.WhyHeld != nil {
+			return actor.WhyHeld(job)
+		}
+	}
+	return ""
+}
+
 // Tables calls Hooks.Tables.
 func (l *List) Tables(result *record.Result) {
 	for _, actor := range *l {

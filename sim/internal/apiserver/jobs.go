@@ -21,6 +21,8 @@ const (
 	JobDeleted
 	// JobSuspension is a Job being suspended or resumed.
 	JobSuspension
+	// JobAdmission is a Job getting a Grant, or being evicted.
+	JobAdmission
 )
 
 // JobEvent tells of a change, with the Job's changeable fields as they were then.
@@ -37,8 +39,16 @@ func (s *Server) WatchJobs(name string, changes JobChange, handle func(JobEvent)
 	s.store.jobs.watch(name, topics(changes), nil, handle)
 }
 
+// FollowJobs shows each write to a Job to follow as it happens. It is for measuring, and never for deciding.
+func (s *Server) FollowJobs(follow func(state.JobRef, *state.Job, JobChange)) {
+	s.store.jobFollowers = append(s.store.jobFollowers, follow)
+}
+
 func (s *Store) postJob(ref state.JobRef, job *state.Job, change JobChange) {
 	s.auditor.JobChanged(ref, job, change)
+	for _, follow := range s.jobFollowers {
+		follow(ref, job, change)
+	}
 	s.jobs.post(
 		topics(change),
 		JobEvent{Job: ref, Spec: job.JobSpec, Change: change, Status: job.Status, PodsCreated: job.PodsCreated},
@@ -132,7 +142,39 @@ func (s *Store) SetJobTTL(ref state.JobRef, ttl time.Duration) {
 	s.postJob(ref, job, JobTTLChanged)
 }
 
+// AdmitJob lets a Job that waits for admission have pods.
+func (s *Store) AdmitJob(ref state.JobRef, grant state.Grant) error {
+	job := s.cluster.Jobs.Get(ref)
+	switch {
+	case job == nil:
+		return ErrNotFound
+	case job.Status.Outcome != record.Unfinished || job.Status.Suspended || job.Status.Grant != nil:
+		return ErrConflict
+	}
+	job.Status.Grant = &grant
+	job.Admitted = s.engine.Now()
+	s.postJob(ref, job, JobAdmission)
+	return nil
+}
+
+// EvictJob takes a Job's admission away. Its controller then deletes its pods, and it waits again.
+func (s *Store) EvictJob(ref state.JobRef) error {
+	job := s.cluster.Jobs.Get(ref)
+	switch {
+	case job == nil:
+		return ErrNotFound
+	case job.Status.Outcome != record.Unfinished || job.Status.Grant == nil:
+		return ErrConflict
+	}
+	job.Status.Grant = nil
+	job.Admitted = engine.Never
+	job.Evictions++
+	s.postJob(ref, job, JobAdmission)
+	return nil
+}
+
 // SuspendJob suspends or resumes a Job, and reports whether it is one that has not finished.
+// A suspended Job gives up its admission, and does not ask for another until it is resumed.
 func (s *Store) SuspendJob(ref state.JobRef, suspend bool) bool {
 	job := s.cluster.Jobs.Get(ref)
 	if job.Status.Outcome != record.Unfinished {
@@ -140,6 +182,8 @@ func (s *Store) SuspendJob(ref state.JobRef, suspend bool) bool {
 	}
 	if job.Status.Suspended != suspend {
 		job.Status.Suspended = suspend
+		job.Status.Grant = nil
+		job.Admitted = engine.Never
 		s.postJob(ref, job, JobSuspension)
 	}
 	return true

@@ -105,10 +105,23 @@ func (s *Server) FollowPods(follow func(state.PodRef, *state.Pod, PodChange)) {
 
 func (s *Store) audit(ref state.PodRef, pod *state.Pod, change PodChange) {
 	s.cluster.CountInBudgets(pod)
+	s.followWork(pod, change)
 	for _, follow := range s.followers {
 		follow(ref, pod, change)
 	}
 	s.auditor.PodChanged(ref, pod, change)
+}
+
+// followWork keeps the count of what pods have done, and what they have lost.
+func (s *Store) followWork(pod *state.Pod, change PodChange) {
+	switch {
+	case change&(PodEnding|PodHalted) != 0:
+		if lost := s.cluster.StopWork(pod, s.engine.Now()); lost > 0 {
+			s.auditor.WorkLost(pod, lost)
+		}
+	case change&(PodRunning|PodRestored) != 0:
+		s.cluster.StartWork(pod, s.engine.Now())
+	}
 }
 
 func (s *Store) livePod(ref state.PodRef) (*state.Pod, error) {
@@ -158,6 +171,7 @@ func (s *Store) CreatePod(ref state.PodRef, claims ...state.ClaimRef) error {
 			return ErrNotFound
 		}
 		job.PodsCreated++
+		job.Resume(pod)
 	}
 	pod.Phase = record.PhasePending
 	pod.Created = s.engine.Now()

@@ -58,6 +58,7 @@ type Store struct {
 	cluster       *state.Cluster
 	auditor       Auditor
 	followers     []func(state.PodRef, *state.Pod, PodChange)
+	jobFollowers  []func(state.JobRef, *state.Job, JobChange)
 	setFollowers  []func(SetEvent)
 	nodeFollowers []func(cluster.NodeID)
 	pods          *feed[PodEvent]
@@ -79,6 +80,8 @@ type Store struct {
 // Auditor sees each write as it happens. It is how a run is measured, and is not for actors.
 type Auditor interface {
 	PodChanged(state.PodRef, *state.Pod, PodChange)
+	// WorkLost tells that a pod was stopped before its end, with so much work that no checkpoint keeps.
+	WorkLost(*state.Pod, time.Duration)
 	ClaimChanged(*state.Claim, ClaimChange)
 	JobChanged(state.JobRef, *state.Job, JobChange)
 }

@@ -100,7 +100,7 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 	if err := errors.Join(c.checkNodeNames(), c.checkImport(), c.checkTraces(), c.checkCloudEvents()); err != nil {
 		return nil, err
 	}
-	if err := c.drawFills(); err != nil {
+	if err := errors.Join(c.compileAdmission(), c.drawFills()); err != nil {
 		return nil, err
 	}
 	if c.imports != nil {

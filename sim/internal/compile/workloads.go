@@ -25,6 +25,10 @@ type instance struct {
 func (c *compiler) compileWorkload(w *workload.Workload, spec *scenario.Workload) {
 	pods := c.templates.ForWorkload(w.ID, spec)
 	w.Jobs = pods.JobTemplate()
+	if w.Jobs != nil {
+		w.Jobs.Queue = spec.Queue
+		w.Jobs.NeedsAdmission = c.needsAdmission(spec.Queue)
+	}
 	w.IsCronJob = spec.Kind == scenario.KindCronJob
 	c.expected = append(c.expected, expectedOfWorkload(spec, pods))
 	revisions := c.revisionBlueprints(w, pods, spec)

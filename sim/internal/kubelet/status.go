@@ -7,6 +7,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -104,7 +105,7 @@ func (k *kubelets) write(store *apiserver.Store, s status) error {
 	case s.kind == lostVolume:
 		reason = "DiskFailed"
 	case pod.Fails:
-		reason = "Error"
+		reason = state.ReasonError
 	default:
 		phase = record.PhaseSucceeded
 	}

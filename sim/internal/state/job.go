@@ -32,6 +32,25 @@ type JobTemplate struct {
 	// TTL is what a new Job starts with.
 	TTL     time.Duration
 	MakePod PodMaker
+
+	// HasOneDuration is set if all of a Job's pods run for as long as its first.
+	HasOneDuration bool
+	// RestartsWhole is set if the loss of one pod stops the others.
+	RestartsWhole bool
+	// CheckpointEvery is 0 if a pod's successor starts from nothing.
+	CheckpointEvery time.Duration
+
+	// NeedsAdmission is set if a Job has no pods until it is admitted.
+	NeedsAdmission bool
+	// Queue is the name that workload.Admission.QueueOf takes, and that the rows carry. It may be empty.
+	Queue string
+	// QueuePriority is that of a WorkloadPriorityClass. If it is nil, the pods' priority counts.
+	QueuePriority *int32
+	// MinPods is the fewest pods at once with which Kueue may admit a Job, or 0 if it needs them all.
+	MinPods int
+	// Estimate is the run time that a policy is told. If it is 0, that is EstimateFactor times the true one.
+	Estimate       time.Duration
+	EstimateFactor float64
 }
 
 // PodsAtOnce returns how many pods a Job keeps running once so many have succeeded.
@@ -60,14 +79,42 @@ type JobSpec struct {
 	FirstPods []PodRef
 	// Adopted are the active pods that an imported Job starts with.
 	Adopted []PodRef
+	// FirstGrant is set for an imported Job that was admitted before the run.
+	FirstGrant *Grant
+}
+
+// Grant is what a Job was admitted with. It never changes.
+type Grant struct {
+	// Pods is the most that may be active at once.
+	Pods int
+	// Class is that of the pods, with the selector and tolerations of their flavors. Nil leaves them as they are.
+	Class *cluster.Class
+	// Flavors names the flavor of each resource, for a FirstGrant.
+	Flavors map[cluster.Resource]string
 }
 
 // Pod draws an attempt, from 0, at one of the Job's completions.
 func (j *JobSpec) Pod(ref JobRef, index, attempt int) PodSpec {
-	pod := j.MakePod(Name{Base: j.Name, Index: index, Retry: attempt}, j.Draws.Index(index).Index(attempt))
+	pod := j.draw(index, attempt)
 	pod.Job, pod.Gang = ref, j.Gang
+	if j.NeedsAdmission && index+attempt > 0 { // Quota is granted for so many pods of one size.
+		pod.Class = j.Class()
+	}
+	switch {
+	case j.HasOneDuration && index+attempt > 0:
+		pod.Duration = j.draw(0, 0).Duration
+	case attempt > 0 && (j.NeedsAdmission || j.RestartsWhole || j.CheckpointEvery > 0): // It takes up the same work.
+		pod.Duration = j.draw(index, 0).Duration
+	}
 	return pod
 }
+
+func (j *JobSpec) draw(index, attempt int) PodSpec {
+	return j.MakePod(Name{Base: j.Name, Index: index, Retry: attempt}, j.Draws.Index(index).Index(attempt))
+}
+
+// Class returns that of the Job's first pod, which is that of them all if it NeedsAdmission.
+func (j *JobSpec) Class() *cluster.Class { return j.draw(0, 0).Class }
 
 // JobStatus is the part of a Job that can change.
 type JobStatus struct {
@@ -77,6 +124,8 @@ type JobStatus struct {
 	TTL       time.Duration
 	Deleting  bool
 	Suspended bool
+	// Grant is set while a Job that NeedsAdmission is admitted. Finishing leaves it in place.
+	Grant *Grant
 }
 
 // Expiry returns when a Job is due for clean-up, or engine.Never.
@@ -100,6 +149,9 @@ type Job struct {
 	CleanedUp bool
 	// Restored is set for an imported Job.
 	Restored bool
+	Progress
+	// Admitted is when it got its present Grant.
+	Admitted engine.Time
 
 	// Finished is Status.Stamp without the skew, and Reported is when that was written.
 	Created, Started, Finished, Reported, Expires, DeleteRequested, Deleted engine.Time
@@ -112,7 +164,9 @@ func (c *Cluster) NewJob(spec *JobSpec, now engine.Time) (JobRef, *Job) {
 	const never = engine.Never
 	*job = Job{
 		JobSpec:         spec,
-		Status:          JobStatus{TTL: spec.TTL, Suspended: spec.Suspend},
+		Status:          JobStatus{TTL: spec.TTL, Suspended: spec.Suspend, Grant: spec.FirstGrant},
+		Progress:        Progress{FirstRunning: never, wholeSince: never, brokenAt: never},
+		Admitted:        never,
 		UID:             c.lastJob,
 		Created:         now,
 		Started:         never,
@@ -121,6 +175,9 @@ func (c *Cluster) NewJob(spec *JobSpec, now engine.Time) (JobRef, *Job) {
 		Expires:         never,
 		DeleteRequested: never,
 		Deleted:         never,
+	}
+	if spec.FirstGrant != nil {
+		job.Admitted = now
 	}
 	return ref, job
 }

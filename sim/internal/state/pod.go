@@ -37,6 +37,9 @@ func (n Name) String() string {
 // RunsForever is the duration of a pod that never exits.
 const RunsForever time.Duration = -1
 
+// ReasonError is the Reason of a pod whose container exited with an error.
+const ReasonError = "Error"
+
 // PodSpec is what never changes about a pod.
 type PodSpec struct {
 	Name  Name
@@ -84,6 +87,8 @@ type Pod struct {
 	// Ready is the condition as the API server has it.
 	Ready   bool
 	counted budgetCount
+	// isWorking is set from Cluster.StartWork until Cluster.StopWork.
+	isWorking bool
 	// Unseen counts, for a deleted pod, the watchers that have yet to hear of it. Its slot is free after the last.
 	Unseen int8
 	// Restored is set for an imported pod that had its node, or had finished, before time 0.

@@ -30,6 +30,8 @@ type Model struct {
 	// Pools is empty without Cluster Autoscaler, and Karpenter is nil without that.
 	Pools     []*Pool
 	Karpenter *Karpenter
+	// Admission is nil if every Job may have its pods at once.
+	Admission *Admission
 }
 
 // Add adds a workload, which has no work yet.

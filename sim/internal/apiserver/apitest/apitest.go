@@ -78,5 +78,6 @@ func (r *Rig) CreatePod(node cluster.NodeID) state.PodRef {
 type noAudit struct{}
 
 func (noAudit) PodChanged(state.PodRef, *state.Pod, apiserver.PodChange) {}
+func (noAudit) WorkLost(*state.Pod, time.Duration)                       {}
 func (noAudit) ClaimChanged(*state.Claim, apiserver.ClaimChange)         {}
 func (noAudit) JobChanged(state.JobRef, *state.Job, apiserver.JobChange) {}

@@ -164,6 +164,8 @@ func (b *Blueprint) JobTemplate() *state.JobTemplate {
 		Completions: *cmp.Or(w.Completions, &w.Parallelism), Parallelism: w.Parallelism, BackoffLimit: w.BackoffLimit,
 		ActiveDeadline: w.ActiveDeadline, TTL: *cmp.Or(w.TTL, new(state.NoTTL)),
 		IsIndexed: w.Indexed, Suspend: w.Suspend && w.Kind == scenario.KindJob,
+		EstimateFactor: cmp.Or(w.Estimate, 1), HasOneDuration: w.DurationPer == scenario.PerJob,
+		RestartsWhole: w.OnMemberLoss == scenario.RestartAll, CheckpointEvery: w.CheckpointEvery,
 	}
 }
 

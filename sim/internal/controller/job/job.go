@@ -4,6 +4,7 @@
 package job
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -19,8 +20,12 @@ import (
 // batchPeriod is how long the controller lets events gather before it syncs their Job.
 const batchPeriod = time.Second
 
-// suspended is the reason for which a suspended Job loses its pods.
-const suspended = "Suspended"
+// The reasons for which a Job loses all its pods.
+const (
+	suspended = "Suspended"
+	evicted   = "JobEvicted"
+	restarted = "JobRestarted"
+)
 
 type jobs struct {
 	*controller.Controller[state.JobRef]
@@ -35,6 +40,10 @@ type job struct {
 	*state.JobSpec
 	ref         state.JobRef
 	isSuspended bool
+	// grant is nil unless the Job is admitted.
+	grant *state.Grant
+	// isRestarting is set from the loss of a pod until the others have stopped, in a Job that restarts whole.
+	isRestarting bool
 	// started is engine.Never until the first sync, and again from a suspension until the sync that resumes it.
 	started engine.Time
 	// wanted holds the pods that are still to be created, and created all the others, oldest first.
@@ -68,7 +77,8 @@ func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 		c.chargeWanted(c.job(ref), record.CauseJobController)
 		c.Queue.Add(ref)
 	}, engine.Driving)
-	const changes = apiserver.JobCreated | apiserver.JobSuspension | apiserver.JobDeleting | apiserver.JobDeleted
+	const changes = apiserver.JobCreated | apiserver.JobSuspension | apiserver.JobAdmission |
+		apiserver.JobDeleting | apiserver.JobDeleted
 	env.API.WatchJobs("job", changes, c.jobChanged)
 	env.API.WatchPods("job", apiserver.PodRunning|apiserver.PodReadiness|apiserver.PodEnding, c.podChanged)
 	return actor.Hooks{}
@@ -88,6 +98,8 @@ func (c *jobs) jobChanged(ev apiserver.JobEvent) {
 		c.add(ev)
 	case apiserver.JobSuspension:
 		c.setSuspended(ev)
+	case apiserver.JobAdmission:
+		c.setGrant(ev)
 	default:
 		c.forget(ev.Job, "JobDeleted")
 	}
@@ -95,6 +107,7 @@ func (c *jobs) jobChanged(ev apiserver.JobEvent) {
 
 func (c *jobs) add(ev apiserver.JobEvent) {
 	j := &job{JobSpec: ev.Spec, ref: ev.Job, isSuspended: ev.Status.Suspended, started: engine.Never, changes: 1}
+	j.grant = ev.Status.Grant
 	j.lastSuccess = engine.Never
 	j.created = slices.Clone(ev.Spec.Adopted)
 	j.wanted = slices.Clone(ev.Spec.FirstPods)
@@ -116,6 +129,7 @@ func (c *jobs) setSuspended(ev apiserver.JobEvent) {
 		return
 	}
 	j.isSuspended = ev.Status.Suspended
+	j.grant = nil
 	j.changes++
 	if j.isSuspended {
 		j.started = engine.Never
@@ -123,6 +137,27 @@ func (c *jobs) setSuspended(ev apiserver.JobEvent) {
 		c.abandonWanted(j, suspended)
 	}
 	c.wantEnough(j, c.Engine.Now())
+	c.Events.Record()
+	c.Queue.Add(j.ref)
+}
+
+// setGrant acts as a suspension or its end does, but the pods stay wanted, so that their wait for admission counts.
+func (c *jobs) setGrant(ev apiserver.JobEvent) {
+	j := c.job(ev.Job)
+	if j == nil {
+		return
+	}
+	j.grant = ev.Status.Grant
+	j.changes++
+	if j.grant == nil {
+		j.started = engine.Never
+		c.Queue.CancelDelay(j.ref)
+	}
+	if c.backoffOver.Pending(j.timer) {
+		c.chargeWanted(j, record.CauseWorkloadPolicy)
+	} else {
+		c.chargeWanted(j, record.CauseJobController)
+	}
 	c.Events.Record()
 	c.Queue.Add(j.ref)
 }
@@ -156,6 +191,28 @@ func (j *job) wantsActive() int {
 		return j.active
 	}
 	return j.PodsAtOnce(j.succeeded)
+}
+
+// isHeld reports whether the Job waits for admission.
+func (j *job) isHeld() bool { return j.NeedsAdmission && j.grant == nil }
+
+// granted is how many active pods admission allows.
+func (j *job) granted() int {
+	switch {
+	case j.isHeld():
+		return 0
+	case j.grant != nil:
+		return j.grant.Pods
+	}
+	return math.MaxInt
+}
+
+// mayBeActive is wantsActive, less the pods that have to wait for admission or for a restart.
+func (j *job) mayBeActive() int {
+	if j.isRestarting {
+		return 0
+	}
+	return min(j.wantsActive(), j.granted())
 }
 
 // outcome looks for failure first, as Kubernetes does: a success that is seen after the deadline is too late.

@@ -16,6 +16,8 @@ type pod struct {
 	// unreadySince is when it ceased to be Ready, or began to run without being so. Otherwise it is engine.Never.
 	unreadySince  engine.Time
 	isTerminating bool
+	// isDismissed is set once the controller has set out to delete it, so that its end is no failure.
+	isDismissed bool
 	// countedAt is the sync that counts it as failed, if someone else has deleted it.
 	countedAt engine.Time
 }
@@ -61,10 +63,15 @@ func (c *jobs) podEnded(j *job, p *pod, ev apiserver.PodEvent) {
 	j.active--
 	j.uncounted++
 	j.changes++
-	if ev.Phase == record.PhaseSucceeded {
+	switch {
+	case ev.Phase == record.PhaseSucceeded:
 		c.countSuccess(j, ev.At)
-	} else {
+	case p.isDismissed || j.isRestarting: // A restart counts as one failure, however many pods it takes.
 		j.retry(p.attempt)
+		p.isDismissed = true
+	default:
+		j.retry(p.attempt)
+		j.isRestarting = j.RestartsWhole
 		j.failed++
 		at := ev.At
 		if ev.Change != apiserver.PodFinished && p.unreadySince != engine.Never {
@@ -83,7 +90,7 @@ func (c *jobs) podEnded(j *job, p *pod, ev apiserver.PodEvent) {
 }
 
 func (c *jobs) podStopped(j *job, p *pod, ev apiserver.PodEvent) {
-	if c.Engine.Now() < p.countedAt { // The sync that counts it will see when its containers ended.
+	if c.Engine.Now() < p.countedAt && !p.isDismissed { // The sync that counts it will see when its containers ended.
 		c.backOff(j, ev.At, 0)
 	}
 	j.terminating--
@@ -101,9 +108,11 @@ func (c *jobs) countSuccess(j *job, at engine.Time) {
 	}
 	if c.backoffOver.Pending(j.timer) {
 		c.backoffOver.Cancel(&j.timer)
-		for _, ref := range j.wanted {
-			c.Waits.WaitBeyond(ref, record.StageCreate, record.CauseJobController, batchPeriod)
+		for i := range j.wanted {
+			c.charge(j, i, record.CauseJobController, batchPeriod)
 		}
+	} else if first := j.granted() - j.active - 1; first >= 0 && first < len(j.wanted) {
+		c.charge(j, first, record.CauseJobController, batchPeriod) // It has the place of the pod that succeeded.
 	}
 }
 
@@ -149,9 +158,9 @@ func (c *jobs) wantEnough(j *job, since engine.Time) {
 		*c.pods.Reset(ref) = newPod(next)
 		j.wanted = append(j.wanted, ref)
 		if c.backoffOver.Pending(j.timer) {
-			c.Waits.Wait(ref, record.StageCreate, record.CauseWorkloadPolicy)
+			c.charge(j, len(j.wanted)-1, record.CauseWorkloadPolicy, 0)
 		} else {
-			c.Waits.WaitBeyond(ref, record.StageCreate, record.CauseJobController, batchPeriod)
+			c.charge(j, len(j.wanted)-1, record.CauseJobController, batchPeriod)
 		}
 	}
 }
@@ -177,7 +186,19 @@ func (c *jobs) abandonWanted(j *job, why string) {
 }
 
 func (c *jobs) chargeWanted(j *job, cause record.Cause) {
-	for _, ref := range j.wanted {
-		c.Waits.Wait(ref, record.StageCreate, cause)
+	for i := range j.wanted {
+		c.charge(j, i, cause, 0)
+	}
+}
+
+// charge notes what the i-th wanted pod waits for: the given cause, unless admission or a restart is in its way.
+func (c *jobs) charge(j *job, i int, cause record.Cause, idle time.Duration) {
+	switch {
+	case j.active+i >= j.granted():
+		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseQuota)
+	case j.isRestarting:
+		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseWorkloadPolicy)
+	default:
+		c.Waits.WaitBeyond(j.wanted[i], record.StageCreate, cause, idle)
 	}
 }

@@ -17,13 +17,19 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 	if j == nil {
 		return
 	}
-	if j.started == engine.Never && !j.isSuspended {
+	if j.started == engine.Never && !j.isSuspended && !j.isHeld() {
 		j.started = now
+	}
+	if j.isRestarting && j.active+j.terminating == 0 {
+		j.isRestarting = false
+		if !c.backoffOver.Pending(j.timer) {
+			c.chargeWanted(j, record.CauseJobController)
+		}
 	}
 	j.lastSuccess = engine.Never
 	j.outcome, j.reason = c.outcome(j)
 	finalizers := j.uncounted
-	switch surplus := j.active - j.wantsActive(); {
+	switch surplus := j.active - j.mayBeActive(); {
 	case j.outcome != record.Unfinished:
 		c.abandonWanted(j, j.reason)
 		plan.Then(c.deletions(j, j.active, j.reason)...)
@@ -61,8 +67,13 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 }
 
 func (j *job) whyFewer() string {
-	if j.isSuspended {
+	switch {
+	case j.isSuspended:
 		return suspended
+	case j.isHeld():
+		return evicted
+	case j.isRestarting:
+		return restarted
 	}
 	return "ScaledDown"
 }
@@ -79,6 +90,7 @@ func (c *jobs) deletions(j *job, n int, reason string) []controller.Request {
 	j.created = slices.DeleteFunc(j.created, func(ref state.PodRef) bool { return !isActive(ref) })
 	var requests []controller.Request
 	for _, ref := range j.created[len(j.created)-n:] {
+		c.pods.Get(ref).isDismissed = j.outcome == record.Unfinished
 		requests = append(requests, controller.DeletePod(ref, reason).OnSuccess(func() {
 			if !isActive(ref) || c.job(j.ref) == nil {
 				return
@@ -102,13 +114,16 @@ func (c *jobs) creations(j *job) []controller.Request {
 	if c.backoffOver.Pending(j.timer) {
 		return nil
 	}
-	wanted := j.wanted
+	wanted := j.wanted[:max(0, min(len(j.wanted), j.mayBeActive()-j.active))]
 	if len(wanted) > controller.MaxCreatesPerSync {
 		wanted = wanted[:controller.MaxCreatesPerSync]
 		c.Queue.Add(j.ref)
 	}
 	requests := c.requests[:0]
 	for _, ref := range wanted {
+		if j.grant != nil {
+			c.applyGrant(j, ref)
+		}
 		requests = append(requests, controller.CreatePod(c.Waits, ref, nil, record.CauseJobController, func() {
 			c.Events.Record()
 			j.podCreated(ref)
@@ -116,6 +131,16 @@ func (c *jobs) creations(j *job) []controller.Request {
 	}
 	c.requests = requests
 	return requests
+}
+
+// applyGrant sends a wanted pod to the nodes of the flavors that its Job has now.
+func (c *jobs) applyGrant(j *job, ref state.PodRef) {
+	spec := *c.API.PodSpec(ref)
+	spec.Class = j.grant.Class
+	if spec.Class == nil {
+		spec.Class = j.Class()
+	}
+	c.API.Direct().RespecifyPod(ref, spec)
 }
 
 func (c *jobs) statusUpdate(j *job, update apiserver.JobUpdate) controller.Request {

@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"time"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
@@ -82,6 +84,13 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 			r.stop(ref, pod)
 		}
 		r.emit(ref, pod)
+	}
+}
+
+// WorkLost implements apiserver.Auditor.
+func (r *Recorder) WorkLost(pod *state.Pod, lost time.Duration) {
+	if r.window.Contains(r.engine.Now()) {
+		r.workloads[pod.Class.Workload].workLost += lost.Seconds()
 	}
 }
 

@@ -45,6 +45,8 @@ const (
 type tally struct {
 	count    [numCounters]int
 	lastBind engine.Time
+	// workLost is in pod-seconds.
+	workLost float64
 
 	// The rest covers the pods and Jobs submitted within the measured interval.
 	measured         int
@@ -74,6 +76,7 @@ func sum(tallies []tally) tally {
 		addTo(all.count[:], t.count[:])
 		addTo(all.stages[:], t.stages[:])
 		all.lastBind = max(all.lastBind, t.lastBind)
+		all.workLost += t.workLost
 		all.measured += t.measured
 		for i, s := range t.samples {
 			all.samples[i] = append(all.samples[i], s...)

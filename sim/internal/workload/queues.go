@@ -1,0 +1,115 @@
+package workload
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// Admission is a run's policy and queues, whether they come from the scenario or from imported Kueue objects.
+type Admission struct {
+	Policy scenario.AdmissionPolicy
+	// Queues has those that are declared, or else one that holds the whole cluster.
+	Queues []*Queue
+	// ByName is nil if no queue is declared. A Job's queue is then only a name to report it by.
+	ByName  map[string]*Queue
+	Cohorts []*Cohort
+	// FairSharing is nil while that is off. Its strategies are tried in order.
+	FairSharing []FairStrategy
+}
+
+// DefaultQueue is the name of the queue that all Jobs share where none is declared.
+const DefaultQueue = "default"
+
+// QueueOf returns the queue that counts the Jobs which give a name, or nil if there is none.
+func (a *Admission) QueueOf(name string) *Queue {
+	if a.ByName == nil {
+		return a.Queues[0]
+	}
+	return a.ByName[name]
+}
+
+// FairStrategy is a test of whether a preemption is fair.
+type FairStrategy string
+
+// The strategies, in Kueue's default order.
+const (
+	LessThanOrEqualToFinalShare FairStrategy = "LessThanOrEqualToFinalShare"
+	LessThanInitialShare        FairStrategy = "LessThanInitialShare"
+)
+
+// Flavor is a ResourceFlavor: a kind of node. Queues share one by its pointer.
+type Flavor struct {
+	Name        string
+	NodeLabels  map[string]string
+	NodeTaints  []corev1.Taint
+	Tolerations []corev1.Toleration
+}
+
+// Holder is what queues and cohorts have in common: quota, and a place in a tree.
+type Holder struct {
+	Name   string
+	Groups []ResourceGroup
+	// Parent is nil for a root, or for a queue that shares nothing.
+	Parent *Cohort
+	Weight float64
+}
+
+// Cohort is queues and cohorts that share quota.
+type Cohort struct{ Holder }
+
+// ResourceGroup is resources that one flavor must serve together, with its flavors in the order of their trial.
+type ResourceGroup struct {
+	Resources []cluster.Resource
+	Flavors   []FlavorQuotas
+}
+
+// FlavorQuotas has a quota for each of its group's Resources.
+type FlavorQuotas struct {
+	Flavor *Flavor
+	Quotas []Quota
+}
+
+// Quota is that of one flavor and resource. A limit that is not set is NoLimit.
+type Quota struct{ Nominal, BorrowingLimit, LendingLimit int64 }
+
+// NoLimit stands for a limit that is absent.
+const NoLimit = math.MaxInt64
+
+// Queue is a ClusterQueue.
+type Queue struct {
+	Holder
+	// Index is its place in Admission.Queues.
+	Index int
+	// IsImported is set for one of Kueue's objects, in which a resource with no quota fits nowhere, but for pods.
+	// The scenario's own queues do not count such a resource.
+	IsImported bool
+	// Inactive says why it admits nothing, if that is so.
+	Inactive string
+	Order    scenario.QueueOrder
+
+	PreemptWithin, Reclaim, BorrowWithinCohort scenario.Victims
+	// MaxPriorityThreshold bounds the victims of BorrowWithinCohort, unless it is nil.
+	MaxPriorityThreshold *int32
+
+	// These are its flavorFungibility. All are false by default.
+	TriesNextBeforeBorrowing, StopsToPreempt, PrefersPreemption bool
+}
+
+// Nominal returns the queue's own quota of each of n resources, summed over flavors, or NoLimit if it has none.
+func (q *Queue) Nominal(n int) cluster.Amounts {
+	nominal := cluster.Amounts(slices.Repeat([]int64{NoLimit}, n))
+	for _, group := range q.Groups {
+		for i, r := range group.Resources {
+			nominal[r] = 0
+			for _, flavor := range group.Flavors {
+				nominal[r] += flavor.Quotas[i].Nominal
+			}
+		}
+	}
+	return nominal
+}
