@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -44,7 +45,7 @@ type traceLoader struct {
 
 func (l *traceLoader) load() error {
 	if l.spec.Nodes != "" {
-		list, err := l.read("nodes", l.spec.Nodes, trace.ReadNodes)
+		list, err := l.read("nodes", l.spec.Nodes, sheet.File{Header: l.spec.NodeHeader, HeaderKey: "node_header"}, trace.ReadNodes)
 		if err != nil {
 			return err
 		}
@@ -54,15 +55,27 @@ func (l *traceLoader) load() error {
 	if readPods == nil {
 		return l.errorf("", "format", "there is no reader for %q", l.spec.Format)
 	}
-	list, err := l.read("pods", l.spec.Pods, readPods)
+	list, err := l.read("pods", l.spec.Pods, sheet.File{Header: l.spec.Header, HeaderKey: "header"}, splitting(readPods))
 	if err != nil {
 		return err
 	}
 	l.trace.Rows = list.Rows
+	l.trace.GuessedPriorities = list.GuessedPriorities
 	return l.schedule(list)
 }
 
-type listReader func(sheet.File) (trace.List, error)
+type listReader func(sheet.File, *scenario.Trace) (trace.List, error)
+
+// splitting adds gpus_per_pod to a reader.
+func splitting(read listReader) listReader {
+	return func(f sheet.File, spec *scenario.Trace) (trace.List, error) {
+		list, err := read(f, spec)
+		if err == nil && spec.GPUsPerPod > 0 {
+			err = list.SplitByGPUs(f.Name, int64(spec.GPUsPerPod))
+		}
+		return list, err
+	}
+}
 
 // podReader returns the reader of the trace's format, or nil if there is none.
 func (l *traceLoader) podReader() listReader {
@@ -73,16 +86,19 @@ func (l *traceLoader) podReader() listReader {
 		return trace.ReadDLRM
 	case scenario.FormatSWF:
 		return trace.ReadSWF
+	case scenario.FormatSacct:
+		return trace.ReadSacct
 	case scenario.FormatCSV:
-		return func(f sheet.File) (trace.List, error) { return trace.ReadCSV(f, &l.spec) }
+		return trace.ReadCSV
 	}
 	return nil
 }
 
 // read reads the file that one of the trace's keys names, and passes on its warnings.
-func (l *traceLoader) read(key string, path scenario.Path, read listReader) (trace.List, error) {
+func (l *traceLoader) read(key string, path scenario.Path, f sheet.File, read listReader) (trace.List, error) {
 	list, err := readFile(l.open, l.fullKey(key), path, func(r io.Reader, name string) (trace.List, error) {
-		return read(sheet.File{Reader: r, Name: name, SkipBadRows: l.spec.SkipBadRows})
+		f.Reader, f.Name, f.SkipBadRows = r, name, l.spec.SkipBadRows
+		return read(f, &l.spec)
 	})
 	l.trace.Warnings = append(l.trace.Warnings, list.Warnings...)
 	if len(list.Unused) > 0 {
@@ -99,6 +115,10 @@ func (l *traceLoader) read(key string, path scenario.Path, read listReader) (tra
 func (l *traceLoader) schedule(list trace.List) error {
 	pods := list.Pods
 	slices.SortStableFunc(pods, func(a, b source.Pod) int { return cmp.Compare(a.Arrival, b.Arrival) })
+	pods, err := l.keepPeriod(pods, list.NoArrivals)
+	if err != nil {
+		return err
+	}
 	switch l.spec.Mode {
 	case scenario.Fill: // A run draws its own pods from the list, and has no use for times.
 		l.trace.Pods = pods
@@ -130,17 +150,51 @@ func (l *traceLoader) schedule(list trace.List) error {
 	return l.checkCrowd(pods)
 }
 
+// keepPeriod returns those of the sorted pods that arrive between from and to, with their times counted from from.
+func (l *traceLoader) keepPeriod(pods []source.Pod, noArrivals string) ([]source.Pod, error) {
+	from, to := l.spec.From, l.spec.To
+	if from == 0 && to == nil {
+		return pods, nil
+	}
+	key := "from"
+	if from == 0 {
+		key = "to"
+	}
+	if noArrivals != "" {
+		return nil, l.errorf(l.spec.Pods, key, "the list has no %s column, so its rows have no times to choose by", noArrivals)
+	}
+	before := func(t time.Duration) int {
+		return sort.Search(len(pods), func(i int) bool { return pods[i].Arrival >= t })
+	}
+	first, end := before(from), len(pods)
+	if to != nil {
+		end = before(*to)
+	}
+	if first >= end {
+		return nil, l.errorf(l.spec.Pods, key, "no row is submitted in that period; the rows go from %v to %v",
+			pods[0].Arrival, pods[len(pods)-1].Arrival)
+	}
+	l.trace.Rows.Before = first
+	l.trace.Rows.After = len(pods) - end
+	kept := slices.Clone(pods[first:end]) // The other rows need not stay in memory.
+	for i := range kept {
+		kept[i].Arrival -= from
+	}
+	return kept, nil
+}
+
 // checkCrowd refuses gangs that add up to too many pods within a second.
 func (l *traceLoader) checkCrowd(pods []source.Pod) error {
 	// together counts the pods of the rows from first to i, which arrive less than a second apart.
 	first, together := 0, 0
+	share := *cmp.Or(l.spec.Sample, new(1.0))
 	for i := range pods {
 		together += cmp.Or(pods[i].Gang, 1)
 		for pods[first].Arrival <= pods[i].Arrival-time.Second {
 			together -= cmp.Or(pods[first].Gang, 1)
 			first++
 		}
-		if together > bounds.PodsAtOnce {
+		if float64(together)*share > bounds.PodsAtOnce {
 			return l.errorf(l.spec.Pods, "mode", "more than %d pods arrive at once, which is the most; "+
 				"keep fewer rows, or replay them at their recorded times", bounds.PodsAtOnce)
 		}

@@ -67,9 +67,9 @@ func TestModesChangeOnlyArrivals(t *testing.T) {
 				{Name: "n1", CPUMilli: 64000, MemoryBytes: 2 << 30, Pods: 1001, GPUs: 8, GPUModel: "T4"},
 			},
 			Pods: []source.Pod{
-				{Name: "never-scheduled", Arrival: tc.first, Duration: 15 * s, CPUMilli: 2000, MemoryBytes: 2 << 20, GPUMilli: 4000},
-				{Name: "endless", Arrival: tc.first, Duration: -1},
-				{Name: "late", Arrival: tc.last, Duration: 60 * s, CPUMilli: 1000, MemoryBytes: 1 << 20, GPUMilli: 460, GPUModels: []string{"A10", "T4"}},
+				{Name: "never-scheduled", Line: 3, Arrival: tc.first, Duration: 15 * s, CPUMilli: 2000, MemoryBytes: 2 << 20, GPUMilli: 4000},
+				{Name: "endless", Line: 4, Arrival: tc.first, Duration: -1},
+				{Name: "late", Line: 2, Arrival: tc.last, Duration: 60 * s, CPUMilli: 1000, MemoryBytes: 1 << 20, GPUMilli: 460, GPUModels: []string{"A10", "T4"}},
 			},
 			Warnings: []string{`traces.t: these columns of its pods are not modelled, and have no effect: "qos"`},
 			Rows:     source.Rows{Read: 3},

@@ -13,7 +13,7 @@ import (
 //go:embed *.toml
 var files embed.FS
 
-//go:embed data/*.csv data/*.swf
+//go:embed data/*.csv data/*.swf data/*.txt
 var samples embed.FS
 
 // Sample returns a made-up trace or catalogue, which a scenario names as "sample:NAME".

@@ -109,7 +109,7 @@ func (r *reach) missed() (missed []string) {
 		}
 		matches := func(key string) bool { found, _ := path.Match(pattern, key); return found }
 		// Those three change no run, and a unit only scales a table's numbers.
-		exempt := slices.Contains([]string{"name", "extends", "expect"}, key) || limited && (strings.HasPrefix(name, "traces.*.units.") || strings.HasSuffix(name, ".time_unit"))
+		exempt := slices.Contains([]string{"name", "extends", "expect"}, key) || limited && (strings.HasPrefix(name, "traces.*.units.") || strings.HasPrefix(name, "traces.*.node_units.") || strings.HasSuffix(name, ".time_unit"))
 		exempt = exempt || strings.HasPrefix(key, "import.workloads.*.load.") // These are the keys of any load.
 		if !exempt && !slices.ContainsFunc(given, matches) {
 			missed = append(missed, "key "+key)

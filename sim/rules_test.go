@@ -108,8 +108,12 @@ func checkTraceRows(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 	}
 	for _, rows := range o.Traces {
 		pods := len(simtest.Where(o.Pods, func(p record.Pod) bool { return p.Workload == rows.Trace }))
-		if rows.Used+rows.Late+rows.LeftOut+rows.Skipped != rows.Read || pods != rows.Pods {
-			t.Fatalf("a trace has %d pods, and the account %+v", pods, rows)
+		jobs := len(simtest.Where(o.Jobs, func(j record.Job) bool { return j.Workload == rows.Trace }))
+		accounted := rows.Used + rows.Late + rows.Outside + rows.Unsampled + rows.LeftOut + rows.Skipped
+		// A Job replaces the pods that it loses.
+		asClaimed := jobs == 0 && pods == rows.Pods || jobs == rows.Used && jobs > 0 && pods >= rows.Pods
+		if accounted != rows.Read || !asClaimed {
+			t.Fatalf("a trace has %d pods and %d Jobs, and the account %+v", pods, jobs, rows)
 		}
 	}
 }

@@ -106,3 +106,47 @@ func TestTheRealTraceRunsInBothModes(t *testing.T) {
 	o := simtest.RunInput(t, simtest.LoadFile(t, path, "traces.alibaba.mode=burst", `expect=["pods_succeeded == 8152", "last_bind_s > 161"]`))
 	t.Logf("as a burst: the last binding at %v s, limited by %s", o.Number("last_bind_s"), o.Text("startup_bottleneck"))
 }
+
+// heldFor adds up the seconds of the pods that succeeded, each times some request of its own.
+func heldFor(o *simtest.Outcome, request func(record.Pod) int64) (total int64) {
+	for _, p := range o.Pods {
+		if p.Phase == record.PhaseSucceeded {
+			total += request(p) * int64(p.Duration/time.Second)
+		}
+	}
+	return total
+}
+
+func TestPhillyReplaysAsJobs(t *testing.T) {
+	o := simtest.Run(t, fmt.Sprintf(`
+nodes.gpu = { count = 120, cpu = 24, memory = "512Gi", gpus = 8 }
+[traces.philly]
+format = "csv"
+pods = %q
+as_jobs = true
+gpus_per_pod = 8
+columns = { name = "job_id", queue = "user", gpu = "num_gpu", submitted = "submit_time", duration = "duration" }`,
+		publishedTrace("philly-chronus.csv")))
+	// 107 jobs become two pods, and 14 become four.
+	if want := (record.TraceRows{Trace: "philly", Read: 30940, Used: 30940, Pods: 30940 + 107 + 14*3}); o.Traces[0] != want {
+		t.Errorf("got %+v", o.Traces[0])
+	}
+	gpuSeconds := heldFor(o, func(p record.Pod) int64 { return p.GPUMilli / 1000 })
+	if o.Number("jobs_completed") != 30940 || gpuSeconds != 22110655 {
+		t.Errorf("%v Jobs completed, in %d GPU-seconds", o.Number("jobs_completed"), gpuSeconds)
+	}
+}
+
+func TestSlurmsAccountsReplay(t *testing.T) {
+	o := simtest.Run(t, fmt.Sprintf(`
+nodes.cloud = { count = 20, cpu = 2, memory = "8Gi" }
+traces.slurm = { format = "sacct", pods = %q, as_jobs = true }`, publishedTrace("sacct-hpc-cost-simulator.txt")))
+	// Of the 483 jobs, 60 were given no node, and 36 more were cancelled with no time on theirs. 395 rows are steps.
+	if want := (record.TraceRows{Trace: "slurm", Read: 878, Used: 387, LeftOut: 395 + 60 + 36, Pods: 387}); o.Traces[0] != want {
+		t.Errorf("got %+v", o.Traces[0])
+	}
+	mibSeconds := heldFor(o, func(p record.Pod) int64 { return p.MemoryBytes >> 20 })
+	if o.Number("jobs_completed") != 387 || mibSeconds != 90920348 {
+		t.Errorf("%v Jobs completed, in %d MiB-seconds", o.Number("jobs_completed"), mibSeconds)
+	}
+}

@@ -153,6 +153,7 @@ func (w *world) run(ctx context.Context) (_ *Result, err error) {
 	result.Seed = w.Scenario.Seed
 	result.Limits = w.env.API.Limits()
 	result.Traces = w.TraceRows(result.End)
+	result.Warnings = append(result.Warnings, w.TraceWarnings(&result.Result)...)
 	result.InputWarnings = w.Warnings
 	if err := w.env.Engine.Err(); err != nil { // The last rows could not be written.
 		return nil, err

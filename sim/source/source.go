@@ -13,13 +13,15 @@ type Trace struct {
 	// Pods is sorted by Arrival.
 	Pods []Pod
 	Rows Rows
+	// GuessedPriorities is set if the priorities come from a column that the scenario does not map.
+	GuessedPriorities bool
 	// Warnings name what the files hold that ksim does not model.
 	Warnings []string
 }
 
-// Rows counts the rows of a list of pods: all of them, those that describe no
-// work, and those skipped for a mistake. Each of the others is a Pod.
-type Rows struct{ Read, LeftOut, Skipped int }
+// Rows counts the rows of a list of pods: all of them, those that describe no work, those skipped
+// for a mistake, and those before and after the period that the scenario keeps. Each of the others is a Pod.
+type Rows struct{ Read, LeftOut, Skipped, Before, After int }
 
 // Node is a recorded node.
 type Node struct {
@@ -48,6 +50,12 @@ type Pod struct {
 	DiskBytes int64
 	// Gang is the number of pods that start together, named Name-0 and so on. It is 0 for a pod alone.
 	Gang int
+	// Queue and Estimate count only where the row becomes a Job. Estimate is the run time
+	// that its user asked for. Each is zero if the row does not say.
+	Queue    string
+	Estimate time.Duration
+	// Line is the row's line in its file, for messages.
+	Line int
 	Traits
 }
 

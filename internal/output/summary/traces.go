@@ -13,6 +13,8 @@ func (r *run) describeTraces() {
 		text := fmt.Sprintf("%s has %s: %s used, for %s",
 			t.Trace, format.Plural(t.Read, "row"), format.Count(float64(t.Used)), format.Plural(t.Pods, "pod"))
 		text += unusedRows(t.Late, "due after the end")
+		text += unusedRows(t.Outside, "outside from and to")
+		text += unusedRows(t.Unsampled, "not in the sample")
 		text += unusedRows(t.LeftOut, "left out")
 		text += unusedRows(t.Skipped, "skipped as bad")
 		r.line(title, text)

@@ -65,7 +65,7 @@ func TestTheShortProductAgreesWithTheLong(t *testing.T) {
 		text := rapid.StringMatching(`[0-9]{1,19}(\.[0-9]{0,18})?`).Draw(t, "text")
 		unit := rapid.SampledFrom([]int64{1, 1000, 1e9, 1 << 40, 864e11}).Draw(t, "unit")
 		n, exact, ok := shortProduct(text, unit)
-		if want, wantExact, fits := longProduct(text, unit); ok && (!fits || n != want || exact != wantExact) {
+		if want, wantExact, fits := longProduct(text, unit, nil); ok && (!fits || n != want || exact != wantExact) {
 			t.Fatalf("got %d, %v, want %d, %v, %v", n, exact, want, wantExact, fits)
 		}
 	})

@@ -20,6 +20,31 @@ var (
 	twoReadings = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 )
 
+// Scaled returns the column with each of its numbers multiplied by a factor, and then rounded. A factor of 0 is none.
+func (c Column) Scaled(factor float64) Column {
+	if factor != 0 && factor != 1 {
+		// The shortest decimal is what the user wrote, so 0.1 is exactly a tenth.
+		c.scale, _ = new(big.Rat).SetString(strconv.FormatFloat(factor, 'g', -1, 64))
+	}
+	return c
+}
+
+// IsScaled reports whether the column has a factor.
+func (c Column) IsScaled() bool { return c.scale != nil }
+
+// Scale applies a column's factor to an amount that the caller has worked out. The result must not exceed limit.
+func (s *Reader) Scale(c Column, amount, limit int64) int64 {
+	if c.scale == nil {
+		return amount
+	}
+	n, _, ok := longProduct(strconv.FormatInt(amount, 10), 1, c.scale)
+	if !ok || n > limit {
+		s.Failf(c, "the value is out of range once it is scaled; use a smaller scale")
+		return 0
+	}
+	return n
+}
+
 // Whole returns a cell that must be a whole number from low to high.
 func (s *Reader) Whole(c Column, low, high int64) int64 {
 	return s.number(c, s.Text(c), 1, low, high)
@@ -33,7 +58,11 @@ func (s *Reader) Amount(c Column, unit, limit int64) int64 {
 
 // Quantity is Amount for a cell that may name its own unit, as in "4 Gi", out of those given.
 func (s *Reader) Quantity(c Column, unit, limit int64, units map[string]int64) int64 {
-	cell := s.Text(c)
+	return s.QuantityIn(c, s.Text(c), unit, limit, units)
+}
+
+// QuantityIn is Quantity for a part of a cell.
+func (s *Reader) QuantityIn(c Column, cell string, unit, limit int64, units map[string]int64) int64 {
 	digits := strings.TrimRightFunc(cell, unicode.IsLetter)
 	if digits != cell && digits != "" {
 		unit = units[cell[len(digits):]]
@@ -51,7 +80,7 @@ func (s *Reader) Quantity(c Column, unit, limit int64, units map[string]int64) i
 func (s *Reader) number(c Column, text string, unit, low, high int64) int64 {
 	n, exact, ok := shortProduct(text, unit)
 	switch {
-	case ok:
+	case ok && c.scale == nil:
 	case text == "":
 		s.Failf(c, "the cell is empty; it needs a number")
 		return 0
@@ -59,17 +88,21 @@ func (s *Reader) number(c Column, text string, unit, low, high int64) int64 {
 		s.Failf(c, "%.60q is not a plain number; write it with no unit and no thousands separator, as in 12000", text)
 		return 0
 	default:
-		n, exact, ok = longProduct(text, unit)
+		n, exact, ok = longProduct(text, unit, c.scale)
 	}
 	if !ok || n < low || n > high {
+		if c.scale != nil {
+			text += ", once it is scaled,"
+		}
 		s.Failf(c, "%s is out of range; it must be from %d to %d", text, low/unit, high/unit)
 		return 0
 	}
-	if unit == 1 && !exact {
+	fractional := unit > 1 || c.scale != nil
+	if !fractional && !exact {
 		s.Failf(c, "%q is not a whole number; write it with no decimals and no thousands separator", text)
 		return 0
 	}
-	s.noteMark(c, text, unit > 1)
+	s.noteMark(c, text, fractional)
 	return n
 }
 
@@ -90,10 +123,13 @@ func shortProduct(text string, unit int64) (n int64, exact, ok bool) {
 	return int64(quotient + 2*rest/divisor), rest == 0, quotient < math.MaxInt64
 }
 
-// longProduct returns a decimal times a unit, rounded, and whether that lost nothing. It fails on overflow.
-func longProduct(text string, unit int64) (n int64, exact, ok bool) {
+// longProduct returns a decimal times a unit and any scale, rounded, and whether that lost nothing. It fails on overflow.
+func longProduct(text string, unit int64, scale *big.Rat) (n int64, exact, ok bool) {
 	x, _ := new(big.Rat).SetString(strings.Replace(text, ",", ".", 1))
 	x.Mul(x, big.NewRat(unit, 1))
+	if scale != nil {
+		x.Mul(x, scale)
+	}
 	n, err := strconv.ParseInt(x.FloatString(0), 10, 64)
 	return n, x.IsInt(), err == nil
 }

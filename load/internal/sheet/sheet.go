@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -22,6 +23,10 @@ type File struct {
 	Name string
 	// SkipBadRows skips and counts the rows that have a mistake. Without it, the first of them ends the reading.
 	SkipBadRows bool
+	// Header names the columns of a table that has no header of its own.
+	Header []string
+	// HeaderKey is the scenario's key for Header, if it has one. It is for messages.
+	HeaderKey string
 }
 
 // Reader reads a table row by row. A caller reads a row's cells freely, keeps
@@ -37,6 +42,9 @@ type Reader struct {
 	pointIsDecimal bool
 	asked          []string
 	width          int // of the first row
+	headerKey      string
+	// report is nil unless a program such as sacct printed the table.
+	report *Report
 
 	cells []string
 	line  int
@@ -59,6 +67,8 @@ type Tally struct {
 type Column struct {
 	name  string
 	index int
+	// scale multiplies its numbers, unless it is nil.
+	scale *big.Rat
 }
 
 // Exists reports whether the header names the column. If not, its cells are empty.
@@ -70,11 +80,20 @@ func (c Column) Name() string { return c.name }
 // NewReader finds the header that has the required columns. Names match whatever
 // their letter case, and whatever stands between their words.
 func NewReader(f File, required ...string) (*Reader, error) {
+	return NewReportReader(f, nil, required...)
+}
+
+// NewReportReader is NewReader for a table that may also be as a program printed it.
+func NewReportReader(f File, report *Report, required ...string) (*Reader, error) {
 	s, err := newReader(f)
 	if err != nil {
 		return nil, err
 	}
 	s.hasHeader = true
+	s.report = report
+	if f.Header != nil {
+		return s, s.takeHeader(bufio.NewReader(s.text), f.Header, required)
+	}
 	return s, s.findHeader(bufio.NewReader(s.text), required)
 }
 
@@ -95,13 +114,16 @@ func newReader(f File) (*Reader, error) {
 	if err != nil {
 		return nil, input.Unreadable(f.Name, err)
 	}
-	return &Reader{file: f.Name, skip: f.SkipBadRows, text: &rowLimit{r: text}}, nil
+	return &Reader{file: f.Name, skip: f.SkipBadRows, text: &rowLimit{r: text}, headerKey: f.HeaderKey}, nil
 }
 
-// Column looks a column up.
+// Column looks a column up. No table has a column with an empty name.
 func (s *Reader) Column(name string) Column {
 	name = normalise(name)
-	c := Column{name, slices.Index(s.names, name)}
+	if name == "" {
+		return Column{index: -1}
+	}
+	c := Column{name: name, index: slices.Index(s.names, name)}
 	if slices.Contains(s.names[c.index+1:], name) {
 		s.Failf(c, "the header has this column twice; remove one")
 	}
@@ -199,7 +221,10 @@ func (s *Reader) checkWhole() error {
 
 // checkShape refuses a row whose cells may have slipped, or that is no record.
 func (s *Reader) checkShape(filled int) {
-	const advice = "give every row all its cells, and quote those that hold the delimiter"
+	advice := "give every row all its cells, and quote those that hold the delimiter"
+	if s.report != nil {
+		advice = s.report.Advice
+	}
 	switch {
 	case !s.hasHeader && filled != len(s.names):
 		s.Failf(Column{}, "the row has %d fields; it needs %d, with spaces between them", filled, len(s.names))
@@ -251,8 +276,18 @@ func (s *Reader) Failf(c Column, format string, args ...any) {
 	}
 }
 
+// Advise adds a way out to the current row's mistake, if that is in the given column.
+func (s *Reader) Advise(c Column, advice string) {
+	if s.bad != nil && s.bad.Key == c.name {
+		s.bad.Problem += ". " + advice
+	}
+}
+
 // Stop ends the reading with a mistake in the table as a whole, which no skipping of rows can mend.
 func (s *Reader) Stop(format string, args ...any) { s.err = input.Errorf(format, args...).In(s.file) }
+
+// StopAt is Stop for a mistake that shows in a cell of the current row.
+func (s *Reader) StopAt(c Column, format string, args ...any) { s.err = s.Errorf(c, format, args...) }
 
 // Good reports whether the current row has no mistake so far.
 func (s *Reader) Good() bool { return s.bad == nil }

@@ -50,16 +50,22 @@ func splitAt(delimiter rune, text io.Reader, headerLine int) splitter {
 	}
 }
 
-// splitAtSpaces reads lines of words, each up to its comment.
-func splitAtSpaces(text *bufio.Reader, comment string) splitter {
-	number := 0
+// splitLines reads a row from each of the lines that follow the given one.
+func splitLines(text *bufio.Reader, number int, cells func(line string) []string) splitter {
 	return func() ([]string, int, error) {
 		number++
 		line, err := text.ReadString('\n')
 		if errors.Is(err, io.EOF) && line != "" {
 			err = nil
 		}
-		line, _, _ = strings.Cut(line, comment)
-		return strings.Fields(line), number, err
+		return cells(line), number, err
 	}
+}
+
+// splitAtSpaces reads lines of words, each up to its comment.
+func splitAtSpaces(text *bufio.Reader, comment string) splitter {
+	return splitLines(text, 0, func(line string) []string {
+		line, _, _ = strings.Cut(line, comment)
+		return strings.Fields(line)
+	})
 }

@@ -52,6 +52,8 @@ func (k *clock) instant(c sheet.Column) (t time.Duration) {
 	cell := k.Text(c)
 	isDate := yearFirst.MatchString(cell)
 	switch {
+	case isDate && c.IsScaled():
+		k.Failf(c, "%.60q is a date, which cannot be scaled; remove scale.time, and use speedup", cell)
 	case isDate:
 		t = k.date(c)
 	case monthName.MatchString(cell):
@@ -115,7 +117,7 @@ func span(s *sheet.Reader, c measured) time.Duration {
 		days, _ := strconv.Atoi(part[1]) // 0 if there are none
 		rest, err := time.ParseDuration(part[2] + "h" + part[3] + "m" + part[4] + "s")
 		if err == nil && time.Duration(days) <= (MaxTime-rest)/day && rest <= MaxTime {
-			return time.Duration(days)*day + rest
+			return time.Duration(s.Scale(c.Column, int64(time.Duration(days)*day+rest), int64(MaxTime)))
 		}
 	}
 	s.Failf(c.Column, "%.60q is not a time of up to 100 years; "+

@@ -2,8 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +15,7 @@ import (
 
 // The units that a mapping or a cell may name, in what a source.Pod counts.
 var (
-	cpuUnits  = map[string]int64{"cores": core, "milli": 1, "m": 1}
+	cpuUnits  = map[string]int64{"cores": core, "percent": core / 100, "milli": 1, "m": 1}
 	gpuUnits  = map[string]int64{"devices": deviceGPU, "percent": deviceGPU / 100, "milli": 1}
 	byteUnits = map[string]int64{
 		"B": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
@@ -38,20 +36,23 @@ type csvReader struct {
 	trace                     string
 	name, namespace, priority sheet.Column
 	cpu, memory, gpu, disk    measured
-	length                    measured
-	times                     life
-	clock                     clock
-	run                       *pastRun // nil unless ksim wrote the table
+	length, estimate          measured
+	gang, queue               sheet.Column
+	// stretch scales a duration that is worked out from a start and an end.
+	stretch sheet.Column
+	times   life
+	clock   clock
+	run     *pastRun // nil unless ksim wrote the table
+	// isSplit is set if rows with many GPUs will be split into pods.
+	isSplit bool
 }
 
 // ReadCSV reads any table of pods. What the trace does not map is sought under its name in pods.csv.
 func ReadCSV(f sheet.File, spec *scenario.Trace) (List, error) {
 	m := cmp.Or(spec.Columns, &scenario.TraceColumns{})
 	units := cmp.Or(spec.Units, &scenario.TraceUnits{})
-	mapped := []string{
-		m.Name, m.Namespace, m.Priority, m.Submitted, m.Started, m.Finished, m.Duration, m.CPU, m.Memory, m.GPU, m.Disk,
-	}
-	required := slices.DeleteFunc(mapped, func(name string) bool { return name == "" })
+	required := named(m.Name, m.Namespace, m.Priority, m.Submitted, m.Started, m.Finished, m.Duration,
+		m.CPU, m.Memory, m.GPU, m.Disk, m.Pods, chosen(m.Queue, ""), chosen(m.Estimate, ""))
 	if len(required) == 0 {
 		required = []string{"cpu_milli", "memory_bytes"}
 	}
@@ -59,15 +60,16 @@ func ReadCSV(f sheet.File, spec *scenario.Trace) (List, error) {
 	if err != nil {
 		return List{}, err
 	}
-	r := csvReader{builder: newBuilder(s), trace: spec.Name}
+	r := csvReader{builder: newBuilder(s), trace: spec.Name, isSplit: spec.GPUsPerPod > 0}
 	r.findColumns(m, units)
+	r.scaleColumns(cmp.Or(spec.Scale, &scenario.TraceScale{}))
 	for s.Next() {
 		r.readPod()
 	}
 	if r.run != nil {
 		r.run.finish(r.builder, f)
 	}
-	if r.Err() == nil && m.Submitted != "" && units.Time == "" && r.clock.mayBeDayNumbers(r.Pods) {
+	if r.Err() == nil && m.Submitted != "" && units.Time == "" && !r.times.submitted.IsScaled() && r.clock.mayBeDayNumbers(r.Pods) {
 		const problem = `the times may be seconds, or a spreadsheet's numbers of days; ` +
 			`set units.time = "s", or save the column as dates, as in 2024-03-01 14:30:00`
 		return List{}, &input.Error{File: f.Name, Key: r.times.submitted.Name(), Problem: problem}
@@ -86,7 +88,13 @@ func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceU
 	}
 	r.name = find(m.Name, "name")
 	r.namespace = find(m.Namespace, "namespace")
-	r.priority = find(m.Priority, "priority")
+	r.priority = r.Column("")
+	if !m.NoPriority {
+		r.priority = find(m.Priority, "priority")
+	}
+	r.gang = r.Column(m.Pods)
+	r.queue = r.Column(chosen(m.Queue, ""))
+	r.estimate = measured{r.Column(chosen(m.Estimate, "")), timeUnits[cmp.Or(units.Estimate, units.Duration, "s")]}
 	r.cpu = measure(m.CPU, cpuUnits[cmp.Or(units.CPU, "cores")], "cpu_milli", 1)
 	r.gpu = measure(m.GPU, gpuUnits[cmp.Or(units.GPU, "devices")], "gpu_milli", 1)
 	r.memory = measure(m.Memory, byteUnits[cmp.Or(units.Memory, "B")], "memory_bytes", 1)
@@ -113,11 +121,27 @@ func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceU
 	r.run = findPastRun(r.Reader)
 	if r.run == nil {
 		r.List.Unused = r.Reader.Unused()
+		r.GuessedPriorities = m.Priority == "" && r.priority.Exists()
 	}
 }
 
+func (r *csvReader) scaleColumns(by *scenario.TraceScale) {
+	r.stretch = r.times.ended.Scaled(by.Duration)
+	r.times = life{r.times.submitted.Scaled(by.Time), r.times.started.Scaled(by.Time), r.times.ended.Scaled(by.Time)}
+	r.length.Column = r.length.Scaled(by.Duration)
+	r.estimate.Column = r.estimate.Scaled(by.Estimate)
+	r.cpu.Column = r.cpu.Scaled(by.CPU)
+	r.memory.Column = r.memory.Scaled(by.Memory)
+	r.gpu.Column = r.gpu.Scaled(by.GPU)
+	r.disk.Column = r.disk.Scaled(by.Disk)
+	r.gang = r.gang.Scaled(by.Pods)
+	r.priority = r.priority.Scaled(by.Priority)
+}
+
 // hasLengths reports whether the durations have a column of their own, and need not be worked out from an end.
-func (r *csvReader) hasLengths() bool { return r.length.Exists() && r.length.Column != r.times.ended }
+func (r *csvReader) hasLengths() bool {
+	return r.length.Exists() && r.length.Name() != r.times.ended.Name()
+}
 
 func (r *csvReader) readPod() {
 	pod := source.Pod{
@@ -132,10 +156,19 @@ func (r *csvReader) readPod() {
 		pod.DiskBytes = r.request(r.disk, maxDiskBytes, byteUnits)
 	}
 	if !r.Empty(r.gpu.Column) {
-		pod.GPUMilli = r.devices(r.gpu.Column, r.gpu.unit)
+		pod.GPUMilli = r.devices(r.gpu.Column, r.gpu.unit, maxGang)
 	}
-	if !r.Empty(r.priority) {
-		pod.Priority = int32(r.Whole(r.priority, math.MinInt32, math.MaxInt32))
+	if pod.GPUMilli > maxGPUs*deviceGPU && !r.isSplit {
+		r.Failf(r.gpu.Column, "%d GPUs are more than the %d of one pod; check the column's unit, or set gpus_per_pod",
+			pod.GPUMilli/deviceGPU, maxGPUs)
+	}
+	pod.Priority = r.builder.priority(r.priority)
+	pod.Queue = r.label(r.queue)
+	if !r.Empty(r.estimate.Column) {
+		pod.Estimate = span(r.Reader, r.estimate)
+	}
+	if r.gang.Exists() {
+		pod.Gang = r.gangSize()
 	}
 	pod.Namespace = unique.Make(unescape(r.Text(r.namespace))).Value()
 	if r.times.submitted.Exists() {
@@ -151,7 +184,14 @@ func (r *csvReader) readPod() {
 	if pod.Duration == forEver && r.run == nil && r.length.Exists() {
 		r.remark(r.length.Column, "the cell is empty, so the pod runs for ever")
 	}
-	r.add(pod, sizes{r.cpu.Column, r.memory.Column, r.disk.Column})
+	r.add(pod, sizes{r.cpu.Column, r.memory.Column, r.disk.Column, r.gang})
+}
+
+func (r *csvReader) gangSize() int {
+	if r.gang.IsScaled() {
+		return int(max(1, r.Whole(r.gang, 0, maxGang)))
+	}
+	return int(r.Whole(r.gang, 1, maxGang))
 }
 
 func (r *csvReader) request(c measured, limit int64, units map[string]int64) int64 {
@@ -167,7 +207,11 @@ func (r *csvReader) podDuration(arrival time.Duration) time.Duration {
 		if r.NoArrivals != "" && r.Empty(r.times.started) && !r.Empty(r.times.ended) {
 			r.Failf(r.times.started, "the cell is empty, so the pod's end has no start to count from")
 		}
-		return r.duration(r.times, arrival, r.clock.instant)
+		lived := r.duration(r.times, arrival, r.clock.instant)
+		if lived < 0 {
+			return lived
+		}
+		return time.Duration(r.Scale(r.stretch, int64(lived), int64(MaxTime)))
 	case r.Empty(r.length.Column):
 		return forEver
 	}

@@ -5,11 +5,12 @@ import (
 	"unique"
 
 	"github.com/ksim/ksim/load/internal/sheet"
+	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
 
 // ReadDLRM reads Alibaba's 2025 trace of inference instances.
-func ReadDLRM(f sheet.File) (List, error) {
+func ReadDLRM(f sheet.File, _ *scenario.Trace) (List, error) {
 	const noLimit = -1
 	const wholeCard = 100 // RDMA is in percent.
 	s, err := sheet.NewReader(f, "instance_sn", "app_name", "cpu_request", "gpu_request", "memory_request",
@@ -20,7 +21,7 @@ func ReadDLRM(f sheet.File) (List, error) {
 	name := s.Column("instance_sn")
 	app := s.Column("app_name")
 	limit := s.Column("max_instance_per_node")
-	size := sizes{s.Column("cpu_request"), s.Column("memory_request"), s.Column("disk_request")}
+	size := sizes{cpu: s.Column("cpu_request"), memory: s.Column("memory_request"), disk: s.Column("disk_request")}
 	gpu := s.Column("gpu_request")
 	rdma := s.Column("rdma_request")
 	times := life{s.Column("creation_time"), s.Column("scheduled_time"), s.Column("deletion_time")}
@@ -32,7 +33,7 @@ func ReadDLRM(f sheet.File) (List, error) {
 			CPUMilli:    s.Amount(size.cpu, core, maxCPUMilli),
 			MemoryBytes: s.Amount(size.memory, gibibyte, maxMemoryBytes),
 			DiskBytes:   s.Amount(size.disk, gibibyte, maxDiskBytes),
-			GPUMilli:    b.devices(gpu, deviceGPU),
+			GPUMilli:    b.devices(gpu, deviceGPU, maxGPUs),
 			Traits:      source.Traits{App: unique.Make(b.name(app)).Value()},
 		}
 		if rdma.Exists() {

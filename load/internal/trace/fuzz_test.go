@@ -41,19 +41,19 @@ func fuzz(f *testing.F, read reader, seeds ...string) {
 }
 
 func FuzzNodes(f *testing.F) {
-	fuzz(f, ReadNodes, nodeHeader+"n,32000,1024,8,T4", "Title\rsn;cpu_milli;memory_mib;gpu\rn;1e3;2,0;0")
+	fuzz(f, readNodes, nodeHeader+"n,32000,1024,8,T4", "Title\rsn;cpu_milli;memory_mib;gpu\rn;1e3;2,0;0")
 }
 
 func FuzzOpenB(f *testing.F) {
-	fuzz(f, ReadOpenB, openbHeader+`a,1e3,2.0,1,1,"x|y","0,5",9.25,NA`, "name,cpu_milli,memory_mib,num_gpu,gpu_milli\np,1,1,2,1000")
+	fuzz(f, readOpenB, openbHeader+`a,1e3,2.0,1,1,"x|y","0,5",9.25,NA`, "name,cpu_milli,memory_mib,num_gpu,gpu_milli\np,1,1,2,1000")
 }
 
 func FuzzDLRM(f *testing.F) {
-	fuzz(f, ReadDLRM, dlrmHeader+"a,x,12,1,25,937.5,0.5,8,474.99999999999994,480,500.0\nb,x,1,0,0,1,1,-1,,,")
+	fuzz(f, readDLRM, dlrmHeader+"a,x,12,1,25,937.5,0.5,8,474.99999999999994,480,500.0\nb,x,1,0,0,1,1,-1,,,")
 }
 
 func FuzzSWF(f *testing.F) {
-	fuzz(f, ReadSWF, "; Note\n"+job(1, 10, 60.5, 4, 8, 2048, 1)+job(2, 5, -1, -1, 2, -1, 5))
+	fuzz(f, readSWF, "; Note\n"+job(1, 10, 60.5, 4, 8, 2048, 1)+job(2, 5, -1, -1, 2, -1, 5))
 }
 
 func FuzzMappedCSV(f *testing.F) {
@@ -63,4 +63,8 @@ func FuzzMappedCSV(f *testing.F) {
 
 func FuzzOwnCSV(f *testing.F) {
 	fuzz(f, unmapped, runHeader+"3,w,j,Running,Evicted,0,0,,0,2,,32,0\n1,v,,Failed,Preempted,1,1,50,0,2,9,9,0", ownHeader+"a,1,0,0.000001,90s")
+}
+
+func FuzzSacct(f *testing.F) {
+	fuzz(f, readSacct, sacctJobs, sacctColumns, "JobID|Submit|Start|End|NCPUS|NNodes|ReqMem|\n1_2|1700000000|1700000001|1700000009|3|1K|1.5Gc|")
 }

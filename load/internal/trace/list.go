@@ -2,10 +2,13 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/load/internal/sheet"
@@ -32,6 +35,9 @@ const (
 	maxGPUs        = 64
 	// maxTraits bounds the pod templates, of which each costs far more than a row.
 	maxTraits = 100_000
+	// maxGang bounds the pods of one row, and maxPods those of a whole list.
+	maxGang = 200_000
+	maxPods = 100_000_000
 )
 
 // List is the contents of a file of pods or of nodes.
@@ -42,6 +48,8 @@ type List struct {
 	Rows  source.Rows
 	// NoArrivals and NoDurations name the column for lack of which every pod arrives at 0, or runs for ever.
 	NoArrivals, NoDurations string
+	// GuessedPriorities is set if the priorities come from a column that the scenario does not map.
+	GuessedPriorities bool
 	// Unused names the columns that have no effect.
 	Unused   []string
 	Warnings []string
@@ -54,6 +62,7 @@ type builder struct {
 	lines   map[string]int // of each name so far
 	traits  map[traitsKey]bool
 	remarks []remark
+	pods    int // in all the rows so far
 }
 
 type traitsKey struct {
@@ -66,6 +75,13 @@ type remark struct {
 	format string
 	first  *input.Error
 	rows   int
+}
+
+func (r remark) String() string {
+	if r.rows > 1 {
+		return fmt.Sprintf("%v (%d such rows)", r.first, r.rows)
+	}
+	return r.first.Error()
 }
 
 func newBuilder(s *sheet.Reader) *builder {
@@ -91,7 +107,7 @@ func (b *builder) reserveName(c sheet.Column, name string) {
 }
 
 // sizes are the columns that a pod's requests came from.
-type sizes struct{ cpu, memory, disk sheet.Column }
+type sizes struct{ cpu, memory, disk, pods sheet.Column }
 
 // add takes the pod of a good row, and warns of values that are legal but surely in the wrong unit.
 func (b *builder) add(pod source.Pod, from sizes) {
@@ -115,7 +131,37 @@ func (b *builder) add(pod source.Pod, from sizes) {
 		b.Stop("the pods have more than %d combinations of namespace, priority, app and GPU models, "+
 			"which is the most for a trace; merge some", maxTraits)
 	}
+	b.pods += max(1, pod.Gang)
+	if b.pods > maxPods {
+		b.StopAt(from.pods, "the jobs so far have more than %d pods in all, "+
+			"which is the most for a trace; keep a shorter period", maxPods)
+	}
+	pod.Line = b.Line()
 	b.Pods = append(b.Pods, pod)
+}
+
+// leaveOut counts a good row that describes no work.
+func (b *builder) leaveOut(c sheet.Column, why string) {
+	b.remark(c, "left out, as "+why)
+	b.Rows.LeftOut++
+}
+
+// label returns a cell that many rows share, such as a queue's name, or "" if it is empty.
+func (b *builder) label(c sheet.Column) string {
+	if b.Empty(c) {
+		return ""
+	}
+	return unique.Make(unescape(b.Text(c))).Value()
+}
+
+// priority returns a cell as a pod's priority.
+func (b *builder) priority(c sheet.Column) int32 {
+	if b.Empty(c) {
+		return 0
+	}
+	priority := b.Whole(c, math.MinInt32, math.MaxInt32)
+	b.Advise(c, `If the column is no pod priority, set columns.priority = ""`)
+	return int32(priority)
 }
 
 // remark warns about the current row.
@@ -142,10 +188,7 @@ func (b *builder) finish(f sheet.File) (List, error) {
 		b.Warnings = append(b.Warnings, "skipped "+mistake.Error())
 	}
 	for _, r := range b.remarks {
-		if r.rows > 1 {
-			r.first.Problem += fmt.Sprintf(" (%d such rows)", r.rows)
-		}
-		b.Warnings = append(b.Warnings, r.first.Error())
+		b.Warnings = append(b.Warnings, r.String())
 	}
 	return b.List, nil
 }
@@ -155,8 +198,8 @@ func (b *builder) seconds(c sheet.Column) time.Duration {
 }
 
 // devices returns a request for a share of one device, or for whole ones.
-func (b *builder) devices(c sheet.Column, unit int64) int64 {
-	milli := b.Amount(c, unit, maxGPUs*deviceGPU)
+func (b *builder) devices(c sheet.Column, unit, most int64) int64 {
+	milli := b.Amount(c, unit, most*deviceGPU)
 	if milli > deviceGPU && milli%deviceGPU != 0 {
 		b.Failf(c, "%s is neither a share of one device nor a number of whole ones; round it", b.Text(c))
 	}
@@ -188,6 +231,14 @@ func (b *builder) duration(l life, arrival time.Duration, instant func(sheet.Col
 			b.Text(l.ended), b.Text(startColumn))
 	}
 	return end - start
+}
+
+// chosen returns the column that a scenario maps, or else the format's own.
+func chosen(mapped *string, own string) string { return *cmp.Or(mapped, &own) }
+
+// named drops the empty names.
+func named(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
 // lacking returns the name of a column that the table does not have, and else "".

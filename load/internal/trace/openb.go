@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/ksim/ksim/load/internal/sheet"
+	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
 
 // ReadOpenB reads a pod list of Alibaba's 2023 GPU trace.
-func ReadOpenB(f sheet.File) (List, error) {
+func ReadOpenB(f sheet.File, _ *scenario.Trace) (List, error) {
 	s, err := sheet.NewReader(f, "name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli")
 	if err != nil {
 		return List{}, err

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -8,16 +9,12 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/load/internal/sheet"
+	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
 
-const (
-	// maxGang bounds the pods of one job, and maxGangPods those of a whole log.
-	maxGang     = 200_000
-	maxGangPods = 100_000_000
-	// unknown is what a field holds where the log does not say.
-	unknown = -1
-)
+// unknown is what a field holds where the log does not say.
+const unknown = -1
 
 var swfFields = []string{
 	"job_number", "submit_time", "wait_time", "run_time", "allocated_processors", "average_cpu_time", "used_memory",
@@ -30,10 +27,12 @@ type swfReader struct {
 	*builder
 	number, submit, run, status                       sheet.Column
 	allocated, requested, usedMemory, requestedMemory sheet.Column
+	queue, estimate                                   sheet.Column
 }
 
 // ReadSWF reads a log in the Standard Workload Format. A job is a gang of pods of one CPU.
-func ReadSWF(f sheet.File) (List, error) {
+func ReadSWF(f sheet.File, spec *scenario.Trace) (List, error) {
+	m := cmp.Or(spec.Columns, &scenario.TraceColumns{})
 	s, err := sheet.NewWordReader(f, ";", swfFields)
 	if err != nil {
 		return List{}, err
@@ -48,6 +47,13 @@ func ReadSWF(f sheet.File) (List, error) {
 		requested:       s.Column("requested_processors"),
 		usedMemory:      s.Column("used_memory"),
 		requestedMemory: s.Column("requested_memory"),
+		queue:           s.Column(chosen(m.Queue, "queue")),
+		estimate:        s.Column(chosen(m.Estimate, "requested_time")),
+	}
+	for _, c := range []sheet.Column{r.queue, r.estimate} {
+		if !c.Exists() && c.Name() != "" {
+			return List{}, input.Errorf("swf has no field %q%s", c.Name(), input.Choices(c.Name(), swfFields)).In(f.Name)
+		}
 	}
 	s.Column("wait_time") // A run works out its own waits, so this field needs no warning that it is unused.
 	// Every log has all the fields, so only those that it fills are worth a warning.
@@ -55,17 +61,12 @@ func ReadSWF(f sheet.File) (List, error) {
 	for _, name := range s.Unused() {
 		others = append(others, s.Column(name))
 	}
-	pods := 0
 	filled := make([]bool, len(others))
 	for s.Next() {
 		for _, c := range others {
 			s.Text(c) // A mistake in any field must show before the job is taken.
 		}
-		pods += r.readJob()
-		if pods > maxGangPods {
-			return List{}, s.Errorf(r.allocated, "the jobs so far have more than %d processors in all, "+
-				"which is the most for a trace; keep a shorter period", maxGangPods)
-		}
+		r.readJob()
 		for i, c := range others {
 			filled[i] = filled[i] || s.Good() && !r.isUnknown(c)
 		}
@@ -83,8 +84,7 @@ func ReadSWF(f sheet.File) (List, error) {
 	return list, err
 }
 
-// readJob returns the number of pods that the row adds.
-func (r *swfReader) readJob() int {
+func (r *swfReader) readJob() {
 	// A job that ran in parts has a row for each, with one of these statuses, and also a row for the whole.
 	const firstPart, lastPart = 2, 4
 	pod := source.Pod{
@@ -103,27 +103,28 @@ func (r *swfReader) readJob() int {
 	}
 	pod.MemoryBytes = max(0, r.known(memory, 1<<10, maxMemoryBytes))
 	status := r.Whole(r.status, unknown, math.MaxInt32)
+	if !r.isUnknown(r.queue) {
+		pod.Queue = r.label(r.queue)
+	}
+	if r.estimate.Exists() {
+		pod.Estimate = time.Duration(max(0, r.known(r.estimate, second, int64(MaxTime))))
+	}
 	switch {
 	case !r.Good():
-		return 0
 	case status >= firstPart && status <= lastPart:
-		r.remark(r.status, "left out, as it is only a part of a job")
+		r.leaveOut(r.status, "it is only a part of a job")
 	case pod.Arrival == unknown:
-		r.remark(r.submit, "left out, as the job's submit time is unknown")
+		r.leaveOut(r.submit, "the job's submit time is unknown")
 	case pod.Duration == unknown:
-		r.remark(r.run, "left out, as the job's run time is unknown")
+		r.leaveOut(r.run, "the job's run time is unknown")
 	case pod.Gang <= 0:
-		r.remark(r.allocated, "left out, as the job has no processors")
+		r.leaveOut(r.allocated, "the job has no processors")
 	default:
 		r.reserveName(r.number, pod.Name)
-		if !r.Good() {
-			return 0
+		if r.Good() {
+			r.add(pod, sizes{memory: memory, pods: r.allocated})
 		}
-		r.add(pod, sizes{memory: memory})
-		return pod.Gang
 	}
-	r.Rows.LeftOut++
-	return 0
 }
 
 // isUnknown also takes the -1.00 of logs that give a field decimals.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/load/internal/sheet"
@@ -25,6 +26,22 @@ const (
 )
 
 type reader = func(sheet.File) (List, error)
+
+func with(read func(sheet.File, *scenario.Trace) (List, error), spec scenario.Trace) reader {
+	spec.Name = "t"
+	return func(f sheet.File) (List, error) {
+		f.Header, f.HeaderKey = spec.Header, "header"
+		return read(f, &spec)
+	}
+}
+
+var (
+	readDLRM  = with(ReadDLRM, scenario.Trace{})
+	readSWF   = with(ReadSWF, scenario.Trace{})
+	readOpenB = with(ReadOpenB, scenario.Trace{})
+	readNodes = with(ReadNodes, scenario.Trace{})
+	readSacct = with(ReadSacct, scenario.Trace{})
+)
 
 func file(text string, skip bool) sheet.File {
 	return sheet.File{Reader: strings.NewReader(text), Name: "f", SkipBadRows: skip}
@@ -50,7 +67,7 @@ func job(number, submit, run, allocated, requested, memory, status any) string {
 func wantPods(t *testing.T, read reader, text string, want ...source.Pod) List {
 	t.Helper()
 	list, err := read(file(text, false))
-	if diff := cmp.Diff(want, list.Pods); err != nil || diff != "" {
+	if diff := cmp.Diff(want, list.Pods, cmpopts.IgnoreFields(source.Pod{}, "Line")); err != nil || diff != "" {
 		t.Errorf("%q: %v\n%s", text, err, diff)
 	}
 	return list
@@ -64,7 +81,7 @@ func wantWarnings(t *testing.T, list List, want ...string) {
 }
 
 func TestDLRM(t *testing.T) {
-	wantPods(t, ReadDLRM, dlrmHeader+
+	wantPods(t, readDLRM, dlrmHeader+
 		"late,a,12,1,25,937.5,0.5,8,474.99999999999994,480.00000000000006,500.0\n"+
 		"always,a,0.5,0,0,1,0,-1,,,\n"+
 		"from-before,b,1,0,1,1,1,-1.0,NaN,NaN,30\n",
@@ -78,7 +95,7 @@ func TestDLRM(t *testing.T) {
 }
 
 func TestSWF(t *testing.T) {
-	list := wantPods(t, ReadSWF, "; MaxJobs: 99\n\n"+
+	list := wantPods(t, readSWF, "; MaxJobs: 99\n\n"+
 		job(1, 10, 60, 4, 8, 2048, 1)+
 		job(2, 5, 0, -1, 2, -1, 0)+
 		job(2, 5, 9, 2, 2, -1, 2)+
@@ -154,9 +171,9 @@ func TestABadRowIsAnErrorOrIsSkipped(t *testing.T) {
 		good string // two lines
 		bad  map[string]string
 	}{
-		{ReadOpenB, openbHeader + "a,1,1,0,0,,0,,\n", map[string]string{"b,x,1,0,0,,0,,": "cpu_milli: ", "a,1,1,0,0,,0,,": `name: "a" is also on line 2`}},
-		{ReadNodes, nodeHeader + "a,1000,1024,0,\n", map[string]string{"b,1000,1024,65,": "gpu: 65 is out of range"}},
-		{ReadDLRM, dlrmHeader + "a,x,1,0,0,1,1,-1,,,\n", map[string]string{
+		{readOpenB, openbHeader + "a,1,1,0,0,,0,,\n", map[string]string{"b,x,1,0,0,,0,,": "cpu_milli: ", "a,1,1,0,0,,0,,": `name: "a" is also on line 2`}},
+		{readNodes, nodeHeader + "a,1000,1024,0,\n", map[string]string{"b,1000,1024,65,": "gpu: 65 is out of range"}},
+		{readDLRM, dlrmHeader + "a,x,1,0,0,1,1,-1,,,\n", map[string]string{
 			"b,,1,0,0,1,1,-1,,,":            "app_name: the cell is empty",
 			"b,x,1,1.5,0,1,1,-1,,,":         "gpu_request: 1.5 is neither",
 			"b,x,1,0,101,1,1,-1,,,":         "rdma_request: 101 is out of range",
@@ -166,7 +183,7 @@ func TestABadRowIsAnErrorOrIsSkipped(t *testing.T) {
 			"b,x,1,0,0,1,1,-2,,,":           "max_instance_per_node: -2 is out of range",
 			"b,x,1,0,0,1,1,-1,5,6,4":        "deletion_time: 4 is before",
 		}},
-		{ReadSWF, ";\n" + job(1, 0, 1, 1, 1, -1, 1), map[string]string{
+		{readSWF, ";\n" + job(1, 0, 1, 1, 1, -1, 1), map[string]string{
 			"2 0 1":                            "the row has 3 fields; it needs 18",
 			job(1, 0, 1, 1, 1, -1, 1):          `job_number: "job-1" is also on line 2`,
 			job(2, -2, 1, 1, 1, -1, 1):         "submit_time: -2 is out of range",
@@ -203,7 +220,7 @@ func TestABadRowIsAnErrorOrIsSkipped(t *testing.T) {
 }
 
 func TestASkippedRowLeavesItsNameFree(t *testing.T) {
-	list, err := ReadOpenB(file(openbHeader+"a,x,1,0,0,,0,,\na,5,1,0,0,,0,,", true))
+	list, err := readOpenB(file(openbHeader+"a,x,1,0,0,,0,,\na,5,1,0,0,,0,,", true))
 	if err != nil || len(list.Pods) != 1 || list.Pods[0].CPUMilli != 5 {
 		t.Errorf("got %+v, %v", list, err)
 	}
@@ -213,7 +230,7 @@ func TestQuantitiesInTheWrongUnitGetAWarning(t *testing.T) {
 	list, _ := unmapped(file("cpu_milli,memory_bytes,disk_bytes,duration_s\n16000000,512,20,1700000000\n1,64,0,1\n", false))
 	wantWarnings(t, list, "f:2: cpu_milli: asks for 16000 cores", "f:2: memory_bytes: asks for only 512 bytes of memory; check the column's unit (2 such rows)",
 		"f:2: disk_bytes: asks for only 20 bytes", "f:2: runs for 54 years")
-	list, _ = ReadNodes(file(nodeHeader+"n,32,128,0,", false))
+	list, _ = readNodes(file(nodeHeader+"n,32,128,0,", false))
 	wantWarnings(t, list, "f:2: cpu_milli: the node has only 32", "f:2: memory_mib: the node has only 128 MiB")
 }
 
@@ -229,10 +246,10 @@ func TestWholeListsThatAreRefused(t *testing.T) {
 		read       reader
 		text, want string
 	}{
-		{ReadSWF, "; only a comment\n", "f: the file has no rows"},
-		{ReadSWF, job(1, 0, -1, 1, 1, -1, 5), "f: none of its 1 rows is a job"},
-		{ReadSWF, rows(501, func(i int) string { return job(i, 0, 1, maxGang, 1, -1, 1) }), "f:501: allocated_processors: the jobs so far have more than 100000000"},
-		{ReadNodes, nodeHeader + rows(maxNodes+1, func(i int) string { return fmt.Sprint(i, ",1000,1024,0,\n") }), "f: the list has more than 100000 nodes"},
+		{readSWF, "; only a comment\n", "f: the file has no rows"},
+		{readSWF, job(1, 0, -1, 1, 1, -1, 5), "f: none of its 1 rows is a job"},
+		{readSWF, rows(501, func(i int) string { return job(i, 0, 1, maxGang, 1, -1, 1) }), "f:501: allocated_processors: the jobs so far have more than 100000000"},
+		{readNodes, nodeHeader + rows(maxNodes+1, func(i int) string { return fmt.Sprint(i, ",1000,1024,0,\n") }), "f: the list has more than 100000 nodes"},
 		{unmapped, "priority,cpu_milli,memory_bytes\n" + rows(maxTraits+1, func(i int) string { return fmt.Sprint(i, ",0,0\n") }), "f: the pods have more than 100000 combinations"},
 		{timed(""), "at;from;too\n", `f:1: the header lacks to; it needs at, from, to, separated by commas, semicolons or tabs; did you mean "too"?`},
 		{timed(""), "at,from,to\n45733.33,,\n45790,,", "f: at: the times may be seconds, or a spreadsheet's numbers of days"},

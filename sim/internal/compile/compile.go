@@ -56,7 +56,9 @@ type Run struct {
 	Restore func(*apiserver.Store) error
 	// TraceRows accounts for the rows of each trace, in a run that stopped at end.
 	TraceRows func(end record.Time) []record.TraceRows
-	Warnings  []string
+	// TraceWarnings names what a finished run shows to be doubtful in the traces.
+	TraceWarnings func(*record.Result) []string
+	Warnings      []string
 }
 
 type compiler struct {
@@ -71,6 +73,10 @@ type compiler struct {
 	// surge holds the slots that each upgrade adds.
 	surge       map[*scenario.Event][]cluster.NodeID
 	limitRanges []corev1.LimitRange
+	// traceJobs says how each trace's rows become Jobs, or is nil for one whose rows are plain pods.
+	traceJobs []*traceJobs
+	// unsampled counts the rows of each trace that its sample does not keep.
+	unsampled []int
 	// fills holds the pods of each trace's packing experiment, or nil.
 	fills [][]source.Pod
 	// expected holds each workload's pods, or a sample of them.
@@ -100,7 +106,10 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 	if err := errors.Join(c.checkNodeNames(), c.checkImport(), c.checkTraces(), c.checkCloudEvents()); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.compileAdmission(), c.drawFills()); err != nil {
+	if err := c.compileAdmission(); err != nil {
+		return nil, err
+	}
+	if err := c.prepareTraces(); err != nil {
 		return nil, err
 	}
 	if c.imports != nil {
@@ -115,6 +124,7 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 	c.Shapes = sync.OnceValue(c.shapes)
 	c.SmallestWithVolume = c.smallestWithVolume()
 	c.TraceRows = c.traceRows
+	c.TraceWarnings = c.traceWarnings
 	return &c.Run, c.resolveEvents()
 }
 

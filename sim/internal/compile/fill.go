@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strconv"
 
@@ -28,9 +29,10 @@ func (c *compiler) drawFills() error {
 		if c.Scenario.AutoscalerKind() != scenario.NoAutoscaler {
 			c.warn([]string{"traces", spec.Name, "mode"}, "fill tries each pod once, so none goes to a node that the autoscaler orders for it")
 		}
-		list, listed := c.traces[i].Pods, 0.0
+		list, listed, pods := c.traces[i].Pods, 0.0, 0
 		for j := range list {
-			listed += float64(list[j].GPUMilli)
+			listed += gpusOf(&list[j])
+			pods += cmp.Or(list[j].Gang, 1)
 		}
 		demand := spec.Demand * capacity
 		switch {
@@ -40,7 +42,7 @@ func (c *compiler) drawFills() error {
 		case listed == 0:
 			return c.Scenario.Errorf([]string{"traces", spec.Name, "mode"},
 				`fill adds pods until they ask for enough GPU, and none in this list asks for any; use "burst"`)
-		case demand/listed*float64(len(list)) > maxFillPods:
+		case demand/listed*float64(pods) > maxFillPods:
 			return c.Scenario.Errorf([]string{"traces", spec.Name, "demand"},
 				"takes more than %d pods to reach; use a lower demand, or fewer GPUs", maxFillPods)
 		}
@@ -65,7 +67,10 @@ func drawFill(list []source.Pod, demand float64, key engine.Key) []source.Pod {
 		pod.Arrival = 0
 		pod.Duration = state.RunsForever
 		pods = append(pods, pod)
-		asked += float64(pod.GPUMilli)
+		asked += gpusOf(&pod)
 	}
 	return pods
 }
+
+// gpusOf returns the thousandths of a GPU that all the pods of a row ask for.
+func gpusOf(row *source.Pod) float64 { return float64(row.GPUMilli) * float64(cmp.Or(row.Gang, 1)) }

@@ -25,7 +25,7 @@ func expectedOfTrace(pods []source.Pod) iter.Seq[plugins.Shape] {
 					CPUMilli:  pod.CPUMilli,
 					GPU:       cluster.SplitGPU(pod.GPUMilli),
 					GPUModels: pod.GPUModels,
-					Pods:      1,
+					Pods:      float64(cmp.Or(pod.Gang, 1)),
 				},
 			) {
 				return

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/ksim/ksim/internal/input"
@@ -12,9 +13,25 @@ import (
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
+	"github.com/ksim/ksim/sim/source"
 )
 
-// compileTrace adds the i-th trace to the model, as one stream of plain pods.
+// prepareTraces settles which rows each trace submits, and as what. The queues must have been compiled.
+func (c *compiler) prepareTraces() error {
+	c.traceJobs = make([]*traceJobs, len(c.traces))
+	for i := range c.traces {
+		// All the rows are checked, so that a mistake does not show under some seeds only.
+		jobs, err := c.planTraceJobs(&c.Scenario.Traces[i], c.traces[i].Pods)
+		if err != nil {
+			return err
+		}
+		c.traceJobs[i] = jobs
+	}
+	c.drawSamples()
+	return c.drawFills()
+}
+
+// compileTrace adds the i-th trace to the model, as one stream of Jobs or of plain pods.
 func (c *compiler) compileTrace(w *workload.Workload, i int) {
 	spec := &c.Scenario.Traces[i]
 	rows := c.traces[i].Pods
@@ -28,28 +45,62 @@ func (c *compiler) compileTrace(w *workload.Workload, i int) {
 		template.Fills = c.fills[i] != nil
 	}
 	draws := c.draws.Name("traces").Name(c.traces[i].Name)
-	c.Work.Streams = append(c.Work.Streams, workload.Stream{
-		Due: func(i int) (engine.Time, bool) {
-			if i >= len(rows) {
-				return 0, false
+	stream := workload.Stream{Due: func(i int) (engine.Time, bool) {
+		if i >= len(rows) {
+			return 0, false
+		}
+		return engine.Time(rows[i].Arrival), true
+	}}
+	if jobs := c.traceJobs[i]; jobs != nil {
+		stream.Job = c.compileTraceJobs(w, jobs, rows, makePod, draws)
+	} else {
+		stream.Pods = plainRows(spec, rows, makePod, draws)
+	}
+	c.Work.Streams = append(c.Work.Streams, stream)
+}
+
+func plainRows(
+	spec *scenario.Trace, rows []source.Pod, makePod blueprint.RowMaker, draws engine.Key,
+) func(int, func(state.PodSpec)) {
+	return func(i int, create func(state.PodSpec)) {
+		row, key := &rows[i], draws.Index(i)
+		if row.Gang == 0 {
+			create(makePod(row, key))
+			return
+		}
+		gang := &cluster.Gang{Timeout: spec.GangTimeout}
+		for member := range row.Gang {
+			pod := makePod(row, key.Index(member))
+			pod.Name.Index = member
+			pod.Gang = gang
+			create(pod)
+		}
+	}
+}
+
+// drawSamples keeps each row of a trace that has a sample with that chance. A row's draw depends only on the seed
+// and on its place in the whole list, so a larger sample or a longer period keeps all that a smaller one does.
+func (c *compiler) drawSamples() {
+	c.traces = slices.Clone(c.traces) // Other runs share the input's.
+	c.unsampled = make([]int, len(c.traces))
+	for i := range c.traces {
+		trace, share := &c.traces[i], c.Scenario.Traces[i].Sample
+		if share == nil {
+			continue
+		}
+		draws := c.draws.Name("sample").Name(trace.Name)
+		var kept []source.Pod
+		for row, pod := range trace.Pods {
+			if draws.Index(trace.Rows.Before+row).Uniform() < *share {
+				kept = append(kept, pod)
 			}
-			return engine.Time(rows[i].Arrival), true
-		},
-		Pods: func(i int, create func(state.PodSpec)) {
-			row, key := &rows[i], draws.Index(i)
-			if row.Gang == 0 {
-				create(makePod(row, key))
-				return
-			}
-			gang := &cluster.Gang{Timeout: spec.GangTimeout}
-			for member := range row.Gang {
-				pod := makePod(row, key.Index(member))
-				pod.Name.Index = member
-				pod.Gang = gang
-				create(pod)
-			}
-		},
-	})
+		}
+		if kept == nil {
+			c.warn([]string{"traces", trace.Name, "sample"}, "keeps none of the %d rows with this seed", len(trace.Pods))
+		}
+		c.unsampled[i] = len(trace.Pods) - len(kept)
+		trace.Pods = kept
+	}
 }
 
 // traceClass names the storage class of a trace's claims, or is empty if there is no one class to take.
@@ -112,10 +163,12 @@ func (c *compiler) traceRows(end record.Time) []record.TraceRows {
 	var all []record.TraceRows
 	for i, trace := range c.traces {
 		rows := record.TraceRows{
-			Trace:   trace.Name,
-			Read:    trace.Rows.Read,
-			LeftOut: trace.Rows.LeftOut,
-			Skipped: trace.Rows.Skipped,
+			Trace:     trace.Name,
+			Read:      trace.Rows.Read,
+			LeftOut:   trace.Rows.LeftOut,
+			Skipped:   trace.Rows.Skipped,
+			Outside:   trace.Rows.Before + trace.Rows.After,
+			Unsampled: c.unsampled[i],
 		}
 		for _, pod := range trace.Pods {
 			if record.Time(pod.Arrival) > end && c.Scenario.Traces[i].Mode == scenario.Replay {
@@ -126,9 +179,28 @@ func (c *compiler) traceRows(end record.Time) []record.TraceRows {
 			}
 		}
 		if c.fills[i] != nil {
-			rows.Pods = len(c.fills[i])
+			rows.Pods = 0
+			for _, pod := range c.fills[i] {
+				rows.Pods += cmp.Or(pod.Gang, 1)
+			}
 		}
 		all = append(all, rows)
 	}
 	return all
+}
+
+// traceWarnings names the traces whose priorities nobody asked for, if the run had any preemption.
+func (c *compiler) traceWarnings(result *record.Result) []string {
+	var warnings []string
+	for _, trace := range c.traces {
+		hasPriority := func(pod source.Pod) bool { return pod.Priority != 0 }
+		if !trace.GuessedPriorities || !slices.ContainsFunc(trace.Pods, hasPriority) {
+			continue
+		}
+		if preempted, _ := result.Metrics.Get("pods_preempted").Number(); preempted > 0 {
+			warnings = append(warnings, fmt.Sprintf(`traces.%s: its column "priority" was taken for pod priorities, `+
+				`and pods were preempted; set columns.priority = "" to ignore it, or = "priority" if that is meant`, trace.Name))
+		}
+	}
+	return warnings
 }

@@ -25,12 +25,15 @@ type traceKind struct {
 	hasClaim bool
 }
 
+// RowMaker draws a pod of one of a trace's rows.
+type RowMaker func(*source.Pod, engine.Key) state.PodSpec
+
 // ForTrace returns a maker of a trace's pods. Their disks become claims on storage, unless that is nil.
 func (c *Compiler) ForTrace(
 	id cluster.WorkloadID,
 	pods []source.Pod,
 	storage *cluster.StorageClass,
-) func(*source.Pod, engine.Key) state.PodSpec {
+) RowMaker {
 	kindOf := func(pod *source.Pod) traceKind {
 		return traceKind{pod.Traits, strings.Join(pod.GPUModels, "|"), storage != nil && pod.DiskBytes > 0}
 	}

@@ -104,7 +104,7 @@ func defaults(sc *scenario.Scenario) recipe {
 		r.weights[balanced.Name] = 0
 	}
 	hasGang := slices.ContainsFunc(sc.Workloads, func(w scenario.Workload) bool { return w.Gang })
-	if hasGang || hasTrace(sc, scenario.FormatSWF) {
+	if hasGang || slices.ContainsFunc(sc.Traces, func(t scenario.Trace) bool { return t.GangTimeout > 0 }) {
 		r.permits = []string{gang.Name}
 	}
 	if sc.Import != nil { // Only an import can have static volumes to score.
