@@ -6,6 +6,7 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/actor"
+	"github.com/ksim/ksim/sim/internal/controller/admission"
 	"github.com/ksim/ksim/sim/internal/controller/attachdetach"
 	"github.com/ksim/ksim/sim/internal/controller/autoscaler"
 	"github.com/ksim/ksim/sim/internal/controller/cronjob"
@@ -29,6 +30,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/measure/availability"
 	"github.com/ksim/ksim/sim/internal/measure/demand"
 	"github.com/ksim/ksim/sim/internal/measure/inventory"
+	"github.com/ksim/ksim/sim/internal/measure/queues"
 	"github.com/ksim/ksim/sim/internal/provisioner"
 	"github.com/ksim/ksim/sim/internal/scheduler"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
@@ -63,6 +65,8 @@ func (w *world) entries() []entry {
 			func() hooks { return nodelifecycle.Start(env, limits.Node) },
 		},
 		{"job", work.HasJobs(), func() hooks { return job.Start(env, limits.Job) }},
+		{"queues", work.Admission != nil, w.startQueueLedger},
+		{"admission", work.Admission != nil, w.startAdmission},
 		{"ttl", work.HasJobs(), func() hooks { return ttl.Start(env, limits.TTL) }},
 		{"gc", work.HasJobs(), func() hooks { return gc.Start(env, limits.GC) }},
 		{"cronjob", work.CronJobs != nil, func() hooks { return cronjob.Start(env, limits.CronJob, work) }},
@@ -105,6 +109,15 @@ func (w *world) startScheduler() hooks {
 		return profiles, err
 	})
 	return hooks{Check: s.Check}
+}
+
+func (w *world) startQueueLedger() hooks {
+	w.queues = queues.New(w.env, w.cluster, w.Work.Admission)
+	return w.queues.Hooks()
+}
+
+func (w *world) startAdmission() hooks {
+	return admission.Start(w.env, w.cluster, &w.Work, w.policy.Admission, w.queues)
 }
 
 func (w *world) startAutoscaler() hooks {

@@ -29,6 +29,8 @@ func (w *world) reportPanic(err *error) {
 		about := ""
 		if p.Pod != nil {
 			about = " on " + w.nameOf(p.Pod)
+		} else if p.Job != nil {
+			about = " after it was shown the Job " + p.Job.Class.Namespace + "/" + p.Job.Name
 		}
 		var now time.Duration
 		if w.env.Engine != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/compile"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
 	"github.com/ksim/ksim/sim/internal/measure/metrics"
+	"github.com/ksim/ksim/sim/internal/measure/queues"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/measure/waits"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
@@ -39,6 +40,9 @@ type world struct {
 
 	// registry has every plugin that the scenario can name.
 	registry plugins.Registry
+	// policy is the plugin that admits Jobs, if one does.
+	policy plugins.Plugin
+	queues *queues.Ledger
 	// The scheduler's plugins are made before it starts, since they can find fault with the input.
 	scheduling fleet.Plugins
 	// autoscaling is a second set of instances, over Cluster Autoscaler's own view.
@@ -63,13 +67,14 @@ func build(in Input, sink record.Sink, transcript io.Writer) (_ *world, err erro
 	}
 	w := &world{Run: compiled, sink: sink, registry: newRegistry(in.Plugins)}
 	defer w.reportPanic(&err)
-	if err := w.compileProfiles(in); err != nil {
+	if err := errors.Join(w.compileProfiles(in), w.compilePolicy()); err != nil {
 		return nil, err
 	}
 	w.cluster = state.New(w.Resources, w.Nodes, w.Groups...)
 	w.env = w.newEnv(draws)
 	w.recorder = metrics.New(w.env, w.cluster, metrics.Config{
 		Workloads:          w.Work.Workloads,
+		Admission:          w.Work.Admission,
 		Metrics:            append(catalog.Names(w.Work.Reported()), w.NamedMetrics...),
 		Actors:             &w.actors,
 		Latency:            boundedMean(&w.Scenario.API.Latency),
@@ -123,6 +128,19 @@ func (w *world) compileProfiles(in Input) (err error) {
 	if err == nil && w.Scenario.AutoscalerKind() == scenario.ClusterAutoscaler {
 		w.autoscaling, _, err = w.newPlugins()
 	}
+	return err
+}
+
+// compilePolicy gives the plugin a view of the nodes as they are at the start, with no pods.
+func (w *world) compilePolicy() (err error) {
+	if !w.Scenario.AdmissionPolicy().IsPlugin() {
+		return nil
+	}
+	view := &cluster.NewState(w.Resources, w.Nodes).View
+	var warnings []string
+	w.policy, warnings, err = profile.CompileAdmission(
+		plugins.Env{View: view, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}, w.registry)
+	w.Warnings = append(w.Warnings, warnings...)
 	return err
 }
 

@@ -81,10 +81,44 @@ func Metrics() []Definition {
 		{Name: "jobs_failed", Better: Lower, PerWorkload: true, Doc: "Jobs that ended Failed."},
 		{Name: "jobs_deleted", PerWorkload: true, Doc: "Jobs that are gone."},
 		{
-			Name: "job_time_p50_s", Better: Lower, PerWorkload: true,
-			Doc: "The median time from a measured Job's creation to its finish. Jobs that never finished rank last.",
+			Name: "jobs_evicted", Better: Lower, PerWorkload: true,
+			Doc: "Jobs that lost their admission at least once, or had to restart whole since a pod was taken from them.",
 		},
+		{
+			Name: "job_wait_mean_s", Better: Lower, PerWorkload: true,
+			Doc: "The mean time from a measured Job's creation until all its pods first ran, over the Jobs for which they did.",
+		},
+		{Name: "job_wait_p50_s", Better: Lower, PerWorkload: true, Doc: "The median of that time. Jobs that never ran rank last."},
+		{Name: "job_wait_p99_s", Better: Lower, PerWorkload: true, Doc: "Its 99th percentile."},
+		{
+			Name: "job_time_mean_s", Better: Lower, PerWorkload: true,
+			Doc: "The mean time from a measured Job's creation to its finish, over the Jobs that finished.",
+		},
+		{
+			Name: "job_time_p50_s", Better: Lower, PerWorkload: true,
+			Doc: "The median of that time. Jobs that never finished rank last.",
+		},
+		{Name: "job_time_p99_s", Better: Lower, PerWorkload: true, Doc: "Its 99th percentile."},
 		{Name: "job_time_max_s", Better: Lower, PerWorkload: true, Doc: "The longest such time."},
+		{
+			Name: "job_slowdown_mean", Better: Lower, PerWorkload: true,
+			Doc: "The mean, over the measured Jobs that are complete, of that time over the Job's own run time. " +
+				"A run time counts as at least 10 s, and a slowdown as at least 1.",
+		},
+		{
+			Name: "makespan_s", Better: Lower, PerWorkload: true,
+			Doc: "From the creation of the first measured Job until the last had finished. Null if one never did.",
+		},
+		{
+			Name: "work_lost_s", Better: Lower, PerWorkload: true,
+			Doc: "Pod-seconds that pods had run, beyond their last checkpoint, when they were stopped before their end " +
+				"in the measured interval. Pods with no duration do not count.",
+		},
+		{
+			Name: "queue_fairness", Better: Higher,
+			Doc: "Jain's index of `served` in queues.csv: 1 if all queues got the same part of what they asked for, " +
+				"and 1/n if one of n got it all. Null with fewer than two queues.",
+		},
 		{
 			Name: "ttl_lag_p50_s", Better: Lower, PerWorkload: true,
 			Doc: "The median time from a measured Job's expiry to its DELETE. Jobs that still wait for it rank last.",

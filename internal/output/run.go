@@ -57,6 +57,9 @@ func Run(
 		if len(result.Availability) > 0 {
 			writeTable(f, "availability", result, tables.WriteAvailability)
 		}
+		if result.Queues != nil {
+			writeTable(f, "queues", result, tables.WriteQueues)
+		}
 		if result.Scaling != nil {
 			writeTable(f, "scaling", result, tables.WriteScaling)
 		}

@@ -27,10 +27,11 @@ type Pod struct {
 
 // Plugin holds the parts that a plugin has. Any of them may be nil.
 type Plugin struct {
-	Filter  Filter
-	Scorer  Scorer
-	Tracker Tracker
-	Permit  Permit
+	Filter    Filter
+	Scorer    Scorer
+	Tracker   Tracker
+	Permit    Permit
+	Admission Admission
 }
 
 // Permit can hold a group of pods on their nodes, unbound, until it lets them all go.

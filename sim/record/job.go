@@ -26,6 +26,13 @@ type Job struct {
 
 	// Finished is in whole seconds, as Kubernetes stores it. Reported is when it was written.
 	Created, Started, Finished, Reported, Expires, DeleteRequested, Deleted Time
+
+	// Queue is empty if the Job has none. Admitted is when it got the admission that it has at its end.
+	Queue                  string
+	Admitted, FirstRunning Time
+	Evictions              int
+	// Slowdown is NaN unless the Job is complete.
+	Slowdown float64
 }
 
 // Event is one of the scenario's events, for marking on plots.

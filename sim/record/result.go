@@ -53,6 +53,8 @@ type Result struct {
 	Unstarted []PodGroup
 	// Availability has a row for each Deployment, StatefulSet and DaemonSet that was created.
 	Availability []Availability
+	// Queues has a row for each queue, in the order of their names. It is nil if the run has no admission.
+	Queues []Queue
 	// Loads has a row for each of those that has a load.
 	Loads []Load
 	// Scaling lists the autoscalers' decisions, in the order of time. It is nil only if the run has no autoscaler.

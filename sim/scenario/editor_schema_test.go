@@ -83,6 +83,8 @@ func (w *schemaWriter) decoded(t reflect.Type) object {
 	case DiskGroup:
 		size := w.decoded(reflect.TypeFor[Bytes]())
 		return anyOf(size, listOf(size))
+	case Quota:
+		return tableOf(w.decoded(reflect.TypeFor[Amount]()))
 	case Portion:
 		return anyOf(typed("integer"), matching(`^[+-]?\d+%$`))
 	case Parallelism:

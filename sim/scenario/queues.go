@@ -28,6 +28,9 @@ const (
 	Kueue       AdmissionPolicy = "kueue"
 )
 
+// IsPlugin reports whether the policy is the name of a plugin.
+func (p AdmissionPolicy) IsPlugin() bool { return p != NoAdmission && p != Kueue }
+
 // AdmissionPolicy returns the policy that the scenario's own tables ask for. Imported queues can turn on Kueue too.
 func (s *Scenario) AdmissionPolicy() AdmissionPolicy {
 	switch {

@@ -159,7 +159,9 @@ var descriptors = [record.NumCauses]Descriptor{
 		FoldsInto: new(record.CauseWorkloadPolicy),
 		Meaning:   "its Job to be admitted from a queue, or room in a ResourceQuota",
 		Limit:     "quota",
-		Remedy:    "To change it, raise the quota that the reasons in pods.csv name.",
+		Remedy:    "To change it, see the reasons in the pods table.",
+		tailor:    adviseQueues,
+		relax:     relaxQuotas,
 	},
 }
 

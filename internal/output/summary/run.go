@@ -58,7 +58,7 @@ func (r *run) words() RunWords {
 	if r.isBareDump() {
 		answer = append(answer, r.inventoryAnswer())
 	}
-	answer = append(answer, r.answer(), r.cleanupAnswer(), r.cutShort())
+	answer = append(answer, r.answer(), r.unplacedAnswer(), r.cleanupAnswer(), r.cutShort())
 	return RunWords{
 		Heading: fmt.Sprintf("seed %d: %s, %s simulated",
 			r.Seed, r.size(), format.Seconds(r.End.Seconds())),
@@ -75,18 +75,24 @@ func newRun(sc *scenario.Scenario, result *record.Result) *run {
 	r.describeHPAs()
 	r.describeInventory()
 	r.describeTraces()
-	r.line("Pods", r.counts("pods_", "created", "started", "succeeded", "failed", "evicted", "preempted", "pending"))
-	r.line("Start-up", r.times("startup_", "mean", "p50", "p90", "p99"))
-	if r.number("jobs_created") > 0 {
-		r.line("Jobs", r.counts("jobs_", "created", "completed", "failed", "deleted"))
-		r.line("Job time", r.times("job_time_", "p50", "max"))
-		r.line("TTL lag", r.times("ttl_lag_", "p50", "max"))
+	// A mean over pods weighs a Job by its size, so a run of Jobs leads with the Jobs.
+	if r.isRunOfJobs() {
+		r.describeJobs()
+		r.describePods()
+	} else {
+		r.describePods()
+		r.describeJobs()
 	}
 	r.describeTopologies()
 	r.describeCluster()
 	r.describeVolumes()
 	r.describeCauses()
 	return r
+}
+
+func (r *run) describePods() {
+	r.line("Pods", r.counts("pods_", "created", "started", "succeeded", "failed", "evicted", "preempted", "pending"))
+	r.line("Start-up", r.times("startup_", "mean", "p50", "p90", "p99"))
 }
 
 func (r *run) line(title, text string) {

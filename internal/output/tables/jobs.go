@@ -30,5 +30,14 @@ func jobColumns() []column[*record.Job] {
 		seconds("delete_requested_s", "When the DELETE arrived.",
 			func(j row) micros { return toMicros(j.DeleteRequested) }),
 		seconds("deleted_s", "When the Job was gone.", func(j row) micros { return toMicros(j.Deleted) }),
+		text("queue", "Its queue, if it has one.", func(j row) string { return j.Queue }),
+		seconds("admitted_s", "When it was last admitted. Empty if it was not admitted at its end, or that of the run.",
+			func(j row) micros { return toMicros(j.Admitted) }),
+		seconds("first_running_s", "When all the pods that it has at once first ran.",
+			func(j row) micros { return toMicros(j.FirstRunning) }),
+		integer("evictions", "How often it lost its admission, or had to restart whole since a pod was taken from it.",
+			func(j row) int64 { return int64(j.Evictions) }),
+		number("slowdown", "Its part in `job_slowdown_mean`. Empty unless it is complete.",
+			func(j row) float64 { return toSixDecimals(j.Slowdown) }),
 	}
 }

@@ -19,6 +19,7 @@ func Reference() string {
 	return strings.Join([]string{
 		section("pods.csv", podsDoc, podColumns()),
 		section("jobs.csv", "A row for each Job.", jobColumns()),
+		section("queues.csv", queuesDoc, queueColumns(0)),
 		section("volumes.csv", "A row for each claim.", volumeColumns()),
 		section("availability.csv", availabilityDoc, availabilityColumns()),
 		section("scaling.csv", "A row for each decision of an autoscaler. A run without one has no such file.", scalingColumns()),

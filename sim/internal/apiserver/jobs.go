@@ -32,6 +32,8 @@ type JobEvent struct {
 	Change      JobChange
 	Status      state.JobStatus
 	PodsCreated int
+	UID         cluster.UID
+	Created     engine.Time
 }
 
 // WatchJobs calls handle for each of the given changes.
@@ -51,7 +53,10 @@ func (s *Store) postJob(ref state.JobRef, job *state.Job, change JobChange) {
 	}
 	s.jobs.post(
 		topics(change),
-		JobEvent{Job: ref, Spec: job.JobSpec, Change: change, Status: job.Status, PodsCreated: job.PodsCreated},
+		JobEvent{
+			Job: ref, Spec: job.JobSpec, Change: change, Status: job.Status,
+			PodsCreated: job.PodsCreated, UID: job.UID, Created: job.Created,
+		},
 	)
 }
 

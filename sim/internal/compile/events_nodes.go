@@ -64,7 +64,7 @@ func (c *compiler) findNodes(e *actor.Event, path []string) error {
 	if len(targets) == 0 && e.Do != scenario.Stockout && e.Do != scenario.Interrupt {
 		return nil
 	}
-	e.Covers = covers(e.Event, targets)
+	e.Covers = c.covers(e.Event, targets)
 	for i := range c.Nodes {
 		if c.Nodes[i].IsPlaceholder() || e.Covers(&c.Nodes[i]) {
 			e.Nodes = append(e.Nodes, cluster.NodeID(i))
@@ -81,7 +81,9 @@ func (c *compiler) findNodes(e *actor.Event, path []string) error {
 	return nil
 }
 
-func covers(e *scenario.Event, targets []nodeTarget) func(*cluster.Node) bool {
+func (c *compiler) covers(e *scenario.Event, targets []nodeTarget) func(*cluster.Node) bool {
+	// With a catalogue, a pool is a NodePool of many types.
+	poolIsType := !c.Scenario.HasCatalogue()
 	return func(node *cluster.Node) bool {
 		if slices.ContainsFunc(targets, func(t nodeTarget) bool { return !t.includes(node) }) {
 			return false
@@ -89,7 +91,7 @@ func covers(e *scenario.Event, targets []nodeTarget) func(*cluster.Node) bool {
 		if e.CapacityType != "" && node.Spot != (e.CapacityType == scenario.Spot) {
 			return false
 		}
-		return e.Type == "" || matches(e.Type, node.Labels[corev1.LabelInstanceTypeStable]) || matches(e.Type, node.Pool)
+		return e.Type == "" || matches(e.Type, node.Labels[corev1.LabelInstanceTypeStable]) || poolIsType && matches(e.Type, node.Pool)
 	}
 }
 

@@ -25,6 +25,7 @@ func (c *compiler) compileAdmission() error {
 	if sc.Admission != nil && sc.Admission.FairSharing {
 		a.FairSharing = []workload.FairStrategy{workload.LessThanOrEqualToFinalShare, workload.LessThanInitialShare}
 	}
+	a.WholeCluster = c.mostAllocatable()
 	flavor := &workload.Flavor{Name: "default"}
 	for i := range sc.Queues {
 		queue, err := c.compileQueue(a, &sc.Queues[i], flavor)
@@ -34,7 +35,10 @@ func (c *compiler) compileAdmission() error {
 		addQueue(a, queue)
 	}
 	if a.ByName == nil {
-		a.Queues = []*workload.Queue{c.wholeCluster(flavor)}
+		a.Queues = []*workload.Queue{wholeCluster(a, flavor)}
+		if c.Work.Karpenter != nil {
+			c.warn([]string{"admission"}, "holds no Job back, since there is no queue with a quota, and Karpenter adds nodes")
+		}
 	}
 	c.Work.Admission = a
 	c.warnOfKueueKeys()
@@ -107,15 +111,26 @@ func cohortNamed(a *workload.Admission, name string) *workload.Cohort {
 	return cohort
 }
 
-// wholeCluster returns the queue that all Jobs share where none is declared. Its quota is the cluster at its largest.
-func (c *compiler) wholeCluster(flavor *workload.Flavor) *workload.Queue {
-	quotas := map[cluster.Resource]workload.Quota{}
-	for r := range cluster.Resource(len(c.Resources)) {
-		quota := workload.Quota{BorrowingLimit: workload.NoLimit, LendingLimit: workload.NoLimit}
-		for i := range c.Nodes {
-			quota.Nominal += c.Nodes[i].Allocatable[r]
+// mostAllocatable adds up every slot for a node.
+func (c *compiler) mostAllocatable() cluster.Amounts {
+	const plenty = 1 << 60
+	if c.Work.Karpenter != nil {
+		return slices.Repeat([]int64{plenty}, len(c.Resources))
+	}
+	total := make(cluster.Amounts, len(c.Resources))
+	for i := range c.Nodes {
+		for r, amount := range c.Nodes[i].Allocatable {
+			total[r] = min(plenty, total[r]+amount)
 		}
-		quotas[r] = quota
+	}
+	return total
+}
+
+// wholeCluster returns the queue that all Jobs share where none is declared.
+func wholeCluster(a *workload.Admission, flavor *workload.Flavor) *workload.Queue {
+	quotas := map[cluster.Resource]workload.Quota{}
+	for r, amount := range a.WholeCluster {
+		quotas[cluster.Resource(r)] = workload.Quota{Nominal: amount, BorrowingLimit: workload.NoLimit, LendingLimit: workload.NoLimit}
 	}
 	return &workload.Queue{
 		Holder:             workload.Holder{Name: workload.DefaultQueue, Groups: oneGroup(flavor, quotas), Weight: 1},

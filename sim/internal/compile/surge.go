@@ -17,7 +17,7 @@ func (c *compiler) addSurgeSlots() {
 		if e.Do != scenario.Upgrade || e.MaxSurge == nil {
 			continue
 		}
-		isTarget := covers(e, c.nodeTargets(e))
+		isTarget := c.covers(e, c.nodeTargets(e))
 		targets := slices.DeleteFunc(slices.Clone(c.Nodes[:original]), func(n cluster.Node) bool { return !isTarget(&n) })
 		for _, node := range targets[:min(len(targets), e.MaxSurge.Of(len(targets), true))] {
 			c.surge[e] = append(c.surge[e], cluster.NodeID(len(c.Nodes)))

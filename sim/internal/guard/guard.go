@@ -16,6 +16,8 @@ type Panic struct {
 	Plugin, Method string
 	// Pod is nil if the call was not about one pod.
 	Pod *plugins.Pod
+	// Job is the last that an admission policy was shown, or nil.
+	Job *plugins.Job
 	// Value is what the plugin panicked with, and Stack has a line for each call from there up to the method.
 	Value, Stack string
 }

@@ -26,6 +26,9 @@ func (n Name) Factory(factory plugins.Factory) plugins.Factory {
 		if p.Permit != nil {
 			p.Permit = &permit{n, p.Permit}
 		}
+		if p.Admission != nil {
+			p.Admission = &admission{n, p.Admission}
+		}
 		return p, err
 	}
 }

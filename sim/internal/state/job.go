@@ -165,7 +165,7 @@ func (c *Cluster) NewJob(spec *JobSpec, now engine.Time) (JobRef, *Job) {
 	*job = Job{
 		JobSpec:         spec,
 		Status:          JobStatus{TTL: spec.TTL, Suspended: spec.Suspend, Grant: spec.FirstGrant},
-		Progress:        Progress{FirstRunning: never, wholeSince: never, brokenAt: never},
+		Progress:        Progress{firstWhole: never, lastStart: never, wholeSince: never, brokenAt: never},
 		Admitted:        never,
 		UID:             c.lastJob,
 		Created:         now,

@@ -11,14 +11,14 @@ import (
 
 // Progress is how far a Job has got with its work.
 type Progress struct {
-	// FirstRunning is when all the pods that it has at once first ran, or had succeeded.
-	FirstRunning engine.Time
 	// Evictions counts the times that it lost its admission, or that it had to restart whole since a pod was taken.
 	Evictions int
 	// Done has the durations of the pods that succeeded.
 	Done Work
 
 	running int
+	// firstWhole is when all the pods that it has at once first ran, or had succeeded.
+	firstWhole, lastStart engine.Time
 	// The pods of a Job that RestartsWhole get work done only together: from wholeSince until brokenAt.
 	wholeSince, brokenAt engine.Time
 	// saved holds the work that checkpoints have kept, by a pod's index.
@@ -65,6 +65,14 @@ func (j *JobSpec) EstimatedTime() time.Duration {
 	return engine.Seconds(work.Seconds(j.JobTemplate) * cmp.Or(j.EstimateFactor, 1))
 }
 
+// AllRan returns when all of the Job's pods first ran. A work queue can complete before they do, and then needed no more.
+func (j *Job) AllRan() engine.Time {
+	if j.firstWhole == engine.Never && j.Status.Outcome == record.Complete {
+		return j.lastStart
+	}
+	return j.firstWhole
+}
+
 // Resume takes the work that a checkpoint has kept off a pod that is being created.
 func (j *Job) Resume(pod *Pod) { pod.Duration -= j.saved[pod.Name.Index] }
 
@@ -78,6 +86,7 @@ func (c *Cluster) StartWork(pod *Pod, now engine.Time) {
 
 func (j *Job) podStarted(now engine.Time) {
 	j.running++
+	j.lastStart = now
 	atOnce := j.PodsAtOnce(0)
 	if j.Status.Grant != nil {
 		atOnce = min(atOnce, j.Status.Grant.Pods)
@@ -85,8 +94,8 @@ func (j *Job) podStarted(now engine.Time) {
 	if j.running+j.Done.pods < atOnce {
 		return
 	}
-	if j.FirstRunning == engine.Never {
-		j.FirstRunning = now
+	if j.firstWhole == engine.Never {
+		j.firstWhole = now
 	}
 	if j.wholeSince == engine.Never || j.brokenAt != engine.Never {
 		j.wholeSince = now

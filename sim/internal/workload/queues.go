@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -18,12 +19,22 @@ type Admission struct {
 	// ByName is nil if no queue is declared. A Job's queue is then only a name to report it by.
 	ByName  map[string]*Queue
 	Cohorts []*Cohort
+	// WholeCluster is what the nodes have at most. Under Karpenter it is more than any Jobs ask for.
+	WholeCluster cluster.Amounts
 	// FairSharing is nil while that is off. Its strategies are tried in order.
 	FairSharing []FairStrategy
 }
 
 // DefaultQueue is the name of the queue that all Jobs share where none is declared.
 const DefaultQueue = "default"
+
+// QueueName returns the name that the rows of a Job carry. It is empty for one that needs no admission, and names no queue.
+func QueueName(job *state.JobTemplate) string {
+	if job.Queue == "" && job.NeedsAdmission {
+		return DefaultQueue
+	}
+	return job.Queue
+}
 
 // QueueOf returns the queue that counts the Jobs which give a name, or nil if there is none.
 func (a *Admission) QueueOf(name string) *Queue {

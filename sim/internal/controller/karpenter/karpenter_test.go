@@ -219,6 +219,11 @@ func TestSpotAndStockouts(t *testing.T) {
 			nodes: []string{"k-0 medium 1 61 - no_cheaper_type"},
 		},
 		{
+			rule:  "a pattern for types does not match the name of a NodePool",
+			sets:  []string{"events=[{ at = '0s', do = 'stockout', type = '[ks]*' }]", "until=100s"},
+			nodes: []string{"k-0 medium 1 61 - no_cheaper_type"},
+		},
+		{
 			// The first claim may be spot, and so is nothing else. The pod triggers again at 10 s.
 			rule: "on demand stands in for spot",
 			sets: []string{

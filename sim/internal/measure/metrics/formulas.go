@@ -37,6 +37,11 @@ func quantile(of int, q float64) formula {
 	return ofTally(func(t *tally, _ *interval) float64 { return t.samples[of].quantile(q) })
 }
 
+// mean covers what happened.
+func mean(of int) formula {
+	return ofTally(func(t *tally, _ *interval) float64 { return t.samples[of].happened().mean() })
+}
+
 func utilization(r cluster.Resource) formula {
 	return ofCluster(func(i *interval) float64 { return i.usage.utilization(r, i.to) })
 }
@@ -63,7 +68,7 @@ func formulas() map[string]formula {
 		"binds_per_s": ofTally(func(t *tally, i *interval) float64 {
 			return float64(t.count[measuredBinds]) / i.to.Sub(i.window.From).Seconds()
 		}),
-		"startup_mean_s":     ofTally(func(t *tally, _ *interval) float64 { return t.samples[startupTime].happened().mean() }),
+		"startup_mean_s":     mean(startupTime),
 		"startup_p50_s":      quantile(startupTime, 0.5),
 		"startup_p90_s":      quantile(startupTime, 0.9),
 		"startup_p99_s":      quantile(startupTime, 0.99),
@@ -101,6 +106,15 @@ func formulas() map[string]formula {
 		"jobs_completed":       count(jobsCompleted),
 		"jobs_failed":          count(jobsFailed),
 		"jobs_deleted":         count(jobsDeleted),
+		"jobs_evicted":         count(jobsEvicted),
+		"job_wait_mean_s":      mean(jobWait),
+		"job_wait_p50_s":       quantile(jobWait, 0.5),
+		"job_wait_p99_s":       quantile(jobWait, 0.99),
+		"job_time_mean_s":      mean(jobTime),
+		"job_time_p99_s":       quantile(jobTime, 0.99),
+		"job_slowdown_mean":    ofTally(func(t *tally, _ *interval) float64 { return t.jobs.meanSlowdown() }),
+		"makespan_s":           ofTally(func(t *tally, _ *interval) float64 { return t.jobs.makespan() }),
+		"work_lost_s":          ofTally(func(t *tally, _ *interval) float64 { return t.workLost }),
 		"job_time_p50_s":       quantile(jobTime, 0.5),
 		"job_time_max_s":       quantile(jobTime, 1),
 		"ttl_lag_p50_s":        quantile(ttlLag, 0.5),

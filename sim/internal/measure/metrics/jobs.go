@@ -9,6 +9,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -111,10 +112,18 @@ func (r *Recorder) retireRemainingJobs() {
 
 func (r *Recorder) retireJob(job *state.Job) {
 	measured := r.window.Contains(job.Created)
-	if t := &r.workloads[job.Workload]; measured {
-		if !job.Restored { // its real age is not known
-			t.gathered[jobTime].add(secondsBetween(job.Created, job.Finished))
+	t := &r.workloads[job.Workload]
+	queue := r.queueTally(job)
+	if job.Evictions > 0 {
+		t.count[jobsEvicted]++
+	}
+	if measured && !job.Restored { // An imported Job's real age is not known.
+		t.measureJob(job)
+		if queue != nil {
+			queue.measureJob(job)
 		}
+	}
+	if measured {
 		r.measureCleanup(t, job)
 	}
 	if r.Sink.Job != nil {
@@ -134,6 +143,11 @@ func (r *Recorder) retireJob(job *state.Job) {
 			Expires:         record.Time(job.Expires),
 			DeleteRequested: record.Time(job.DeleteRequested),
 			Deleted:         record.Time(job.Deleted),
+			Queue:           workload.QueueName(job.JobTemplate),
+			Admitted:        record.Time(job.Admitted),
+			FirstRunning:    record.Time(job.AllRan()),
+			Evictions:       job.Evictions,
+			Slowdown:        slowdown(job),
 		}))
 	}
 }

@@ -117,14 +117,23 @@ func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
 	for stage, wait := range &account.Stages {
 		t.stages[stage] += float64(wait)
 	}
-	if pod.Running == engine.Never && account.Reason != nil {
+	if r.Admission != nil {
+		if queue := r.queueTally(r.cluster.Jobs.Get(pod.Job)); queue != nil {
+			queue.stages[record.StageUnschedulable] += float64(account.Stages[record.StageUnschedulable])
+		}
+	}
+	if pod.Running == engine.Never && (account.Reason != nil || account.LastCause() == record.CauseQuota) {
 		t.startup.stuck[account.LastCause()]++
 	}
 }
 
 func (r *Recorder) reason(ref state.PodRef, pod *state.Pod) string {
-	if why := r.ledger.Account(ref).Reason; pod.Reason == "" && why != nil {
-		return why.String()
+	switch account := r.ledger.Account(ref); {
+	case pod.Reason != "":
+	case account.Reason != nil:
+		return account.Reason.String()
+	case account.LastCause() == record.CauseQuota:
+		return r.Actors.WhyHeld(pod.Job)
 	}
 	return pod.Reason
 }
@@ -146,7 +155,12 @@ func (r *Recorder) retireRemainingPods() {
 }
 
 func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
-	switch t := &r.workloads[pod.Class.Workload]; pod.Reason {
+	t := &r.workloads[pod.Class.Workload]
+	wasTaken := pod.Reason == record.ReasonEvicted || pod.Reason == record.ReasonPreempted
+	if wasTaken && !pod.Job.IsSet() && pod.Set == 0 && pod.Duration != state.RunsForever {
+		t.count[podsVanished]++
+	}
+	switch pod.Reason {
 	case record.ReasonEvicted:
 		t.count[podsEvicted]++
 	case record.ReasonPreempted:

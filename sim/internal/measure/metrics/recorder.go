@@ -25,6 +25,8 @@ import (
 type Config struct {
 	// Workloads is indexed by cluster.WorkloadID.
 	Workloads []*workload.Workload
+	// Admission is nil if the run has none.
+	Admission *workload.Admission
 	// Metrics lists those to compute.
 	Metrics []catalog.Named
 	// Actors may bring metrics, tables and warnings of their own.
@@ -53,6 +55,7 @@ type Recorder struct {
 	usage     usage
 	workloads []tally
 	all       tally // their sum, once the run is over
+	queues    map[string]*tally
 	unstarted map[unstartedGroup]int
 
 	submits, binds, starts, finishes, deletes int64
@@ -72,6 +75,7 @@ func New(env apiserver.Env, c *state.Cluster, config Config) *Recorder {
 		ledger:    env.Waits,
 		sampler:   env.Timeline,
 		workloads: make([]tally, len(config.Workloads)),
+		queues:    map[string]*tally{},
 		unstarted: map[unstartedGroup]int{},
 	}
 	r.sampler.Rate(record.SubmitRate, &r.submits)
@@ -117,6 +121,7 @@ func (r *Recorder) Finish() record.Result {
 	r.retireRemainingJobs()
 	result.NodeResources = r.usage.nodeResources()
 	result.Nodes = r.usage.nodeRows(to)
+	result.Queues = r.queueRows()
 	r.Actors.Tables(&result)
 	slices.SortStableFunc(result.Scaling, func(a, b record.Scaling) int { return cmp.Compare(a.At, b.At) })
 	r.addUp()
@@ -129,7 +134,7 @@ func (r *Recorder) Finish() record.Result {
 		}
 	}
 	result.Unstarted = r.unstartedGroups()
-	result.Warnings = append(intervalWarnings(&result, r.all.measured), r.Actors.Warnings(&result)...)
+	result.Warnings = slices.Concat(intervalWarnings(&result, r.all.measured), r.vanishedWork(), r.Actors.Warnings(&result))
 	return result
 }
 

@@ -29,6 +29,9 @@ const (
 	jobsCompleted
 	jobsFailed
 	jobsDeleted
+	jobsEvicted
+	// podsVanished counts the pods that were preempted or evicted, and that nothing replaces.
+	podsVanished
 	cleanups
 	numCounters
 )
@@ -36,6 +39,7 @@ const (
 // The times of which each one is kept.
 const (
 	startupTime = iota
+	jobWait
 	jobTime
 	ttlLag
 	numSamples
@@ -54,6 +58,7 @@ type tally struct {
 	samples          [numSamples]sample
 	stages           [record.NumStages]float64
 	startup, cleanup flow
+	jobs             jobTotals
 }
 
 // finish turns the times that were gathered into sorted samples.
@@ -78,6 +83,7 @@ func sum(tallies []tally) tally {
 		all.lastBind = max(all.lastBind, t.lastBind)
 		all.workLost += t.workLost
 		all.measured += t.measured
+		all.jobs.add(t.jobs)
 		for i, s := range t.samples {
 			all.samples[i] = append(all.samples[i], s...)
 		}

@@ -56,3 +56,17 @@ func backlogGrowth(result *record.Result) (first, last float64, grows bool) {
 	}
 	return first, last, last > first*leastGrowth+leastPods
 }
+
+// vanishedWork warns of plain pods that were taken off their nodes. Their absence makes every other figure look better.
+func (r *Recorder) vanishedWork() (warnings []string) {
+	for _, w := range r.Workloads {
+		t := &r.workloads[w.ID]
+		if w.Total == nil && t.count[podsVanished] > 0 {
+			warnings = append(warnings, fmt.Sprintf(
+				"%d of the pods of %s were preempted or evicted, and did not come back: %.0f pod-seconds of work were lost, "+
+					`and the rest was never done; as Jobs they would run again, with as_jobs = true for a trace or kind = "job"`,
+				t.count[podsVanished], w.Name, t.workLost))
+		}
+	}
+	return warnings
+}

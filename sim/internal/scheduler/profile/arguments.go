@@ -93,6 +93,7 @@ func (a *arguments) checkRead() error {
 func (c *compiler) checkTables() error {
 	for _, name := range slices.Sorted(maps.Keys(c.sc.Plugins)) {
 		switch path := []string{"plugins", name}; {
+		case name == string(c.sc.AdmissionPolicy()) && c.sc.AdmissionPolicy().IsPlugin(): // CompileAdmission reads it.
 		case !c.exists(name):
 			return c.sc.Errorf(path, "there is no such plugin%s", input.Choices(name, c.names()))
 		case name == gatesPlugin:

@@ -41,6 +41,9 @@ func (b *builder) addNamed(r *recipe) error {
 		if err != nil {
 			return err
 		}
+		if plugin.Admission != nil && name != string(b.sc.AdmissionPolicy()) {
+			b.warnOfKey([]string{"scheduler", "plugins"}, "%s admits no Jobs unless admission.policy names it", name)
+		}
 		if _, weighed := config.Scores[name]; plugin.Scorer != nil && !weighed {
 			r.weights[name] = max(1, r.weights[name])
 		}
