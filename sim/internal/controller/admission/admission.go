@@ -107,9 +107,13 @@ func (g *gate) jobChanged(ev apiserver.JobEvent) {
 		g.release(j)
 		g.enqueue(j)
 	default:
-		g.release(j)
 		delete(g.jobs, j.ref)
 		delete(g.byUID, j.shown.UID)
+		wasShown := j.isRunning || j.shown.IsWaiting
+		g.release(j)
+		if !wasShown { // The policy heard of its end with that of its last pod.
+			return
+		}
 	}
 	g.bookRound()
 }
