@@ -5,6 +5,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/ksim/ksim/internal/input/kueue"
+
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
@@ -52,6 +54,8 @@ type Cluster struct {
 
 	NodePools  []NodePool
 	NodeClaims []NodeClaim
+	// Kueue is for a run to read. What it holds may change between releases.
+	Kueue kueue.Objects
 
 	// Newest is the latest time at which the dump says that something happened. It is zero if there is none.
 	Newest time.Time

@@ -60,3 +60,21 @@ func Oversized(spec *corev1.PodSpec) (first corev1.ResourceName) {
 	}
 	return first
 }
+
+// Quota returns a quota in ksim's units, with thousandths for CPU and GPUs. One above Quantity is as good as none.
+func Quota(name corev1.ResourceName, q resource.Quantity) int64 {
+	scale, perUnit := resource.Scale(0), 1.0
+	if name == corev1.ResourceCPU || IsGPU(string(name)) {
+		scale, perUnit = resource.Milli, 1000
+	}
+	if q.AsApproximateFloat64()*perUnit > Quantity {
+		return Quantity
+	}
+	return q.ScaledValue(scale)
+}
+
+// NvidiaGPU is the name by which most pods' specs ask for whole GPUs.
+const NvidiaGPU = "nvidia.com/gpu"
+
+// IsGPU reports whether a quota of a resource counts both the pods that ask for NvidiaGPU and those with the key gpu.
+func IsGPU(name string) bool { return name == "gpu" || name == NvidiaGPU }

@@ -105,3 +105,6 @@ func RepeatedKey(n *Node) *Node {
 	}
 	return nil
 }
+
+// Unread is the type of a field that takes any value, and keeps none.
+type Unread struct{}

@@ -97,7 +97,7 @@ func check(value any) error {
 			oneOf("concurrencyPolicy", v.ConcurrencyPolicy, "Allow Forbid Replace"),
 		)
 	}
-	return checkKarpenter(value)
+	return cmp.Or(checkKarpenter(value), checkKueue(value))
 }
 
 const (

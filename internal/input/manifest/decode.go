@@ -12,6 +12,7 @@ import (
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/internal/input/document"
+	"github.com/ksim/ksim/internal/input/kueue"
 )
 
 // dropped are the fields that are never decoded, wherever they stand. No decision
@@ -31,11 +32,13 @@ var keptAnnotations = []string{
 	"deployment.kubernetes.io/revision",
 	corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey,
 	annotation.SafeToEvict, annotation.SafeToEvictLocalVolumes, annotation.ScaleDownDisabled, annotation.DoNotDisrupt,
+	kueue.MinParallelismAnnotation,
 }
 
 // isKept also keeps the annotations in which TopoLVM reports a node's free space.
 func isKept(annotation string) bool {
-	return slices.Contains(keptAnnotations, annotation) || strings.HasPrefix(annotation, "capacity.topolvm.")
+	return slices.Contains(keptAnnotations, annotation) || slices.Contains(kueue.Unmodelled, annotation) ||
+		strings.HasPrefix(annotation, "capacity.topolvm.")
 }
 
 // retired are fields of older versions, which did nothing to scheduling.

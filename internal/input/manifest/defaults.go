@@ -20,6 +20,7 @@ const extensionsV1beta1 = "extensions/v1beta1"
 
 // complete gives an object its defaults, and has its pods and claims admitted.
 func (a *admission) complete(o *object) error {
+	a.warnOfOtherQueued(o)
 	switch v := o.value.(type) {
 	case *corev1.Node:
 		a.completeNode(o, v)
@@ -87,7 +88,7 @@ func (a *admission) complete(o *object) error {
 				v.Spec.Template.Labels,
 			)
 		}
-		return a.admitPod(o, v.Spec.Template.Labels, &v.Spec.Template.Spec)
+		return cmp.Or(a.admitPod(o, v.Spec.Template.Labels, &v.Spec.Template.Spec), a.admitQueued(o, &v.ObjectMeta, &v.Spec))
 	case *batchv1.CronJob:
 		v.Spec.ConcurrencyPolicy = cmp.Or(v.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent)
 		fill(&v.Spec.Suspend, false)
@@ -95,7 +96,12 @@ func (a *admission) complete(o *object) error {
 		fill(&v.Spec.FailedJobsHistoryLimit, 1)
 		job := &v.Spec.JobTemplate.Spec
 		completeJob(job)
-		return a.admitPod(o, job.Template.Labels, &job.Template.Spec)
+		return cmp.Or(
+			a.admitPod(o, job.Template.Labels, &job.Template.Spec),
+			a.admitQueued(o, &v.Spec.JobTemplate.ObjectMeta, job),
+		)
+	default:
+		return a.admitKueue(o)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/internal/input/bounds"
+	"github.com/ksim/ksim/internal/input/document"
 )
 
 // autoscaling/v1 keeps in these annotations what it has no field for.
@@ -22,8 +23,7 @@ const (
 	hpaBehavior = "autoscaling.alpha.kubernetes.io/behavior"
 )
 
-// unread is a field that takes any value, and keeps none.
-type unread struct{}
+type unread = document.Unread
 
 // horizontalPodAutoscaler has the fields of autoscaling/v1, v2beta1, v2beta2 and v2 together.
 type horizontalPodAutoscaler struct {

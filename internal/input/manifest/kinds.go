@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ksim/ksim/internal/input/document"
+	"github.com/ksim/ksim/internal/input/kueue"
 	"github.com/ksim/ksim/sim/source"
 )
 
@@ -75,6 +76,20 @@ var kinds = []*kind{
 	hpaKind(),
 	nodePoolKind(),
 	nodeClaimKind(),
+	kindOf("ResourceFlavor", kueue.Group, "rf", clusterWide,
+		func(c *cluster) *[]kueue.ResourceFlavor { return &c.Kueue.Flavors }),
+	kindOf("ClusterQueue", kueue.Group, "cq", clusterWide,
+		func(c *cluster) *[]kueue.ClusterQueue { return &c.Kueue.ClusterQueues }),
+	kindOf("LocalQueue", kueue.Group, "lq", namespaced,
+		func(c *cluster) *[]kueue.LocalQueue { return &c.Kueue.LocalQueues }),
+	kindOf("Cohort", kueue.Group, "", clusterWide,
+		func(c *cluster) *[]kueue.Cohort { return &c.Kueue.Cohorts }),
+	kindOf("WorkloadPriorityClass", kueue.Group, "", clusterWide,
+		func(c *cluster) *[]kueue.WorkloadPriorityClass { return &c.Kueue.PriorityClasses }),
+	kindOf("Workload", kueue.Group, "", namespaced,
+		func(c *cluster) *[]kueue.Workload { return &c.Kueue.Workloads }),
+	kindOf("Configuration", kueue.ConfigGroup, "", clusterWide,
+		func(c *cluster) *[]kueue.Configuration { return &c.Kueue.Configurations }),
 	kindOf("LimitRange", "", "limits", namespaced,
 		func(c *cluster) *[]corev1.LimitRange { return &c.LimitRanges }),
 	// These affect a run only through admission, so the cluster has no list of them.
@@ -98,6 +113,9 @@ func kindOf[T any, P interface {
 	}
 }
 
+// hasCommonName reports whether only its group tells the kind from others, and from any file of that name.
+func (k *kind) hasCommonName() bool { return k.name == "Workload" || k.name == "Configuration" }
+
 type typeMeta struct{ apiVersion, kind string }
 
 func (t typeMeta) group() string {
@@ -111,7 +129,7 @@ func (t typeMeta) group() string {
 func (t typeMeta) find() *kind {
 	for _, k := range kinds {
 		// A custom resource's group has a dot. Any other is an older home of the kind, such as extensions.
-		if k.name == t.kind && (t.group() == k.group || !strings.Contains(t.group(), ".")) {
+		if k.name == t.kind && (t.group() == k.group || !strings.Contains(t.group(), ".") && !k.hasCommonName()) {
 			return k
 		}
 	}
@@ -130,6 +148,8 @@ var shapes = []struct{ field, kind string }{
 	{"spec.scaleTargetRef", "HorizontalPodAutoscaler"},
 	{"spec.template.spec.nodeClassRef", "NodePool"},
 	{"spec.nodeClassRef", "NodeClaim"},
+	{"spec.clusterQueue", "LocalQueue"},
+	{"spec.queueingStrategy", "ClusterQueue"},
 	{"spec.drivers", "CSINode"},
 	{"spec.attachRequired", "CSIDriver"},
 	{"spec.limits", "LimitRange"},
@@ -177,7 +197,7 @@ func kindNamed(fileName string) string {
 		if k.short != "" {
 			spellings = append(spellings, k.short, k.short+"s")
 		}
-		if slices.Contains(spellings, fileName) {
+		if slices.Contains(spellings, fileName) && !k.hasCommonName() {
 			return k.name
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/document"
+	"github.com/ksim/ksim/internal/input/kueue"
 )
 
 // word matches what is safe to repeat as the name of a kind or a field.
@@ -59,6 +60,7 @@ func (r *reader) readValue(file string, n *document.Node, listed typeMeta) error
 			"if it is an object, give it a kind")
 	default:
 		r.skip(at, t)
+		r.warnOfKueueConfigMap(at, n)
 	}
 	return nil
 }
@@ -71,7 +73,9 @@ func (r *reader) skip(at place, t typeMeta) {
 	r.Skipped[t.kind]++
 	var names []string
 	for _, k := range kinds {
-		names = append(names, k.name)
+		if !k.hasCommonName() {
+			names = append(names, k.name)
+		}
 	}
 	if hint := input.Suggest(t.kind, names); hint != "" {
 		r.warnf(at, "skipped the unknown kind %s%s", t.kind, hint)
@@ -82,6 +86,9 @@ func (r *reader) readObject(o *object, n *document.Node) error {
 	id := identity{kind: o.kind.name, name: document.Text(n, "metadata", "name")}
 	if prefix := document.Text(n, "metadata", "generateName"); id.name == "" && prefix != "" {
 		id.name = fmt.Sprintf("%s%05d", prefix, len(r.objects))
+	}
+	if o.kind.group == kueue.ConfigGroup { // It is a file and has no name, and a later one replaces it.
+		id.name = "kueue"
 	}
 	o.what = id.kind
 	if len(validation.IsDNS1123Subdomain(id.name)) > 0 {

@@ -18,6 +18,7 @@ import (
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/internal/input/document"
+	"github.com/ksim/ksim/internal/input/kueue"
 )
 
 // counts and seconds are the integer fields that must not be negative.
@@ -54,6 +55,11 @@ func (d *decoder) scalar(n *document.Node, v reflect.Value) (want string, isScal
 		return readDuration(n, target), true
 	case *durationOrNever:
 		return readDurationOrNever(n, target), true
+	case *metav1.Duration:
+		var text duration
+		want = readDuration(n, &text)
+		target.Duration = valueOr(orNever(text), 0)
+		return want, true
 	case *metav1.Time:
 		return d.time(key, n, target), true
 	case *intstr.IntOrString:
@@ -145,6 +151,10 @@ func (d *decoder) quantity(name string, n *document.Node, target *resource.Quant
 	}
 	if q.Sign() < 0 {
 		return "0 or more"
+	}
+	if d.object.kind.group == kueue.Group || d.object.kind.name == "ResourceQuota" { // A quota may well be extreme.
+		*target = q
+		return ""
 	}
 	size := bounds.Units(corev1.ResourceName(name), q)
 	d.totals[name] += size

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/internal/input/nodelabel"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -20,7 +21,7 @@ import (
 
 // The names by which a pod's spec asks for whole GPUs.
 const (
-	nvidiaGPU = "nvidia.com/gpu"
+	nvidiaGPU = bounds.NvidiaGPU
 	amdGPU    = "amd.com/gpu"
 )
 

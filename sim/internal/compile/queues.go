@@ -1,11 +1,14 @@
 package compile
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
@@ -15,6 +18,9 @@ import (
 func (c *compiler) compileAdmission() error {
 	sc := c.Scenario
 	a := &workload.Admission{Policy: sc.AdmissionPolicy()}
+	if sc.Admission == nil && c.imports != nil && c.imports.HasQueues() {
+		a.Policy = scenario.Kueue
+	}
 	if a.Policy == scenario.NoAdmission {
 		if len(sc.Queues) > 0 {
 			c.warn([]string{"queues"}, `have no effect, since admission.policy is "none"`)
@@ -27,62 +33,92 @@ func (c *compiler) compileAdmission() error {
 	}
 	a.WholeCluster = c.mostAllocatable()
 	flavor := &workload.Flavor{Name: "default"}
+	if c.imports != nil {
+		c.imports.AddQueues(a, c.Resources)
+		flavor = cmp.Or(c.imports.Flavor(flavor.Name), flavor)
+	}
 	for i := range sc.Queues {
 		queue, err := c.compileQueue(a, &sc.Queues[i], flavor)
 		if err != nil {
 			return err
 		}
-		addQueue(a, queue)
+		a.Add(queue)
 	}
 	if a.ByName == nil {
 		a.Queues = []*workload.Queue{wholeCluster(a, flavor)}
 		if c.Work.Karpenter != nil {
 			c.warn([]string{"admission"}, "holds no Job back, since there is no queue with a quota, and Karpenter adds nodes")
 		}
+	} else if r, isAsked := c.Resources.Find(bounds.NvidiaGPU); isAsked {
+		a.NamedGPU = r
 	}
 	c.Work.Admission = a
 	c.warnOfKueueKeys()
 	return c.checkQueueNames()
 }
 
-func addQueue(a *workload.Admission, queue *workload.Queue) {
-	if a.ByName == nil {
-		a.ByName = map[string]*workload.Queue{}
-	}
-	queue.Index = len(a.Queues)
-	a.Queues = append(a.Queues, queue)
-	a.ByName[queue.Name] = queue
-}
-
 func (c *compiler) compileQueue(a *workload.Admission, spec *scenario.Queue, flavor *workload.Flavor) (*workload.Queue, error) {
+	if err := c.checkBesideImported(a, spec, flavor); err != nil {
+		return nil, err
+	}
 	limit := func(limits scenario.Quota, name string) int64 {
 		if amount, isSet := limits[name]; isSet {
-			return amount
+			return inQuotaUnits(name, amount)
 		}
 		return workload.NoLimit
 	}
 	quotas := map[cluster.Resource]workload.Quota{}
 	for _, name := range slices.Sorted(maps.Keys(spec.Quota)) {
-		r, known := c.Resources.Find(name)
+		r, known := workload.QuotaResource(c.Resources, name)
 		if !known {
 			return nil, c.Scenario.Errorf([]string{"queues", spec.Name, "quota", name},
 				"no node has this resource, and no pod asks for it%s", input.Choices(name, c.Resources))
 		}
+		if _, isTaken := quotas[r]; isTaken {
+			return nil, c.Scenario.Errorf([]string{"queues", spec.Name, "quota", name},
+				"is the same resource as gpu to a quota; keep one of the two")
+		}
 		quotas[r] = workload.Quota{
-			Nominal:        spec.Quota[name],
+			Nominal:        inQuotaUnits(name, spec.Quota[name]),
 			BorrowingLimit: limit(spec.BorrowingLimit, name),
 			LendingLimit:   limit(spec.LendingLimit, name),
 		}
 	}
 	return &workload.Queue{
 		Holder: workload.Holder{
-			Name: spec.Name, Groups: oneGroup(flavor, quotas), Parent: cohortNamed(a, spec.Cohort), Weight: spec.Weight,
+			Name: spec.Name, Groups: oneGroup(flavor, quotas), Parent: a.CohortNamed(spec.Cohort), Weight: spec.Weight,
 		},
 		Order:              spec.Order,
 		PreemptWithin:      spec.PreemptWithin,
 		Reclaim:            spec.Reclaim,
 		BorrowWithinCohort: scenario.NoVictims,
 	}, nil
+}
+
+// inQuotaUnits turns whole GPUs into the thousandths that a quota holds.
+func inQuotaUnits(name string, amount int64) int64 {
+	if name == bounds.NvidiaGPU {
+		return min(amount, bounds.Quantity/1000) * 1000
+	}
+	return amount
+}
+
+// checkBesideImported holds one of the scenario's own queues against the ClusterQueues.
+func (c *compiler) checkBesideImported(a *workload.Admission, spec *scenario.Queue, flavor *workload.Flavor) error {
+	if a.ByName[spec.Name] != nil {
+		return c.Scenario.Errorf([]string{"queues", spec.Name}, "the import has a ClusterQueue of this name; choose another")
+	}
+	hasFlavor := func(g workload.ResourceGroup) bool {
+		return slices.ContainsFunc(g.Flavors, func(f workload.FlavorQuotas) bool { return f.Flavor == flavor })
+	}
+	for _, q := range a.Queues {
+		if q.Parent != nil && q.Parent.Name == spec.Cohort && q.IsImported && !slices.ContainsFunc(q.Groups, hasFlavor) {
+			c.warn([]string{"queues", spec.Name, "cohort"}, "its quota is in the flavor %s, which the ClusterQueue %s lacks, "+
+				"so the two lend each other nothing", flavor.Name, q.Name)
+			break
+		}
+	}
+	return nil
 }
 
 func oneGroup(flavor *workload.Flavor, quotas map[cluster.Resource]workload.Quota) []workload.ResourceGroup {
@@ -95,20 +131,6 @@ func oneGroup(flavor *workload.Flavor, quotas map[cluster.Resource]workload.Quot
 		only.Quotas = append(only.Quotas, quotas[r])
 	}
 	return []workload.ResourceGroup{{Resources: resources, Flavors: []workload.FlavorQuotas{only}}}
-}
-
-// cohortNamed returns nil for no name. Naming a cohort creates it.
-func cohortNamed(a *workload.Admission, name string) *workload.Cohort {
-	if name == "" {
-		return nil
-	}
-	i := slices.IndexFunc(a.Cohorts, func(cohort *workload.Cohort) bool { return cohort.Name == name })
-	if i >= 0 {
-		return a.Cohorts[i]
-	}
-	cohort := &workload.Cohort{Holder: workload.Holder{Name: name, Weight: 1}}
-	a.Cohorts = append(a.Cohorts, cohort)
-	return cohort
 }
 
 // mostAllocatable adds up every slot for a node.
@@ -148,18 +170,55 @@ func (c *compiler) needsAdmission(queue string) bool {
 	return a != nil && (a.ByName == nil || queue != "")
 }
 
-func (c *compiler) checkQueueNames() error {
+// queueFor returns the queue in which the scenario's own Jobs wait if they give a name, which may be empty.
+// That name is a LocalQueue of their namespace, or else a queue. The error says why they could never be admitted.
+func (c *compiler) queueFor(namespace, given string) (string, error) {
 	a := c.Work.Admission
-	known := slices.Sorted(maps.Keys(a.ByName))
+	if a == nil || a.ByName == nil {
+		return given, nil
+	}
+	if c.imports != nil {
+		route, isKueues := c.imports.RouteOf(namespace, given)
+		switch {
+		case route.Blocked != "":
+			return given, errors.New(route.Blocked)
+		case isKueues:
+			return route.Queue, nil
+		}
+	}
+	if given != "" && a.QueueOf(given) == nil {
+		return given, fmt.Errorf("there is no queue %q%s", given, input.Choices(given, c.queueNames(namespace)))
+	}
+	return given, nil
+}
+
+// isQueue reports whether a name stands for a queue in a namespace. Some queue must be declared.
+func (c *compiler) isQueue(namespace, name string) bool {
+	return c.Work.Admission.QueueOf(name) != nil || c.imports != nil && c.imports.HasLocalQueue(namespace, name)
+}
+
+// queueNames lists the names that pass isQueue.
+func (c *compiler) queueNames(namespace string) []string {
+	names := slices.Collect(maps.Keys(c.Work.Admission.ByName))
+	if c.imports != nil {
+		names = append(names, c.imports.LocalQueues(namespace)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (c *compiler) checkQueueNames() error {
 	var errs []error
 	for i := range c.Scenario.Workloads {
-		switch w := &c.Scenario.Workloads[i]; {
-		case !w.Kind.MakesJobs():
-		case !c.needsAdmission(w.Queue):
+		w := &c.Scenario.Workloads[i]
+		if !w.Kind.MakesJobs() {
+			continue
+		}
+		queue, err := c.queueFor(w.Namespace, w.Queue)
+		if err != nil {
+			errs = append(errs, c.Scenario.Errorf([]string{"workloads", w.Name, "queue"}, "%v", err))
+		} else if !c.needsAdmission(queue) {
 			c.warn([]string{"workloads", w.Name}, "names no queue, so its Jobs start without admission and use no quota")
-		case a.QueueOf(w.Queue) == nil:
-			errs = append(errs, c.Scenario.Errorf([]string{"workloads", w.Name, "queue"},
-				"there is no queue %q%s", w.Queue, input.Choices(w.Queue, known)))
 		}
 	}
 	return errors.Join(errs...)

@@ -3,7 +3,6 @@ package compile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -25,13 +24,24 @@ type traceJobs struct {
 	*scenario.Trace
 	// These are set if what a row says wins over the trace's key.
 	usesRowQueues, usesRowEstimates bool
+	// routes holds the queue that each name leads to. It is empty where no queue is declared.
+	routes map[queueName]string
+}
+
+// queueName is what a Job calls its queue, which may differ between namespaces.
+type queueName struct{ namespace, name string }
+
+func (t *traceJobs) nameOf(row *source.Pod) queueName {
+	given := queueName{cmp.Or(row.Namespace, metav1.NamespaceDefault), t.Queue}
+	if t.usesRowQueues && row.Queue != "" {
+		given.name = row.Queue
+	}
+	return given
 }
 
 func (t *traceJobs) queueOf(row *source.Pod) string {
-	if t.usesRowQueues && row.Queue != "" {
-		return row.Queue
-	}
-	return t.Queue
+	given := t.nameOf(row)
+	return cmp.Or(t.routes[given], given.name)
 }
 
 // planTraceJobs returns nil for a trace whose rows are plain pods.
@@ -53,7 +63,9 @@ func (c *compiler) planTraceJobs(spec *scenario.Trace, rows []source.Pod) (*trac
 	if a == nil || a.ByName == nil {
 		return jobs, nil
 	}
-	namesDeclaredQueue := func(row source.Pod) bool { return a.QueueOf(row.Queue) != nil }
+	namesDeclaredQueue := func(row source.Pod) bool {
+		return row.Queue != "" && c.isQueue(cmp.Or(row.Namespace, metav1.NamespaceDefault), row.Queue)
+	}
 	if columns.Queue == nil && !slices.ContainsFunc(rows, namesDeclaredQueue) {
 		jobs.usesRowQueues = false // The recorded system's queues have nothing to do with the scenario's.
 	}
@@ -61,27 +73,41 @@ func (c *compiler) planTraceJobs(spec *scenario.Trace, rows []source.Pod) (*trac
 }
 
 func (c *compiler) checkTraceQueues(jobs *traceJobs, rows []source.Pod) error {
-	a := c.Work.Admission
 	at := []string{"traces", jobs.Name}
-	choices := func(name string) string { return input.Choices(name, slices.Sorted(maps.Keys(a.ByName))) }
-	if jobs.Queue != "" && a.QueueOf(jobs.Queue) == nil {
-		return c.Scenario.Errorf(append(at, "queue"), "there is no queue %q%s", jobs.Queue, choices(jobs.Queue))
+	if jobs.Queue != "" && !slices.ContainsFunc(rows, func(row source.Pod) bool { return c.isQueue(jobs.nameOf(&row).namespace, jobs.Queue) }) {
+		if _, err := c.queueFor(metav1.NamespaceDefault, jobs.Queue); err != nil { // It is wrong even if no row uses it.
+			return c.Scenario.Errorf(append(at, "queue"), "%v", err)
+		}
 	}
+	jobs.routes = map[queueName]string{}
 	var unknown *source.Pod // It is the first in the file.
 	unqueued := 0
 	for i := range rows {
-		switch row, queue := &rows[i], jobs.queueOf(&rows[i]); {
-		case queue == "":
+		row, given := &rows[i], jobs.nameOf(&rows[i])
+		if given.name != jobs.Queue && !c.isQueue(given.namespace, given.name) {
+			if unknown == nil || row.Line < unknown.Line {
+				unknown = row
+			}
+			continue
+		}
+		queue, isKnown := jobs.routes[given]
+		if !isKnown {
+			var err error
+			queue, err = c.queueFor(given.namespace, given.name)
+			if err != nil {
+				return c.Scenario.Errorf(append(at, "queue"), "%v", err)
+			}
+			jobs.routes[given] = queue
+		}
+		if queue == "" {
 			unqueued++
-		case a.QueueOf(queue) == nil && (unknown == nil || row.Line < unknown.Line):
-			unknown = row
 		}
 	}
 	if unknown != nil {
 		const problem = `there is no queue %.60q; the queues are %s. Add it, or set columns.queue = "" and a queue for all rows`
 		return &input.Error{
 			File: string(jobs.Pods), Line: unknown.Line, Key: "traces." + jobs.Name + ".columns.queue",
-			Problem: fmt.Sprintf(problem, unknown.Queue, strings.Join(slices.Sorted(maps.Keys(a.ByName)), ", ")),
+			Problem: fmt.Sprintf(problem, unknown.Queue, strings.Join(c.queueNames(jobs.nameOf(unknown).namespace), ", ")),
 		}
 	}
 	if unqueued > 0 {

@@ -26,8 +26,8 @@ func (c *compiler) compileWorkload(w *workload.Workload, spec *scenario.Workload
 	pods := c.templates.ForWorkload(w.ID, spec)
 	w.Jobs = pods.JobTemplate()
 	if w.Jobs != nil {
-		w.Jobs.Queue = spec.Queue
-		w.Jobs.NeedsAdmission = c.needsAdmission(spec.Queue)
+		w.Jobs.Queue, _ = c.queueFor(spec.Namespace, spec.Queue) // checkQueueNames has passed it.
+		w.Jobs.NeedsAdmission = c.needsAdmission(w.Jobs.Queue)
 	}
 	w.IsCronJob = spec.Kind == scenario.KindCronJob
 	c.expected = append(c.expected, expectedOfWorkload(spec, pods))

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/scenario"
@@ -23,6 +24,8 @@ type Admission struct {
 	WholeCluster cluster.Amounts
 	// FairSharing is nil while that is off. Its strategies are tried in order.
 	FairSharing []FairStrategy
+	// NamedGPU is nvidia.com/gpu if the run has that resource and declares queues, and otherwise 0. See Charge.
+	NamedGPU cluster.Resource
 }
 
 // DefaultQueue is the name of the queue that all Jobs share where none is declared.
@@ -42,6 +45,61 @@ func (a *Admission) QueueOf(name string) *Queue {
 		return a.Queues[0]
 	}
 	return a.ByName[name]
+}
+
+// Add declares a queue.
+func (a *Admission) Add(queue *Queue) {
+	if a.ByName == nil {
+		a.ByName = map[string]*Queue{}
+	}
+	queue.Index = len(a.Queues)
+	a.Queues = append(a.Queues, queue)
+	a.ByName[queue.Name] = queue
+}
+
+// AddInactive declares a queue for Jobs that can reach no real one, unless it is there already.
+func (a *Admission) AddInactive(name, why string) {
+	if a.ByName[name] == nil {
+		const never = scenario.NoVictims
+		a.Add(&Queue{
+			Holder: Holder{Name: name, Weight: 1}, IsImported: true, Inactive: why,
+			Order: scenario.BestEffort, PreemptWithin: never, Reclaim: never, BorrowWithinCohort: never,
+		})
+	}
+}
+
+// CohortNamed returns nil for no name. Naming a cohort creates it.
+func (a *Admission) CohortNamed(name string) *Cohort {
+	if name == "" {
+		return nil
+	}
+	i := slices.IndexFunc(a.Cohorts, func(cohort *Cohort) bool { return cohort.Name == name })
+	if i >= 0 {
+		return a.Cohorts[i]
+	}
+	cohort := &Cohort{Holder: Holder{Name: name, Weight: 1}}
+	a.Cohorts = append(a.Cohorts, cohort)
+	return cohort
+}
+
+// QuotaResource returns the resource under which quotas hold the one with a name.
+func QuotaResource(resources cluster.Resources, name string) (cluster.Resource, bool) {
+	if bounds.IsGPU(name) {
+		return cluster.GPU, true
+	}
+	return resources.Find(name)
+}
+
+// Charge returns what one pod of a class counts against a queue's quota. Quotas hold all GPUs under cluster.GPU,
+// by whichever name a pod asks for them. The result must not be changed.
+func (a *Admission) Charge(class *cluster.Class) cluster.Amounts {
+	if a.NamedGPU == 0 || class.Requests[a.NamedGPU] == 0 {
+		return class.Requests
+	}
+	charge := slices.Clone(class.Requests)
+	charge[cluster.GPU] += min(charge[a.NamedGPU], bounds.Quantity/1000) * 1000
+	charge[a.NamedGPU] = 0
+	return charge
 }
 
 // FairStrategy is a test of whether a preemption is fair.

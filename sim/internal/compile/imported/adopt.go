@@ -129,6 +129,7 @@ func (im *Import) inferOwner(key ownerKey, pods []*corev1.Pod) {
 	case "Job":
 		o = im.addOwner(key.kind, &meta, selector, template)
 		o.runsAs = scenario.KindJob
+		o.jobMeta = &meta
 		o.jobSpec = &batchv1.JobSpec{Parallelism: replicas, Completions: replicas}
 		o.jobStatus = &batchv1.JobStatus{}
 	default:

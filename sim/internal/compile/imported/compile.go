@@ -74,6 +74,7 @@ func (im *Import) compileOwner(o *owner, model *workload.Model) {
 		return
 	}
 	o.workload.Jobs = im.jobTemplate(o)
+	o.grant = im.enqueue(o, o.workload.Jobs)
 	if o.cronSpec != nil {
 		o.workload.IsCronJob = true
 		model.CronJobs = append(model.CronJobs, im.cronJob(o))

@@ -29,6 +29,7 @@ type Import struct {
 	*source.Cluster
 	storage
 	selectors
+	queues
 	scenario *scenario.Scenario
 	owners   []*owner
 	ownerOf  map[*corev1.Pod]*owner
@@ -58,10 +59,12 @@ func New(objects *source.Cluster, sc *scenario.Scenario) *Import {
 	im := &Import{Cluster: objects, scenario: sc, doubts: map[string]*concerned{}, classes: map[string]*cluster.Class{}}
 	im.indexStorage()
 	im.indexSelectors()
+	im.indexQueues()
 	im.listOwners()
 	im.ownerOf = map[*corev1.Pod]*owner{}
 	im.findOwners()
 	im.findCronJobs()
+	im.warnOfLostRecords()
 	return im
 }
 

@@ -21,9 +21,6 @@ import (
 
 func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 	spec := o.jobSpec
-	d := im.compileTemplate(podTemplate{
-		name: o.name, owner: o, labels: o.template.Labels, annotations: o.template.Annotations, spec: &o.template.Spec,
-	})
 	if spec.PodFailurePolicy != nil || spec.SuccessPolicy != nil || spec.BackoffLimitPerIndex != nil {
 		im.warn(o.name, "podFailurePolicy, successPolicy and backoffLimitPerIndex are not modelled, and have no effect")
 	}
@@ -44,7 +41,7 @@ func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 		IsIndexed:    ptr.Deref(spec.CompletionMode, "") == batchv1.IndexedCompletion,
 		Suspend:      ptr.Deref(spec.Suspend, false),
 		BackoffLimit: orElse(spec.BackoffLimit, 6),
-		MakePod:      func(podName state.Name, key engine.Key) state.PodSpec { return im.drawPod(d, podName, key, true) },
+		MakePod:      im.jobPods(im.compileJobPod(o, &o.template.Spec)),
 	}
 	if ttl := spec.TTLSecondsAfterFinished; ttl != nil {
 		t.TTL = time.Duration(*ttl) * time.Second
@@ -63,6 +60,16 @@ func (im *Import) jobTemplate(o *owner) *state.JobTemplate {
 		}
 	}
 	return t
+}
+
+func (im *Import) compileJobPod(o *owner, spec *corev1.PodSpec) compiledPod {
+	return im.compileTemplate(podTemplate{
+		name: o.name, owner: o, labels: o.template.Labels, annotations: o.template.Annotations, spec: spec,
+	})
+}
+
+func (im *Import) jobPods(d compiledPod) state.PodMaker {
+	return func(podName state.Name, key engine.Key) state.PodSpec { return im.drawPod(d, podName, key, true) }
 }
 
 func finish(status *batchv1.JobStatus) (record.Outcome, time.Time) {
@@ -93,6 +100,7 @@ func (im *Import) jobSpec(o *owner, index int, jobName string) state.JobSpec {
 // restoredJob returns the spec of an imported Job. One that a CronJob made takes its place in that one's history.
 func (im *Import) restoredJob(o *owner) state.JobSpec {
 	spec := im.jobSpec(o, 0, o.name.name)
+	spec.FirstGrant = o.grant
 	if parent := o.cronJob; parent != nil && parent.id != 0 {
 		spec.Key = state.JobKey{Set: parent.id, Index: uint32(slices.Index(parent.jobs, o))}
 	}

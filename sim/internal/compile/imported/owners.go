@@ -45,8 +45,10 @@ type owner struct {
 	// These are for Jobs. A CronJob has no jobStatus.
 	cronSpec   *batchv1.CronJobSpec
 	cronStatus *batchv1.CronJobStatus
+	jobMeta    *metav1.ObjectMeta
 	jobSpec    *batchv1.JobSpec
 	jobStatus  *batchv1.JobStatus
+	grant      *state.Grant
 	job        state.JobRef
 	active     []state.PodRef
 	// madeBy is the CronJob that a Job names, and cronJob that one if the import has it. It lists the Job in jobs.
@@ -89,6 +91,7 @@ func (im *Import) listOwners() {
 		j := &im.Jobs[i]
 		o := im.addOwner("Job", &j.ObjectMeta, parse(j.Spec.Selector), &j.Spec.Template)
 		o.runsAs = scenario.KindJob
+		o.jobMeta = &j.ObjectMeta
 		o.jobSpec = &j.Spec
 		o.jobStatus = &j.Status
 		if ref := metav1.GetControllerOf(j); ref != nil && ref.Kind == "CronJob" {
@@ -101,6 +104,7 @@ func (im *Import) listOwners() {
 		o.runsAs = scenario.KindCronJob
 		o.cronSpec = &cj.Spec
 		o.cronStatus = &cj.Status
+		o.jobMeta = &cj.Spec.JobTemplate.ObjectMeta
 		o.jobSpec = &cj.Spec.JobTemplate.Spec
 	}
 }

@@ -23,7 +23,8 @@ import (
 // Restore writes the state at time 0. The groups name each cluster.Group.
 func (im *Import) Restore(store *apiserver.Store, groups []string) error {
 	im.restoreClaims(store, groups)
-	for _, o := range im.running {
+	owners := im.inOrderOfAge()
+	for _, o := range owners {
 		if o.jobStatus != nil {
 			o.job = store.RestoreJob(im.restoredJob(o))
 		}
@@ -35,7 +36,7 @@ func (im *Import) Restore(store *apiserver.Store, groups []string) error {
 			return fmt.Errorf("restoring pod %s: %w", nameOf(&p.ObjectMeta), err)
 		}
 	}
-	for _, o := range im.running {
+	for _, o := range owners {
 		switch {
 		case o.set != nil:
 			store.CreateSet(o.id, o.set.Replicas)
