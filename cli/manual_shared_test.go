@@ -17,6 +17,7 @@ import (
 var readersFiles = map[string]string{
 	"docs/import.md":       `cat "$KSIM_SHARED"/data/cluster-dumps/sbctl-kurl/{nodes.json,pods/*.json} > prod.yaml`,
 	"docs/kubelet-logs.md": `gzip -dc "$KSIM_SHARED"/data/kubelet-logs/v1.17.0-full.log.gz > kubelet.log`,
+	"docs/queues.md":       `ln -s "$KSIM_SHARED"/data/traces/philly-chronus.csv .`,
 	"docs/plugins.md":      `cp "$REPOSITORY"/examples/plugin/*.* . && go mod edit -replace "github.com/ksim/ksim=$REPOSITORY"`,
 }
 

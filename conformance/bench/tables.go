@@ -78,6 +78,8 @@ func (b *bench) pairs() error {
 		"autoscaler.kind=karpenter",
 		"autoscaler.catalogue=" + filepath.Join(b.shared, "data", "autoscaling", "aws-instance-types.csv"),
 	}
+	nasa := b.standard("swf-loaded")
+	queue := b.own("queue")
 	pods := func(scenario string, n int) []string {
 		return summaryRun(scenario, "expect=[]", fmt.Sprint("workloads.load.count=", n))
 	}
@@ -106,6 +108,11 @@ func (b *bench) pairs() error {
 			summaryRun(joining), summaryRun(joining, oneNodeASecond(500)),
 		},
 		{"autoscaled: Cluster Autoscaler, to Karpenter with 1,345 types", summaryRun(autoscaled), summaryRun(autoscaled, karpenter...)},
+		{
+			"easy: the NASA log as recorded, to 1.6 times as fast",
+			summaryRun(nasa, "admission.policy=easy", "traces.nasa.speedup=1"), summaryRun(nasa, "admission.policy=easy"),
+		},
+		{"easy: a queue of 10,000 Jobs to 100,000", pods(queue, 10_000), summaryRun(queue)},
 		{"a sweep of 16 runs: two at a time, to one", sweep("2"), sweep("1")},
 	} {
 		if !b.only.MatchString(pair.name) {

@@ -8,8 +8,8 @@ import (
 	"github.com/ksim/ksim/internal/input"
 )
 
-// leading are shown first when they vary: the bill, whether pods start at all, and then how soon.
-var leading = []string{"billed_cost", "pods_unstarted", "startup_p99_s"}
+// leading are shown first when they vary: the bill, whether pods start at all, how Jobs fare, and how soon pods start.
+var leading = []string{"billed_cost", "pods_unstarted", "job_wait_mean_s", "job_time_p99_s", "startup_p99_s"}
 
 // checkWanted refuses a wrong --metric before any run.
 func (s *Sweep) checkWanted() error {

@@ -1,7 +1,6 @@
 package queuepolicy_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ksim/ksim/internal/simtest"
-	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -155,32 +153,6 @@ units = { cpu = "cores" }`, file)
 				referenceStarts(policy, 16, jobs)
 				if checkStarts(t, simtest.Run(t, scenario, "admission.policy="+policy).Jobs, byName) == 0 {
 					t.Error("no Job waited, so the policy was not tested")
-				}
-			})
-		}
-	}
-}
-
-// BenchmarkLongQueue has all Jobs wait at once, with sizes and times that make backfilling hard.
-func BenchmarkLongQueue(b *testing.B) {
-	const queue = `
-[nodes.n]
-count = 16
-cpu = 32
-memory = "128Gi"
-[workloads.j]
-kind = "job"
-cpu = { dist = "choice", values = [1, 2, 3, 4, 8, 16, 32] }
-duration = { dist = "lognormal", median = "30m", sigma = 1 }
-`
-	for _, policy := range []string{"fcfs", "easy", "sjf", "drf"} {
-		for _, jobs := range []int{10_000, 100_000} {
-			b.Run(fmt.Sprint(policy, "/", jobs), func(b *testing.B) {
-				in := simtest.Load(b, queue, "admission.policy="+policy, fmt.Sprint("workloads.j.count=", jobs))
-				for b.Loop() {
-					if _, err := sim.Run(context.Background(), in, record.Sink{}); err != nil {
-						b.Fatal(err)
-					}
 				}
 			})
 		}
