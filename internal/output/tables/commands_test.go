@@ -44,6 +44,7 @@ func TestWhatCommandsWrite(t *testing.T) {
 		{"run --probes", scenario},
 		{"run", "topology-scale-up"},
 		{"run", "hpa-spike"},
+		{"run --set admission.policy=easy", "trace-jobs"},
 		{"run --set traces.sample.demand=0.1 --set expect=[]", "gpu-fill"},
 		{"compare --seeds 2 --vary scheduler.qps=1,50", scenario},
 		{"sweep --seeds 1 --vary scheduler.qps=1,50", scenario},
