@@ -3,6 +3,7 @@ package scenario
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
@@ -11,12 +12,19 @@ import (
 	"github.com/ksim/ksim/internal/input/tree"
 )
 
-var queueRules = []schema.Rule{schema.Decoder(decodeQuota), schema.Check(checkQueue)}
+var queueRules = []schema.Rule{schema.Decoder(decodeQuota), schema.Check(checkQueue), schema.Check(checkAdmission)}
 
 // Admission says how Jobs are held back until they may have pods.
 type Admission struct {
 	Policy      AdmissionPolicy `key:"policy" default:"kueue" doc:"What lets Jobs in: kueue, fcfs, easy, sjf, drf, a plugin's name, or none. Without this table: kueue where there are queues, and else none."`
 	FairSharing bool            `key:"fair_sharing" default:"false" doc:"kueue: order and preempt by each queue's share of what its cohort lends."`
+
+	PodsReadyTimeout time.Duration `key:"pods_ready_timeout" default:"30m" doc:"kueue: evict a Job whose pods are not all ready this long after its admission, or after it lost one. 0s turns waitForPodsReady off."`
+	BlockAdmission   bool          `key:"block_admission" default:"false" doc:"kueue: admit nothing while an admitted Job's pods are not all ready."`
+	RequeueBackoff   time.Duration `key:"requeue_backoff" default:"1m" doc:"kueue: how long a Job waits after that timeout. It doubles each time, up to 1 hour or itself."`
+	RequeueLimit     *int          `key:"requeue_limit" min:"0" doc:"kueue: how often a Job may come back after that timeout. Absent: always."`
+	QPS              float64       `key:"qps" default:"300" above:"0" min:"1e-9" doc:"kueue: its API requests a second."`
+	Burst            int           `key:"burst" default:"500" min:"1" doc:"kueue: the size of that token bucket."`
 }
 
 // AdmissionPolicy is one of the two below, or the name of a plugin.
@@ -96,6 +104,12 @@ func decodeQuota(at schema.Cursor) Quota {
 		}
 	}
 	return quota
+}
+
+func checkAdmission(a *Admission, at schema.Cursor) {
+	if a.BlockAdmission && a.PodsReadyTimeout == 0 {
+		at.At("block_admission").Errorf(`needs a pods_ready_timeout above "0s"`)
+	}
 }
 
 func checkQueue(q *Queue, at schema.Cursor) {

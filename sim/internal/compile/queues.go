@@ -28,9 +28,7 @@ func (c *compiler) compileAdmission() error {
 		c.warnOfIdleQueueKeys()
 		return nil
 	}
-	if sc.Admission != nil && sc.Admission.FairSharing {
-		a.FairSharing = []workload.FairStrategy{workload.LessThanOrEqualToFinalShare, workload.LessThanInitialShare}
-	}
+	configureKueue(a, sc.Admission)
 	a.WholeCluster = c.mostAllocatable()
 	flavor := &workload.Flavor{Name: "default"}
 	if c.imports != nil {
@@ -241,8 +239,8 @@ func (c *compiler) warnOfKueueKeys() {
 	if a.Policy == scenario.Kueue {
 		return
 	}
-	if a.FairSharing != nil {
-		c.warn([]string{"admission", "fair_sharing"}, "has no effect under the policy %s", a.Policy)
+	for _, key := range changedKueueKeys(c.Scenario.Admission) {
+		c.warn([]string{"admission", key}, "has no effect under the policy %s", a.Policy)
 	}
 	for _, q := range a.Queues {
 		if q.Parent != nil || q.Order != scenario.BestEffort || q.PreemptWithin != scenario.NoVictims || q.IsImported {

@@ -3,11 +3,13 @@ package workload
 import (
 	"math"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -25,7 +27,25 @@ type Admission struct {
 	// FairSharing is nil while that is off. Its strategies are tried in order.
 	FairSharing []FairStrategy
 	// NamedGPU is nvidia.com/gpu if the run has that resource and declares queues, and otherwise 0. See Charge.
-	NamedGPU cluster.Resource
+	NamedGPU  cluster.Resource
+	PodsReady PodsReady
+	// QPS and Burst are Kueue's clientConnection.
+	QPS   float64
+	Burst int
+}
+
+// PodsReady is Kueue's waitForPodsReady.
+type PodsReady struct {
+	// Timeout counts from an admission. At 0, all of this is off.
+	Timeout time.Duration
+	// RecoveryTimeout counts from the loss of a ready pod. At 0, a Job may take for ever to recover.
+	RecoveryTimeout time.Duration
+	BlocksAdmission bool
+	Backoff         engine.Backoff
+	// BackoffLimit is how often a Job may come back after a timeout, or nil for always.
+	BackoffLimit *int
+	// KeepsAge is set if such a Job is ordered by its creation, and not by its eviction.
+	KeepsAge bool
 }
 
 // DefaultQueue is the name of the queue that all Jobs share where none is declared.
