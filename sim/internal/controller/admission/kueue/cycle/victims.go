@@ -1,0 +1,130 @@
+package cycle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ksim/ksim/sim/internal/controller/admission/kueue/quota"
+	"github.com/ksim/ksim/sim/scenario"
+)
+
+// This file has what both kinds of preemption share. It follows pkg/scheduler/preemption.
+
+// Victim is a Workload that a head evicts.
+type Victim struct {
+	*Workload
+	Ground Ground
+}
+
+// Ground is the reason of a Workload's condition Preempted.
+type Ground string
+
+// The grounds.
+const (
+	InClusterQueue                Ground = "InClusterQueue"
+	InCohortReclamation           Ground = "InCohortReclamation"
+	InCohortReclaimWhileBorrowing Ground = "InCohortReclaimWhileBorrowing"
+	InCohortFairSharing           Ground = "InCohortFairSharing"
+)
+
+// preemption is one search for victims. Those taken so far are refunded until it ends.
+type preemption struct {
+	*Scheduler
+	head  *Workload
+	node  *quota.Node
+	usage quota.Usage
+	short []quota.Cell
+	taken []Victim
+}
+
+// victims returns the Workloads whose eviction makes a usage fit, or nil if none would do. It changes nothing.
+func (s *Scheduler) victims(head *Workload, usage quota.Usage, short []quota.Cell) []Victim {
+	p := preemption{Scheduler: s, head: head, node: head.Queue.Quota, usage: usage, short: short}
+	if s.strategies != nil {
+		return p.fair()
+	}
+	return p.classic()
+}
+
+func isOn(policy scenario.Victims) bool { return policy != scenario.NoVictims && policy != "" }
+
+// candidatesIn lists the Workloads of a queue that use what is short, and that the head's policy for that queue allows.
+func (p *preemption) candidatesIn(q *Queue) (found []*Workload) {
+	head := p.head
+	policy := head.Queue.Reclaim
+	if q == head.Queue {
+		policy = q.PreemptWithin
+	}
+	if !isOn(policy) || policy == scenario.LowerPriority && !q.hasAdmittedBelow(head.Priority) {
+		return nil
+	}
+	for _, w := range q.admitted {
+		isNewerEqual := policy == scenario.LowerOrNewerEqualPriority && w.Priority == head.Priority && w.Since > head.Since
+		if (policy == scenario.AnyPriority || w.Priority < head.Priority || isNewerEqual) && w.usesAny(p.short) {
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+// evictionOrder puts first those already evicted, then other queues', the lowest priority, and the latest admitted.
+func (p *preemption) evictionOrder(a, b *Workload) int {
+	return cmp.Or(
+		trueFirst(a.IsEvicted, b.IsEvicted),
+		trueFirst(a.Queue != p.head.Queue, b.Queue != p.head.Queue),
+		cmp.Compare(a.Priority, b.Priority),
+		cmp.Compare(b.Admitted, a.Admitted),
+		cmp.Compare(a.UID, b.UID),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func (p *preemption) take(w *Workload, ground Ground) {
+	w.Queue.Quota.Refund(w.Usage)
+	p.taken = append(p.taken, Victim{w, ground})
+}
+
+func (p *preemption) headFits(mayBorrow bool) bool {
+	return p.node.Fits(p.usage) && (mayBorrow || p.node.Covers(p.usage))
+}
+
+// settle ends a search that has made room. Going back from the last victim but one, it spares each that is not needed.
+func (p *preemption) settle(mayBorrow bool) []Victim {
+	for i := len(p.taken) - 2; i >= 0; i-- {
+		recharge(p.taken[i : i+1])
+		if p.headFits(mayBorrow) {
+			p.taken = slices.Delete(p.taken, i, i+1)
+		} else {
+			refund(p.taken[i : i+1])
+		}
+	}
+	recharge(p.taken)
+	return p.taken
+}
+
+// giveUp ends a search that has not made room.
+func (p *preemption) giveUp() {
+	recharge(p.taken)
+	p.taken = nil
+}
+
+func refund(victims []Victim) {
+	for _, v := range victims {
+		v.Queue.Quota.Refund(v.Usage)
+	}
+}
+
+func recharge(victims []Victim) {
+	for _, v := range victims {
+		v.Queue.Quota.Charge(v.Usage)
+	}
+}

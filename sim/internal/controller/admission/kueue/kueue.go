@@ -1,0 +1,2 @@
+// Package kueue is the admission policy kueue.
+package kueue
