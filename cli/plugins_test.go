@@ -6,6 +6,7 @@ import (
 	"github.com/ksim/ksim/cli"
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/plugins"
+	"github.com/ksim/ksim/sim/record"
 )
 
 // quota allows so many pods in the whole cluster, and prefers the last node. It declares nothing,
@@ -42,5 +43,29 @@ func mainWithQuota() {
 	os.Exit(cli.Main(os.Args[1:], plugins.Registry{os.Getenv("PLUGIN"): func(env plugins.Env) (plugins.Plugin, error) {
 		q := &quota{}
 		return plugins.Plugin{Filter: q, Scorer: q, Tracker: q}, env.Decode(&q.args)
+	}}))
+}
+
+// widest ranks all pods alike. Its metric is its argument times the most CPUs that a pod asked for, and at 13 it panics.
+type widest struct {
+	cost *float64
+	args struct {
+		Factor int64 `key:"factor" default:"1"`
+	}
+}
+
+func (w *widest) Rank(pod plugins.PodInfo) int64 {
+	if w.args.Factor == 13 {
+		panic("unlucky")
+	}
+	*w.cost = max(*w.cost, float64(w.args.Factor*pod.Requests[cluster.CPU]/1000))
+	return 0
+}
+
+// mainWithMetric adds a metric that has the name of a built-in one, and the opposite direction.
+func mainWithMetric() {
+	os.Exit(cli.Main(os.Args[1:], plugins.Registry{"Widest": func(env plugins.Env) (plugins.Plugin, error) {
+		w := &widest{cost: env.Metric("cost", record.Higher)}
+		return plugins.Plugin{Ranker: w}, env.Decode(&w.args)
 	}}))
 }

@@ -17,9 +17,10 @@ import (
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"ksim":            func() { os.Exit(cli.Main(os.Args[1:])) },
-		"myksim":          mainWithQuota,
-		"ksim-then-smaps": mainThenSmaps,
+		"ksim":             func() { os.Exit(cli.Main(os.Args[1:])) },
+		"myksim":           mainWithQuota,
+		"ksim-with-metric": mainWithMetric,
+		"ksim-then-smaps":  mainThenSmaps,
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -100,13 +101,19 @@ func (w *sweepWork) reportMissing(s *sweep.Sweep, missing []int) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	stack := ""
+	var stack, lastDetails string
 	for _, run := range missing {
 		cause := w.failures[run]
 		if cause == nil {
 			cause = errors.New("its result was removed")
 		}
-		w.say("failed: %s: %v", s.Name(run), cause)
+		problem, details, _ := strings.Cut(cause.Error(), "\n")
+		w.say("failed: %s: %s", s.Name(run), problem)
+		// Further lines, such as the calls of a plugin that panicked, are not repeated for each run.
+		if details != "" && details != lastDetails {
+			fmt.Fprintln(w.cmd.ErrOrStderr(), printableLines(details))
+			lastDetails = details
+		}
 		if p, ok := errors.AsType[*sweep.PanicError](cause); ok && stack == "" {
 			stack = "The first panic was in " + p.Stack
 		}

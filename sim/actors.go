@@ -105,10 +105,16 @@ func (w *world) startScheduler() hooks {
 	s := scheduler.Start(w.env, w.Scenario, w.pace, w.scheduling.Nodes, w.scheduling.Profiles, w.Templates)
 	s.Explain(w.sink.ExplainPod, w.sink.Explain)
 	s.RenewPluginsWith(func() ([]profile.Profile, error) {
-		profiles, _, err := w.newProfiles(&w.scheduling.Nodes.View)
+		profiles, _, err := w.newProfiles(&w.scheduling.Nodes.View, w.registry)
 		return profiles, err
 	})
-	return hooks{Check: s.Check}
+	s.LearnOwners(w.Work.Sets())
+	var started hooks
+	if plugin := w.scheduling.Profiles[0].Rescheduler; plugin != nil {
+		started = s.StartRescheduler(plugin, w.actors.HasMoreDue)
+	}
+	started.Check = s.Check
+	return started
 }
 
 func (w *world) startQueueLedger() hooks {

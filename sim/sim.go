@@ -71,11 +71,23 @@ func (r *Result) MetricsUntil(end record.Time) record.Metrics {
 // Validate finds the mistakes that Run would, without running. It also returns
 // the warnings that are known beforehand.
 func Validate(in Input) (warnings []string, err error) {
+	outline, err := Inspect(in)
+	return outline.Warnings, err
+}
+
+// Outline is what is known of a run beforehand.
+type Outline struct {
+	Warnings      []string
+	PluginMetrics []record.PluginMetric
+}
+
+// Inspect is Validate for a caller that also needs to know which metrics the run's plugins add.
+func Inspect(in Input) (Outline, error) {
 	w, err := build(in, record.Sink{}, nil)
 	if err != nil {
-		return nil, err
+		return Outline{}, err
 	}
-	return w.Warnings, nil
+	return Outline{Warnings: w.Warnings, PluginMetrics: w.pluginMetrics.list}, nil
 }
 
 // Run simulates the scenario, and streams rows to sink.

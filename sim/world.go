@@ -39,7 +39,8 @@ type world struct {
 	actors   actor.List
 
 	// registry has every plugin that the scenario can name.
-	registry plugins.Registry
+	registry      plugins.Registry
+	pluginMetrics pluginMetrics
 	// policy is the plugin that admits Jobs, if one does.
 	policy plugins.Plugin
 	queues *queues.Ledger
@@ -49,7 +50,7 @@ type world struct {
 	autoscaling fleet.Plugins
 	pace        profile.Pace
 	// newProfiles makes instances of the plugins that read a view.
-	newProfiles func(*cluster.View) (made []profile.Profile, warnings []string, err error)
+	newProfiles func(*cluster.View, plugins.Registry) (made []profile.Profile, warnings []string, err error)
 }
 
 // build wires up a run. Tests pass a transcript, to which the API server then writes; see Server.Transcribe.
@@ -65,7 +66,8 @@ func build(in Input, sink record.Sink, transcript io.Writer) (_ *world, err erro
 	if err != nil {
 		return nil, err
 	}
-	w := &world{Run: compiled, sink: sink, registry: newRegistry(in.Plugins)}
+	w := &world{Run: compiled, sink: sink}
+	w.registry = w.pluginMetrics.offerTo(newRegistry(in.Plugins))
 	defer w.reportPanic(&err)
 	if err := errors.Join(w.compileProfiles(in), w.compilePolicy()); err != nil {
 		return nil, err
@@ -85,7 +87,10 @@ func build(in Input, sink record.Sink, transcript io.Writer) (_ *world, err erro
 	})
 	w.env.API = apiserver.New(w.env, w.Scenario.API, w.cluster, w.recorder)
 	w.env.API.Transcribe(transcript)
-	return w, w.startActors()
+	if err := w.startActors(); err != nil {
+		return nil, err
+	}
+	return w, w.addPluginMetrics()
 }
 
 func (w *world) newEnv(draws engine.Key) apiserver.Env {
@@ -114,19 +119,20 @@ func boundedMean(d *scenario.Dist[time.Duration]) time.Duration {
 }
 
 func (w *world) compileProfiles(in Input) (err error) {
-	w.newProfiles = func(view *cluster.View) ([]profile.Profile, []string, error) {
+	w.newProfiles = func(view *cluster.View, registry plugins.Registry) ([]profile.Profile, []string, error) {
 		env := plugins.Env{View: view, Templates: w.Templates, Shapes: w.Shapes, Scenario: w.Scenario}
 		if in.SchedulerConfig != nil {
-			return profile.CompileConfig(env, in.SchedulerConfig, w.registry)
+			return profile.CompileConfig(env, in.SchedulerConfig, registry)
 		}
-		return profile.Compile(env, in.Policy, w.registry)
+		return profile.Compile(env, in.Policy, registry)
 	}
 	var warnings []string
 	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
-	w.scheduling, warnings, err = w.newPlugins()
+	w.scheduling, warnings, err = w.newPlugins(w.registry)
 	w.Warnings = append(w.Warnings, warnings...)
 	if err == nil && w.Scenario.AutoscalerKind() == scenario.ClusterAutoscaler {
-		w.autoscaling, _, err = w.newPlugins()
+		// What these instances count is of the autoscaler's trials, and so goes to metrics that nothing reads.
+		w.autoscaling, _, err = w.newPlugins(new(pluginMetrics).offerTo(newRegistry(in.Plugins)))
 	}
 	return err
 }
@@ -144,9 +150,9 @@ func (w *world) compilePolicy() (err error) {
 	return err
 }
 
-func (w *world) newPlugins() (made fleet.Plugins, warnings []string, err error) {
+func (w *world) newPlugins(registry plugins.Registry) (made fleet.Plugins, warnings []string, err error) {
 	made.Nodes = cluster.NewState(w.Resources, w.Nodes)
-	made.Profiles, warnings, err = w.newProfiles(&made.Nodes.View)
+	made.Profiles, warnings, err = w.newProfiles(&made.Nodes.View, registry)
 	return made, warnings, err
 }
 

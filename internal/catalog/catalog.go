@@ -5,6 +5,8 @@ package catalog
 import (
 	"slices"
 	"strings"
+
+	"github.com/ksim/ksim/sim/record"
 )
 
 // Definition describes a metric.
@@ -21,13 +23,13 @@ type Definition struct {
 }
 
 // Direction says which way a metric improves.
-type Direction int8
+type Direction = record.Direction
 
-// The directions. A metric with Neither only describes a run.
+// The directions.
 const (
-	Neither Direction = 0
-	Lower   Direction = -1
-	Higher  Direction = 1
+	Neither = record.Neither
+	Lower   = record.Lower
+	Higher  = record.Higher
 )
 
 // Named is a metric as one run calls it.
@@ -95,8 +97,29 @@ func OfControllers(metrics []string) []Named {
 	return named
 }
 
-// Lookup finds a metric, with or without the prefix of a workload. It returns the zero Definition if there is none.
-func Lookup(metric string) Definition {
+// PluginPrefix begins the name of each metric that a plugin adds.
+const PluginPrefix = "plugins."
+
+// OfPlugins lists the metrics that the plugins of some runs add, each once.
+func OfPlugins(added []record.PluginMetric) []Named {
+	var named []Named
+	for _, m := range added {
+		if !slices.ContainsFunc(named, func(known Named) bool { return known.FullName == m.Name }) {
+			named = append(named, Named{&Definition{Name: m.Name, Better: m.Better}, m.Name, Overall})
+		}
+	}
+	return named
+}
+
+// Lookup finds a metric, with or without the prefix of a workload, or among those that plugins have added.
+// It returns the zero Definition if there is none.
+func Lookup(metric string, added ...record.PluginMetric) Definition {
+	if i := slices.IndexFunc(added, func(m record.PluginMetric) bool { return m.Name == metric }); i >= 0 {
+		return Definition{Name: metric, Better: added[i].Better}
+	}
+	if strings.HasPrefix(metric, PluginPrefix) { // Its last part may be the name of a metric of the catalog.
+		return Definition{}
+	}
 	for _, d := range Metrics() {
 		if strings.HasSuffix("."+metric, "."+d.Name) {
 			return d

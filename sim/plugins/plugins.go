@@ -1,5 +1,5 @@
-// Package plugins defines how scheduling policies plug in. A plugin filters
-// nodes, scores them, or both. It belongs to one run, and sees the scheduler's
+// Package plugins defines how scheduling policies plug in. A plugin has some
+// of the parts that Plugin lists. It belongs to one run, and sees the scheduler's
 // belief about the cluster, which lags the truth.
 package plugins
 
@@ -32,6 +32,11 @@ type Plugin struct {
 	Tracker   Tracker
 	Permit    Permit
 	Admission Admission
+
+	// A scheduler runs at most one of each of these.
+	Ranker      Ranker
+	Preemptor   Preemptor
+	Rescheduler Rescheduler
 }
 
 // Permit can hold a group of pods on their nodes, unbound, until it lets them all go.
@@ -42,6 +47,18 @@ type Permit interface {
 	// that are held. Otherwise it is how long the first of them may wait, after which
 	// the whole group gives up its nodes and backs off.
 	Permit(pod *Pod) time.Duration
+}
+
+// PermitReason is optional for a Permit, and says what a pod waits for.
+type PermitReason interface {
+	// PermitReason is asked when Permit has made a pod wait. An empty answer is "waiting for the rest of its gang".
+	PermitReason(pod *Pod) string
+}
+
+// Ranker orders the scheduler's queue, in place of the pods' priorities.
+type Ranker interface {
+	// Rank is asked whenever a pod joins the queue. The least rank goes first, and equals go in the order of their arrival.
+	Rank(pod PodInfo) int64
 }
 
 // GroupID tells one Permit plugin's groups apart.

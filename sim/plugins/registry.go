@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -25,6 +26,9 @@ type Env struct {
 	Scenario *scenario.Scenario
 	// Args is the plugin's [plugins.NAME] table, over its pluginConfig in scheduler.config. Nil is an empty table.
 	Args Arguments
+	// Metric adds the metric plugins.PLUGIN.NAME to the run, and returns its value, which the plugin keeps up to date.
+	// That starts at 0, and NaN is null. Only the factory may call it. A name has a-z, 0-9 and _.
+	Metric func(name string, better record.Direction) *float64
 }
 
 // Shape is a size of pod, and how common it is.

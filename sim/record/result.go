@@ -69,6 +69,8 @@ type Result struct {
 	Topologies []Topology
 	// Fill follows a packing experiment, if there is one, in steps of 1% of the GPU capacity.
 	Fill []FillPoint
+	// PluginMetrics describes those of Metrics that plugins have added.
+	PluginMetrics []PluginMetric
 	// Traces accounts for the rows of each trace.
 	Traces []TraceRows
 	// Events lists the scenario's events that took place, in order.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
@@ -86,6 +87,7 @@ func newRun(sc *scenario.Scenario, result *record.Result) *run {
 	r.describeTopologies()
 	r.describeCluster()
 	r.describeVolumes()
+	r.describePluginMetrics()
 	r.describeCauses()
 	return r
 }
@@ -93,6 +95,15 @@ func newRun(sc *scenario.Scenario, result *record.Result) *run {
 func (r *run) describePods() {
 	r.line("Pods", r.counts("pods_", "created", "started", "succeeded", "failed", "evicted", "preempted", "pending"))
 	r.line("Start-up", r.times("startup_", "mean", "p50", "p90", "p99"))
+}
+
+func (r *run) describePluginMetrics() {
+	var figures []string
+	for _, m := range r.PluginMetrics {
+		name := Printable(strings.TrimPrefix(m.Name, catalog.PluginPrefix))
+		figures = append(figures, name+" "+r.Metrics.Get(m.Name).String())
+	}
+	r.line("Plugins", strings.Join(figures, ", "))
 }
 
 func (r *run) line(title, text string) {

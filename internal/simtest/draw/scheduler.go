@@ -16,7 +16,7 @@ func (s *sketch) scheduler() {
 	s.write(`
 		?? scheduler.model = "v1.37"
 		? scheduler.percentage_of_nodes_to_score = <5|100>
-		?? scheduler.plugins = [<"fgd"|"random"|"gpu-packing", "dotprod">]
+		? scheduler.plugins = [<"fgd"|"random"|"gpu-packing", "dotprod"|"Defragmenter"|"Defragmenter"|"Defragmenter">] ;; plugins.Defragmenter = { period = "<1s|1m>", min_wait = "<0s|5s>", move_jobs = true }
 		?? scheduler.scores = <{}|{ fgd = 2, bestfit = 1, random = 1 }|{ NodeResourcesFit = 3, InterPodAffinity = 1 }|{ ImageLocality = 5, PodTopologySpread = 1 }>
 		?? plugins.NodeResourcesFit.scoringStrategy = { type = <"MostAllocated", resources = [{ name = "gpu", weight = 3 }, { name = "cpu" }]|"RequestedToCapacityRatio", requestedToCapacityRatio.shape = [{ utilization = 0, score = 10 }, { utilization = 100, score = 0 }]> }
 		?? plugins.NodeResourcesBalancedAllocation.resources = [{ name = "cpu" }, { name = "memory" }, { name = "example.com/fpga" }]

@@ -24,7 +24,7 @@ func newYardstick(name string, baseline *record.Result) (yardstick, error) {
 	for _, m := range baseline.Metrics {
 		names = append(names, m.Name)
 	}
-	switch d := catalog.Lookup(name); {
+	switch d := catalog.Lookup(name, baseline.PluginMetrics...); {
 	case !slices.Contains(names, name):
 		return refuse("there is no such metric" + input.Suggest(name, names))
 	case d.IsText:

@@ -34,7 +34,7 @@ type side struct {
 	numbers moments
 	// texts counts the seeds that gave each text.
 	texts map[string]int
-	// absent says that this side has no such metric, since it lacks the workload.
+	// absent says that this side has no such metric, since it lacks the workload or the plugin.
 	absent bool
 	// neverStarted says that a start-up metric was null because some pods never started.
 	neverStarted bool
@@ -142,6 +142,8 @@ func (p *pair) describeNulls() string {
 	for _, s := range []side{p.baseline, p.variant} {
 		nulls := fmt.Sprintf("null in %d of %d seeds of %s", p.seeds-s.numbers.n, p.seeds, s.name)
 		switch {
+		case s.absent && strings.HasPrefix(p.metric.Name, catalog.PluginPrefix):
+			return s.name + " does not run that plugin"
 		case s.absent:
 			return s.name + " has no such workload"
 		case s.neverStarted:

@@ -26,15 +26,17 @@ func NewTally(e *experiment.Experiment) *Tally {
 }
 
 // Metrics lists the metrics that any of some runs has. Runs differ in them when
-// they differ in their workloads.
+// they differ in their workloads or plugins.
 func Metrics(runs ...record.Result) []catalog.Named {
 	var names []string
+	var added []record.PluginMetric
 	for _, run := range runs {
+		added = append(added, run.PluginMetrics...)
 		for _, metric := range run.Metrics {
 			names = append(names, metric.Name)
 		}
 	}
-	return append(catalog.Names(workloads(runs...)), catalog.OfControllers(names)...)
+	return slices.Concat(catalog.Names(workloads(runs...)), catalog.OfControllers(names), catalog.OfPlugins(added))
 }
 
 // workloads names those of some runs. The first of a run's Startup is skipped, since it covers all pods.

@@ -13,6 +13,7 @@ import (
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -44,8 +45,9 @@ type Variant struct {
 	// Values and Settings give each key's VALUE and KEY=VALUE.
 	Values, Settings []string
 	// Warnings are those that are known before a run.
-	Warnings []string
-	input    sim.Input
+	Warnings      []string
+	PluginMetrics []record.PluginMetric
+	input         sim.Input
 }
 
 // Scenario returns the variant's scenario, with the first seed.
@@ -144,7 +146,9 @@ func (v *Variant) prepare(base sim.Input, open load.Opener, earlier []sim.Input)
 		return err
 	}
 	v.input.Plugins = base.Plugins
-	v.Warnings, err = sim.Validate(v.input)
+	outline, err := sim.Inspect(v.input)
+	v.Warnings = outline.Warnings
+	v.PluginMetrics = outline.PluginMetrics
 	for i, warning := range v.Warnings {
 		v.Warnings[i] = v.withoutSetFlags(warning)
 	}

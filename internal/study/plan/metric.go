@@ -62,9 +62,9 @@ func refuseMetric(metric, problem string) error {
 }
 
 // doubts warns of a metric whose least value may not be what the user is after.
-func (r *Ranking) doubts(sc *scenario.Scenario) []string {
+func (r *Ranking) doubts(sc *scenario.Scenario, added []record.PluginMetric) []string {
 	var doubts []string
-	switch d := catalog.Lookup(r.Minimize); {
+	switch d := catalog.Lookup(r.Minimize, added...); {
 	case d.Better == catalog.Higher:
 		doubts = append(doubts, fmt.Sprintf("more of %s is better, and --minimize looks for the least", r.Minimize))
 	case d.IsLowerBound:

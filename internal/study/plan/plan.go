@@ -31,6 +31,8 @@ type Question struct {
 }
 
 type search struct {
+	// pluginMetrics are those of a point that has been validated, and so has the metric to minimize.
+	pluginMetrics []record.PluginMetric
 	Question
 	bench *trial.Bench
 	goal  []scenario.Expectation
@@ -93,7 +95,8 @@ func (s *search) validateSets(sets []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = sim.Validate(in)
+	outline, err := sim.Inspect(in)
+	s.pluginMetrics = outline.PluginMetrics
 	return err
 }
 

@@ -51,7 +51,7 @@ func (s *search) result() *Result {
 	var answer *Point
 	if s.Minimize != "" {
 		r.Ranking = rank(s.Question, s.tried)
-		r.Warnings = append(r.Warnings, r.doubts(s.bench.Base.Scenario)...)
+		r.Warnings = append(r.Warnings, r.doubts(s.bench.Base.Scenario, s.pluginMetrics)...)
 		answer = r.Best
 	} else if first := slices.IndexFunc(r.Points, (*Point).Meets); first >= 0 {
 		answer = r.Points[first]

@@ -30,12 +30,12 @@ type build struct {
 	Metrics []string `json:"metrics"`
 }
 
-func thisBuild() (build, error) {
+func thisBuild(ofPlugins []catalog.Named) (build, error) {
 	b := build{Version: "(devel)"}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		b.Version = info.Main.Version
 	}
-	for _, m := range catalog.Names([]string{"*"}) {
+	for _, m := range append(catalog.Names([]string{"*"}), ofPlugins...) {
 		b.Metrics = append(b.Metrics, m.FullName)
 	}
 	path, err := os.Executable()

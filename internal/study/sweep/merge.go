@@ -99,7 +99,7 @@ func (st *Store) Merge(ctx context.Context) (*Result, error) {
 		}
 		r.Points = append(r.Points, point)
 	}
-	r.Metrics = append(catalog.Names(workloads), catalog.OfControllers(st.namedMetrics())...)
+	r.Metrics = st.metricsOf(workloads)
 	r.Warnings = warnings.List()
 	if err := r.noteOtherBuilds(runsByBuild); err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ type PanicError struct{ Value, Stack string }
 
 func (e *PanicError) Error() string { return "panic: " + e.Value }
 
-// attempt does one run, and turns a panic, as of a plugin, into that run's failure.
+// attempt does one run, and turns a panic of ksim's own into that run's failure. A plugin's is an error already.
 func (s *Sweep) attempt(ctx context.Context, run int) (result *sim.Result, err error) {
 	defer func() {
 		if value := recover(); value != nil {

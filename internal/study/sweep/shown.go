@@ -6,6 +6,7 @@ import (
 
 	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/sim/record"
 )
 
 // leading are shown first when they vary: the bill, whether pods start at all, how Jobs fare, and how soon pods start.
@@ -27,7 +28,20 @@ func (s *Sweep) checkWanted() error {
 		}
 	}
 	slices.Sort(workloads)
-	return checkMetrics(s.wanted, append(catalog.Names(slices.Compact(workloads)), catalog.OfControllers(s.namedMetrics())...))
+	return checkMetrics(s.wanted, s.metricsOf(slices.Compact(workloads)))
+}
+
+// metricsOf lists the metrics that the runs have between them, given their workloads.
+func (s *Sweep) metricsOf(workloads []string) []catalog.Named {
+	return slices.Concat(catalog.Names(workloads), catalog.OfControllers(s.namedMetrics()), s.pluginMetrics())
+}
+
+func (s *Sweep) pluginMetrics() []catalog.Named {
+	var added []record.PluginMetric
+	for i := range s.Variants {
+		added = append(added, s.Variants[i].PluginMetrics...)
+	}
+	return catalog.OfPlugins(added)
 }
 
 // namedMetrics lists those that the scenarios name, since a run has an imported controller's only then.

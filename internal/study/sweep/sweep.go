@@ -55,7 +55,7 @@ func New(ctx context.Context, base sim.Input, varies []experiment.Vary, seeds in
 	if err != nil {
 		return nil, err
 	}
-	s.build, err = thisBuild()
+	s.build, err = thisBuild(s.pluginMetrics())
 	return s, err
 }
 

@@ -59,11 +59,12 @@ func (b *Bench) simulate(ctx context.Context, sets []string) (record.Result, err
 		b.Done()
 	}
 	return record.Result{
-		Seed:      result.Seed,
-		Metrics:   result.Metrics,
-		Causes:    result.Causes,
-		Limits:    result.Limits,
-		Unstarted: result.Unstarted,
-		Warnings:  result.Warnings,
+		Seed:          result.Seed,
+		Metrics:       result.Metrics,
+		PluginMetrics: result.PluginMetrics,
+		Causes:        result.Causes,
+		Limits:        result.Limits,
+		Unstarted:     result.Unstarted,
+		Warnings:      result.Warnings,
 	}, nil
 }

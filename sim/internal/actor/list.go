@@ -60,10 +60,15 @@ func (l *List) RemoveNodes(nodes []cluster.NodeID) {
 	}
 }
 
+// HasMoreDue reports whether Hooks.HasMoreDue holds for any actor.
+func (l *List) HasMoreDue() bool {
+	return slices.ContainsFunc(*l, func(actor Hooks) bool { return actor.HasMoreDue != nil && actor.HasMoreDue() })
+}
+
 // OnlyServicesAreLeft reports whether nothing more is due from the scenario, and no pod that runs will end by itself.
 // Unlike Engine.Driven, it overlooks the timers that the coming and going of nodes sets.
 func (l *List) OnlyServicesAreLeft(c *state.Cluster) bool {
-	if slices.ContainsFunc(*l, func(actor Hooks) bool { return actor.HasMoreDue != nil && actor.HasMoreDue() }) {
+	if l.HasMoreDue() {
 		return false
 	}
 	for _, pod := range c.Pods.All() {

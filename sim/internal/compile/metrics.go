@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/input"
@@ -18,6 +19,9 @@ func (c *compiler) checkMetrics() error {
 	known := catalog.Names(c.Work.Reported())
 	var errs []error
 	for i, e := range sc.Expect {
+		if strings.HasPrefix(e.Metric, catalog.PluginPrefix) {
+			continue // The plugins are not made yet.
+		}
 		metric, err := c.findMetric(e.Metric, known)
 		if err == nil {
 			err = checkComparison(e, metric)
@@ -31,6 +35,31 @@ func (c *compiler) checkMetrics() error {
 			if _, err := c.findMetric(name, known); err != nil {
 				errs = append(errs, sc.Errorf([]string{"import", "metrics", strconv.Itoa(i)}, "%v", err))
 			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// CheckPluginMetrics checks the expectations that name a plugin's metric, given those that the run's plugins add.
+func CheckPluginMetrics(sc *scenario.Scenario, added []catalog.Named) error {
+	var names []string
+	for _, m := range added {
+		names = append(names, m.FullName)
+	}
+	var errs []error
+	for i, e := range sc.Expect {
+		var err error
+		if at := slices.Index(names, e.Metric); at >= 0 {
+			err = checkComparison(e, added[at])
+		} else if strings.HasPrefix(e.Metric, catalog.PluginPrefix) {
+			hint := "; no plugin of this run adds one"
+			if len(names) > 0 {
+				hint = input.Choices(e.Metric, names)
+			}
+			err = fmt.Errorf("there is no metric %q%s", e.Metric, hint)
+		}
+		if err != nil {
+			errs = append(errs, sc.Errorf([]string{"expect", strconv.Itoa(i)}, "%v", err))
 		}
 	}
 	return errors.Join(errs...)

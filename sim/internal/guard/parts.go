@@ -29,6 +29,15 @@ func (n Name) Factory(factory plugins.Factory) plugins.Factory {
 		if p.Admission != nil {
 			p.Admission = &admission{n, p.Admission}
 		}
+		if p.Ranker != nil {
+			p.Ranker = &ranker{n, p.Ranker}
+		}
+		if p.Preemptor != nil {
+			p.Preemptor = &preemptor{n, p.Preemptor}
+		}
+		if p.Rescheduler != nil {
+			p.Rescheduler = &rescheduler{n, p.Rescheduler}
+		}
 		return p, err
 	}
 }
@@ -107,4 +116,52 @@ func (p *permit) Group(pod *plugins.Pod) plugins.GroupID {
 func (p *permit) Permit(pod *plugins.Pod) time.Duration {
 	defer p.Catch("Permit", pod)
 	return p.inner.Permit(pod)
+}
+
+func (p *permit) PermitReason(pod *plugins.Pod) string {
+	defer p.Catch("PermitReason", pod)
+	if explains, ok := p.inner.(plugins.PermitReason); ok {
+		return explains.PermitReason(pod)
+	}
+	return ""
+}
+
+type ranker struct {
+	Name
+	inner plugins.Ranker
+}
+
+func (r *ranker) Rank(pod plugins.PodInfo) int64 {
+	defer r.Catch("Rank", pod.Pod)
+	return r.inner.Rank(pod)
+}
+
+type preemptor struct {
+	Name
+	inner plugins.Preemptor
+}
+
+func (p *preemptor) Protects(pod *plugins.Pod, victim plugins.PodInfo) time.Duration {
+	defer p.Catch("Protects", pod)
+	return p.inner.Protects(pod, victim)
+}
+
+func (p *preemptor) Cost(pod *plugins.Pod, victims []plugins.PodInfo) int64 {
+	defer p.Catch("Cost", pod)
+	return p.inner.Cost(pod, victims)
+}
+
+type rescheduler struct {
+	Name
+	inner plugins.Rescheduler
+}
+
+func (r *rescheduler) Period() time.Duration {
+	defer r.Catch("Period", nil)
+	return r.inner.Period()
+}
+
+func (r *rescheduler) Reschedule(pass plugins.Pass) bool {
+	defer r.Catch("Reschedule", nil)
+	return r.inner.Reschedule(pass)
 }

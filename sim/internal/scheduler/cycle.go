@@ -27,6 +27,7 @@ type schedulingCycle struct {
 	// The decision in hand. It is made as it begins, on that instant's cache, and
 	// takes effect when its time is up.
 	pod        *podState
+	beganAt    engine.Time
 	decision   decide.Decision
 	refused    bool // the pod's claims turned it away before any node was tried
 	devices    cluster.Devices
@@ -42,18 +43,20 @@ type unschedulableMark struct {
 	nominated cluster.NodeID
 }
 
+func serveMark(store *apiserver.Store, mark unschedulableMark) error {
+	store.MarkUnschedulable(mark.pod, mark.nominated)
+	return nil
+}
+
 func (s *Scheduler) startCycle() {
 	// Late, so that the loop chooses among all the pods that arrive in an instant.
 	s.cycle.wake = engine.NewAction(s.Engine, func(struct{}) { s.scheduleOne() }, engine.Late)
 	s.cycle.decided = engine.NewAction(s.Engine, s.finishDecision)
 	s.cycle.patch = apiserver.NewCall(s.API, apiserver.Route[unschedulableMark]{
-		Name: "scheduler patch",
-		Op:   patchPod,
-		Sent: func(unschedulableMark) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
-		Serve: func(store *apiserver.Store, mark unschedulableMark) error {
-			store.MarkUnschedulable(mark.pod, mark.nominated)
-			return nil
-		},
+		Name:  "scheduler patch",
+		Op:    patchPod,
+		Sent:  func(unschedulableMark) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
+		Serve: serveMark,
 		Done: func(mark unschedulableMark, err error) {
 			if p := s.pods.Get(mark.pod); p != nil && err != nil {
 				p.patched = nil // Its next failure writes the status again.
@@ -95,6 +98,7 @@ func (s *Scheduler) beginDecision(h podHandle) {
 	c := &s.cycle
 	s.Waits.LoopWaitsFor(record.CauseSchedulerCPU)
 	c.pod = p
+	c.beganAt = s.Engine.Now()
 	c.inFlightEvents = 0
 	p.triedVersion = s.cacheVersion
 	c.decision = s.schedulePod(p)
@@ -134,7 +138,11 @@ func (s *Scheduler) schedulePod(p *podState) decide.Decision {
 		return p.decider.Refuse(refusal.Message, record.CauseProvisioner)
 	}
 	decision := s.cache.Decide(p.decider, &p.PodInfo)
-	if decision.Node == cluster.NoNode && !s.retries.lastingChange.Stalled(p.preemptionStreak, maxRepeats) {
+	switch {
+	case decision.Node != cluster.NoNode:
+	case s.rescheduler != nil && s.rescheduler.isMakingRoomFor(p):
+		c.preemption.Node = p.Nominated
+	case !s.retries.lastingChange.Stalled(p.preemptionStreak, maxRepeats):
 		c.preemption = s.cache.Preempt(p.decider, &p.PodInfo)
 		for _, victim := range c.preemption.Victims {
 			c.victims = append(c.victims, victim.Ref)
@@ -184,6 +192,7 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 		s.requeue(p)
 	default:
 		s.addUnschedulable(p)
+		s.awaitProtection(p)
 	}
 
 	statusChanged := !diagnosis.SameMessage(p.patched) || s.cycle.preemption.Node != p.Nominated

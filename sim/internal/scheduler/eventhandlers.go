@@ -41,6 +41,9 @@ func (s *Scheduler) podChanged(ev apiserver.PodEvent) {
 		s.cache.SetTerminating(&p.PodInfo)
 		s.cacheChanged()
 	default:
+		if s.rescheduler != nil {
+			s.rescheduler.podGone(p, ev.Phase)
+		}
 		s.podGone(p)
 	}
 }
@@ -55,6 +58,7 @@ func (s *Scheduler) podCreated(ev apiserver.PodEvent) {
 		Nominated: cluster.NoNode,
 	}
 	p.created = spec.Class
+	p.createdAt = ev.At.Add(-spec.Age)
 	p.claims = s.API.PodClaims(ev.Pod)
 	p.decider = s.cache.DeciderFor(&p.Pod)
 	if spec.Daemon {
@@ -88,7 +92,7 @@ func (s *Scheduler) podBound(p *podState, ev apiserver.PodEvent) {
 
 // podGone drops a pod that has finished or been deleted.
 func (s *Scheduler) podGone(p *podState) {
-	if p.Preempted {
+	if p.Preempted || p.evicted {
 		s.retries.noteChange()
 	} else if p.Node != cluster.NoNode {
 		s.retries.noteLastingChange()

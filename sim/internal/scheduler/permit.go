@@ -3,6 +3,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -32,6 +33,8 @@ type permitGroup struct {
 	timer       engine.Event
 	timeouts    int
 	retryStreak progress.Streak
+	// reason is what the plugin last said that a member waits for, if anything.
+	reason message
 }
 
 func (s *Scheduler) startPermits(list []plugins.Permit) {
@@ -125,7 +128,10 @@ func (s *Scheduler) runPermit(p *podState) {
 	}
 	s.asyncPatch.Send(s.client, struct{}{}) // a pod that has to wait is nominated to its node
 	s.Waits.Wait(p.Ref, record.StageBind, record.CauseWorkloadPolicy)
-	s.Waits.Explain(p.Ref, message("waiting for the rest of its gang"))
+	if plugin, explains := s.permits.plugins[g.key.plugin].(plugins.PermitReason); explains {
+		g.reason = message(plugin.PermitReason(&p.Pod))
+	}
+	s.Waits.Explain(p.Ref, cmp.Or(g.reason, "waiting for the rest of its gang"))
 	if !s.permits.timeout.Pending(g.timer) {
 		g.timer = s.permits.timeout.After(wait, g)
 	}
@@ -150,6 +156,9 @@ func (s *Scheduler) rejectGroup(g *permitGroup) {
 	g.timeouts++
 	waiting := slices.DeleteFunc(slices.Clone(g.members), func(p *podState) bool { return !isWaiting(p) })
 	why := message(fmt.Sprintf("its gang timed out, with nodes for %d of its %d waiting pods", len(waiting), len(g.members)))
+	if g.reason != "" {
+		why = "timed out: " + g.reason
+	}
 	due := s.backoffEnd(s.Engine.Now(), g.timeouts)
 	stalled := s.retries.count(&g.retryStreak, maxRepeats)
 	for _, p := range g.members {

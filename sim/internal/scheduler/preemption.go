@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
@@ -16,6 +17,8 @@ import (
 // preemptor evicts victims beside the loop. Each costs two of its tokens: a patch that marks the pod, and its deletion.
 type preemptor struct {
 	mark, evict *apiserver.Call[eviction]
+	// protectionEnded is nil unless a plugin steers preemption.
+	protectionEnded *engine.Action[podHandle]
 }
 
 type eviction struct{ victim, preemptor state.PodRef }

@@ -10,6 +10,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/pqueue"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -65,6 +66,7 @@ func (s *Scheduler) move(p *podState, to location) podHandle {
 type queue struct {
 	activeQ, backoffQ pqueue.Queue[podHandle]
 	arrivals          uint64
+	ranker            plugins.Ranker // It may be nil.
 	depths            [numLocations]timeline.Gauge
 	ungate            *engine.Action[podHandle]
 }
@@ -103,6 +105,11 @@ func (q *queue) sendToBack(p *podState) {
 // priorityKey is least for the highest priority, and fits in 32 bits.
 func (p *podState) priorityKey() uint64 { return uint64(math.MaxInt32 - int64(p.Priority)) }
 
+// rankKey is least for the least rank.
+func (s *Scheduler) rankKey(p *podState) uint64 {
+	return uint64(s.queue.ranker.Rank(s.describe(p))) ^ 1<<63
+}
+
 // enqueue takes in a new pod.
 func (s *Scheduler) enqueue(p *podState) {
 	s.joinGroup(p)
@@ -118,6 +125,9 @@ func (s *Scheduler) activate(p *podState) {
 		priority = 0
 		s.queue.sendToBack(p)
 	}
+	if s.queue.ranker != nil {
+		priority = s.rankKey(p)
+	}
 	s.queue.activeQ.Push(pqueue.Key{Major: priority, Minor: p.arrival}, s.move(p, inActiveQ))
 	s.wakeLoop()
 }
@@ -129,7 +139,11 @@ func (s *Scheduler) requeue(p *podState) {
 		s.activate(p)
 		return
 	}
-	s.queue.backoffQ.Push(backoffKey(end, p), s.move(p, inBackoff))
+	key := backoffKey(end, p)
+	if s.queue.ranker != nil {
+		key = rankedBackoffKey(end, s.rankKey(p), p.arrival)
+	}
+	s.queue.backoffQ.Push(key, s.move(p, inBackoff))
 	s.wakeLoop()
 }
 
@@ -146,6 +160,15 @@ func backoffKey(end engine.Time, p *podState) pqueue.Key {
 	return pqueue.Key{
 		Major: wholeSeconds(end)<<backoffSecondShift | p.priorityKey()>>2,
 		Minor: p.priorityKey()<<62 | p.arrival,
+	}
+}
+
+// rankedBackoffKey has 64 bits of rank, which leaves 30 of arrival. Those wrap after a billion
+// arrivals, and can then swap only pods of one rank whose backoff ends in the same second.
+func rankedBackoffKey(end engine.Time, rank, arrival uint64) pqueue.Key {
+	return pqueue.Key{
+		Major: wholeSeconds(end)<<backoffSecondShift | rank>>(64-backoffSecondShift),
+		Minor: rank<<backoffSecondShift | arrival&(1<<backoffSecondShift-1),
 	}
 }
 

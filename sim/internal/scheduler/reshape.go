@@ -36,6 +36,10 @@ func (s *Scheduler) renewPlugins(joining []cluster.NodeID) {
 		return
 	}
 	s.permits.plugins = profiles[0].Permits
+	s.queue.ranker = profiles[0].Ranker
+	if s.rescheduler != nil {
+		s.rescheduler.plugin = profiles[0].Rescheduler
+	}
 	s.cache.ReplacePlugins(profiles, func(yield func(*decide.PodInfo) bool) {
 		for _, p := range s.pods.All() {
 			if p.Node != cluster.NoNode && !yield(&p.PodInfo) {

@@ -42,7 +42,10 @@ type Scheduler struct {
 	retries       retries
 	explainer     explainer
 	renewal       renewal
-	legacy        *legacy // nil in the current model
+	legacy        *legacy      // nil in the current model
+	rescheduler   *rescheduler // nil unless a plugin is one
+	// owners has the kind of each Deployment, StatefulSet and DaemonSet.
+	owners map[cluster.SetID]scenario.Kind
 
 	bind *apiserver.Call[binding]
 	// asyncPatch is a status patch that nothing waits for.
@@ -59,13 +62,17 @@ type podState struct {
 	location location
 	// confirmed is set once the watch has shown the pod bound.
 	confirmed bool
+	// evicted is set once the rescheduler has asked for the pod's eviction.
+	evicted bool
+	// awaitsProtection is set if its last search for victims met a protection that will end.
+	awaitsProtection bool
 	// generation rises with each move to another location. See podHandle.
 	generation uint32
 
-	arrival           uint64 // its turn in the queue, among pods of its priority
-	failures          int    // the decisions that found no node
-	consecutiveErrors int
-	failedAt          engine.Time
+	arrival             uint64 // its turn in the queue, among pods of its priority
+	failures            int    // the decisions that found no node
+	consecutiveErrors   int
+	createdAt, failedAt engine.Time
 	// triedVersion is the cache's version at the last decision.
 	triedVersion       int
 	diagnosis          *decide.Diagnosis
@@ -112,6 +119,7 @@ func Start(
 	s.startVolumeBinder()
 	s.startRetries()
 	s.startPermits(profiles[0].Permits)
+	s.startExtensions(profiles)
 
 	const podChanges = apiserver.PodCreated | apiserver.PodBound | apiserver.PodFinished |
 		apiserver.PodDeleting | apiserver.PodDeleted
@@ -151,6 +159,9 @@ func (s *Scheduler) nodeChanged(node cluster.NodeID) {
 func (s *Scheduler) cacheChanged() {
 	s.cacheVersion++
 	s.resumeFlushes()
+	if s.rescheduler != nil {
+		s.rescheduler.wake()
+	}
 }
 
 // Check recounts the cache from the pods that the scheduler knows.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/applimit"
+	"github.com/ksim/ksim/sim/plugins/defragmenter"
 	"github.com/ksim/ksim/sim/plugins/gang"
 	"github.com/ksim/ksim/sim/plugins/gpupolicy"
 	"github.com/ksim/ksim/sim/plugins/gpushare"
@@ -34,6 +35,7 @@ func Registry() plugins.Registry {
 		nodeports.Name:                       nodeports.New,
 		volumerestrictions.Name:              volumerestrictions.New,
 		applimit.Name:                        applimit.New,
+		defragmenter.Name:                    defragmenter.New,
 		gang.Name:                            gang.New,
 		imagelocality.Name:                   imagelocality.New,
 		interpodaffinity.Name:                interpodaffinity.New,

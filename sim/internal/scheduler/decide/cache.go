@@ -5,6 +5,7 @@ package decide
 import (
 	"iter"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -18,6 +19,9 @@ import (
 // Cache is the scheduler's belief about where pods are, with a Decider for each of its profiles.
 type Cache struct {
 	*cluster.State
+	// Describe must be set if a profile has a Preemptor.
+	Describe func(*PodInfo) plugins.PodInfo
+
 	config       Config
 	deciders     []*Decider
 	profileNames []string
@@ -38,6 +42,8 @@ type Cache struct {
 	podsByPriority map[int32]int
 	offsets        engine.Stream // where each search for victims begins
 	removed        []removedPod  // a buffer
+	// protectedFor is the time until the first of the protections ends that the search in hand has met, or 0.
+	protectedFor time.Duration
 }
 
 // PodInfo is a pod that the cache knows.

@@ -50,6 +50,7 @@ type Decider struct {
 	scorers      []profile.Scorer
 	devicePicker profile.Scorer
 	preemption   *profile.Preemption
+	preemptor    plugins.Preemptor // It may be nil.
 	percentage   int
 
 	heapTies bool
@@ -83,6 +84,7 @@ func New(view *cluster.View, config Config) *Decider {
 		scorers:      config.Profile.Scorers,
 		devicePicker: heaviestDevicePicker(config.Profile.Scorers),
 		preemption:   config.Profile.Preemption,
+		preemptor:    config.Profile.Preemptor,
 		percentage:   config.Percentage,
 		heapTies:     config.Ties == scenario.TiesHeap,
 		ties:         config.Draws.Stream(),

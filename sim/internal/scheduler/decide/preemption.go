@@ -5,6 +5,7 @@ package decide
 import (
 	"math/bits"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,6 +22,8 @@ type Preemption struct {
 	Victims []*PodInfo
 	// Examined counts the nodes that were tried without their pods of lower priority.
 	Examined int
+	// ProtectedFor is the time until a plugin's protection of some pod ends, or 0. It is set only if no victims were found.
+	ProtectedFor time.Duration
 }
 
 // Preempt looks for pods of lower priority whose removal would let a pod fit. It must come
@@ -47,6 +50,7 @@ func (c *Cache) Preempt(d *Decider, p *PodInfo) Preemption {
 	cached := d.cachedCandidates(&p.Pod)
 	var best candidate
 	found := 0
+	c.protectedFor = 0
 	for result.Examined < len(nodes) && (found < toFind || best.budgetViolations > 0) {
 		node := nodes[(offset+result.Examined)%len(nodes)]
 		result.Examined++
@@ -62,6 +66,8 @@ func (c *Cache) Preempt(d *Decider, p *PodInfo) Preemption {
 	}
 	if found > 0 {
 		result.Victims, _ = c.selectVictimsOnNode(d, p, result.Node)
+	} else {
+		result.ProtectedFor = c.protectedFor
 	}
 	return result
 }
@@ -138,12 +144,16 @@ type candidate struct {
 	started     engine.Time
 	// prioritySum has every priority shifted above 0, so that a further victim never lowers it.
 	prioritySum int64
+	// pluginCost is what the profile's Preemptor says, or 0.
+	pluginCost int64
 }
 
 func (c *candidate) betterThan(other *candidate) bool {
 	switch {
 	case c.budgetViolations != other.budgetViolations:
 		return c.budgetViolations < other.budgetViolations
+	case c.pluginCost != other.pluginCost:
+		return c.pluginCost < other.pluginCost
 	case c.highestPriority != other.highestPriority:
 		return c.highestPriority < other.highestPriority
 	case c.prioritySum != other.prioritySum:
@@ -164,7 +174,8 @@ type cachedCandidate struct {
 // of preemptions each pod tries hundreds of nodes, of which only a few have changed.
 func (d *Decider) cachedCandidates(pod *plugins.Pod) []cachedCandidate {
 	const maxEntries = 1 << 20
-	if !d.relevantTo(pod).oneNode || pod.Only != nil {
+	// A Preemptor's answers may depend on the time, and on the pod itself.
+	if !d.relevantTo(pod).oneNode || pod.Only != nil || d.preemptor != nil {
 		return nil
 	}
 	if d.candidates[pod.Class] == nil {
@@ -181,7 +192,10 @@ func (c *Cache) candidateOn(d *Decider, p *PodInfo, node cluster.NodeID, cached 
 	if cached != nil && d.memos.changedAt[node] < cached[node].staleAt {
 		return cached[node].candidate
 	}
-	_, found := c.selectVictimsOnNode(d, p, node)
+	victims, found := c.selectVictimsOnNode(d, p, node)
+	if d.preemptor != nil && len(victims) > 0 {
+		found.pluginCost = c.pluginCost(d, p, victims)
+	}
 	if cached != nil && !found.usesBudgets {
 		cached[node] = cachedCandidate{found, d.memos.now + 1}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/plugins"
 )
 
 // selectVictimsOnNode takes all pods of lower priority off a node, and then reprieves as many as
@@ -18,11 +19,13 @@ func (c *Cache) selectVictimsOnNode(d *Decider, p *PodInfo, node cluster.NodeID)
 
 	removed := c.removed[:0]
 	for _, other := range c.podsOn[node] {
-		if other.Priority < p.Priority {
+		if other.Priority < p.Priority && (d.preemptor == nil || !c.isProtected(d, p, other)) {
 			removed = append(removed, removedPod{other, other.Devices})
 			cost.usesBudgets = cost.usesBudgets || len(other.Budgets) > 0
-			trial.Remove(other)
 		}
+	}
+	for _, other := range removed {
+		trial.Remove(other.PodInfo)
 	}
 	c.removed = removed
 	if len(removed) == 0 || !trial.Fits(d, p, node) {
@@ -54,6 +57,28 @@ func (c *Cache) selectVictimsOnNode(d *Decider, p *PodInfo, node cluster.NodeID)
 		cost.started = victims[0].Started
 	}
 	return victims, cost
+}
+
+// isProtected asks the Preemptor whether a pod must be spared for now, and notes when that ends.
+func (c *Cache) isProtected(d *Decider, p, victim *PodInfo) bool {
+	info := c.Describe(victim)
+	until := d.preemptor.Protects(&p.Pod, info)
+	if until <= info.Age {
+		return until < 0
+	}
+	if left := until - info.Age; c.protectedFor == 0 || left < c.protectedFor {
+		c.protectedFor = left
+	}
+	return true
+}
+
+// pluginCost must come after the trial, so that the Preemptor sees the cluster as it is.
+func (c *Cache) pluginCost(d *Decider, p *PodInfo, victims []*PodInfo) int64 {
+	infos := make([]plugins.PodInfo, len(victims))
+	for i, victim := range victims {
+		infos[i] = c.Describe(victim)
+	}
+	return d.preemptor.Cost(&p.Pod, infos)
 }
 
 // removedPod is a potential victim, with the devices that it gets back if it is reprieved.

@@ -74,13 +74,14 @@ func (b *builder) build(schedulerName string, r recipe) (profile Profile, err er
 		}
 	}
 	scorers := slices.Sorted(maps.Keys(r.weights))
-	for _, name := range slices.Concat(r.filters, scorers, r.permits) {
+	others := slices.Concat(r.permits, r.rankers, r.preemptors, r.reschedulers)
+	for _, name := range slices.Concat(r.filters, scorers, others) {
 		// A scorer of weight 0 does not run, but is still made, so that its name and arguments are checked.
 		plugin, err := b.instantiate(name)
 		if err != nil {
 			return Profile{}, err
 		}
-		runs := r.weights[name] != 0 || slices.Contains(r.filters, name) || slices.Contains(r.permits, name)
+		runs := r.weights[name] != 0 || slices.Contains(r.filters, name) || slices.Contains(others, name)
 		if !runs || b.running[name] {
 			continue
 		}
@@ -109,5 +110,6 @@ func (b *builder) build(schedulerName string, r recipe) (profile Profile, err er
 			profile.Scorers = append(profile.Scorers, Scorer{scorer, name, int64(r.weights[name])})
 		}
 	}
-	return profile, nil
+	err = b.buildSoleParts(&profile, r)
+	return profile, err
 }

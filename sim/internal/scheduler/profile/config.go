@@ -53,7 +53,7 @@ func CompileConfig(
 	if i := slices.IndexFunc(listed, isDefault); i > 0 {
 		listed[0], listed[i] = listed[i], listed[0]
 	}
-	var permits []string
+	var first recipe
 	for i, p := range listed {
 		b := c.newBuilder(p.Arguments)
 		r, err := b.merge(p)
@@ -61,11 +61,17 @@ func CompileConfig(
 			return nil, nil, err
 		}
 		if i == 0 {
-			permits = r.permits
-		} else if !slices.Equal(permits, r.permits) {
-			c.warnAt(0, "the permit plugins of profile %q serve every profile, so those of %q have no effect",
-				listed[0].Name, p.Name)
+			first = r
 		}
+		warnIfDiffer := func(kind string, used, unused []string) {
+			if !slices.Equal(used, unused) {
+				c.warnAt(0, "the %s plugins of profile %q serve every profile, so those of %q have no effect",
+					kind, listed[0].Name, p.Name)
+			}
+		}
+		warnIfDiffer("permit", first.permits, r.permits)
+		warnIfDiffer("queueSort", first.rankers, r.rankers)
+		warnIfDiffer("rescheduling", first.reschedulers, r.reschedulers)
 		profile, err := b.build(p.Name, r)
 		if err != nil {
 			return nil, nil, err

@@ -166,6 +166,9 @@ func (b *builder) merge(profile source.SchedulerProfile) (recipe, error) {
 	for _, ref := range scorers {
 		r.weights[ref.Name] = ref.Weight
 	}
+	if err := b.mergeSoleParts(&r, p); err != nil {
+		return recipe{}, err
+	}
 	b.warnOfOtherPoints(p, r)
 	b.applyScenario(&r, stock, p)
 	return r, nil
@@ -217,7 +220,8 @@ func (b *builder) warnOfOtherPoints(p points, r recipe) {
 			continue
 		}
 		for _, ref := range set.Enabled {
-			runs := has(p.at("filter"), ref.Name) || has(p.at("score"), ref.Name)
+			runs := has(p.at("filter"), ref.Name) || has(p.at("score"), ref.Name) ||
+				slices.Contains(r.rankers, ref.Name) || slices.Contains(r.preemptors, ref.Name)
 			if !runs && ref.Name != preemptionPlugin && ref.Name != gatesPlugin {
 				b.warnAt(ref.Line, "enabling %s at %s is %s", ref.Name, point, unmodelled)
 			}
@@ -234,6 +238,8 @@ func disablingIsLost(p points, r recipe, point, disabled string) bool {
 	switch point {
 	case "multiPoint", "preEnqueue", "filter", "postFilter", "score", "permit":
 		return false
+	case "queueSort":
+		return len(r.rankers) == 0
 	case "preFilter":
 		return slices.ContainsFunc(namesOf(p.at("filter")), func(name string) bool {
 			return isDisabled(name) && slices.Contains(r.filters, name)

@@ -52,6 +52,9 @@ func (b *builder) addNamed(r *recipe) error {
 		if plugin.Permit != nil {
 			r.permits = appendMissing(r.permits, name)
 		}
+		for _, part := range r.soleParts() {
+			part.offer(name, plugin)
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ package profile
 import (
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -27,6 +28,10 @@ type Profile struct {
 	Scorers  []Scorer
 	Trackers []plugins.Tracker
 	Permits  []plugins.Permit
+	// These may be nil. The first profile's Ranker and Rescheduler serve them all.
+	Ranker      plugins.Ranker
+	Preemptor   plugins.Preemptor
+	Rescheduler *Rescheduler
 	// Percentage, if set, replaces scheduler.percentage_of_nodes_to_score.
 	Percentage *int
 	// Preemption is nil if the profile never preempts.
@@ -48,6 +53,13 @@ type Scorer struct {
 	Weight int64
 }
 
+// Rescheduler is a rescheduling plugin with its name and period.
+type Rescheduler struct {
+	plugins.Rescheduler
+	Name   string
+	Period time.Duration
+}
+
 // Preemption says how many candidate nodes are enough: the larger of a percentage and a number.
 type Preemption struct {
 	MinPercentage int `key:"minCandidateNodesPercentage" default:"10" min:"0" max:"100"`
@@ -64,9 +76,10 @@ const unmodelled = "not modelled, and so without effect"
 
 // recipe is a profile by the names of its plugins.
 type recipe struct {
-	filters, permits  []string
-	weights           map[string]int
-	preemption, gates bool
+	filters, permits                  []string
+	rankers, preemptors, reschedulers []string
+	weights                           map[string]int
+	preemption, gates                 bool
 }
 
 // appendMissing adds a name to a list that lacks it.
