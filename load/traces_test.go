@@ -171,3 +171,17 @@ func TestTheSampleLoadsWithoutWarnings(t *testing.T) {
 		t.Errorf("got %d nodes, %d pods, %q, %v", len(got.Nodes), len(got.Pods), got.Warnings, err)
 	}
 }
+
+func TestAPeriodNeedsTimesAndRows(t *testing.T) {
+	for pods, want := range map[string]string{
+		somePods:    "p: traces.t.from: no row is submitted in that period; the rows go from 10s to 30s",
+		untimedPods: "p: traces.t.from: the list has no creation_time column",
+	} {
+		sc := &scenario.Scenario{Traces: []scenario.Trace{
+			{Name: "t", Format: scenario.FormatOpenB, Pods: "p", Mode: scenario.Burst, From: time.Minute},
+		}}
+		files := fstest.MapFS{"p": {Data: []byte(pods)}}
+		_, err := readTraces(sc, func(p scenario.Path) (fs.File, error) { return files.Open(string(p)) })
+		wantInputError(t, err, want)
+	}
+}

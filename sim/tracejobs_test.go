@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -154,6 +155,29 @@ func TestARowsQueueMustBeDeclaredWhereAnyIs(t *testing.T) {
 		}
 		if tc.want == "" && len(warnings) > 0 || tc.want != "" && !hasWarning(warnings, tc.want) {
 			t.Errorf("%s: got %q, want %s", tc.set, warnings, tc.want)
+		}
+	}
+}
+
+func TestAPolicyIsToldARowsEstimate(t *testing.T) {
+	// Each job needs the whole node. While 1 runs, 2 and 3 arrive: 2 is the shorter, but asks for longer.
+	job := func(number, run, requested, user int) string {
+		return fmt.Sprintln(number, 10*number, -1, run, 4, "-1 -1 -1", requested, "-1 1", user, "-1 -1 -1 -1 -1 -1")
+	}
+	in := traceOf(t, "swf", job(1, 300, -1, 7)+job(2, 60, 900, 7)+job(3, 120, -1, 8)) + oneNode
+	for set, want := range map[string]string{
+		"seed=1":                       "job-1:7 job-3:8 job-2:7",
+		`traces.t.columns.estimate=""`: "job-1:7 job-2:7 job-3:8",
+		"traces.t.estimate=3":          "job-1:7 job-2:7 job-3:8",
+	} {
+		o := simtest.Run(t, in, "admission.policy=sjf", "traces.t.columns.queue=user", set)
+		slices.SortFunc(o.Jobs, func(a, b record.Job) int { return cmp.Compare(a.Finished, b.Finished) })
+		var order []string
+		for _, j := range o.Jobs {
+			order = append(order, j.Name+":"+j.Queue)
+		}
+		if got := strings.Join(order, " "); got != want {
+			t.Errorf("%s: got %s, want %s", set, got, want)
 		}
 	}
 }

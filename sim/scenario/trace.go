@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ksim/ksim/internal/input/schema"
+	"github.com/ksim/ksim/internal/input/tree"
 )
 
 var traceRules = []schema.Rule{
@@ -109,6 +110,12 @@ func decodePath(at schema.Cursor) Path {
 }
 
 func traceDefaults(at schema.Cursor) {
+	for _, key := range []string{"header", "node_header"} {
+		if at.Has(key) && at.At(key).Node.Kind != tree.Array {
+			at.At(key).Want(`the names of the columns in order, such as ["job", "cores"], if the file has no header`)
+			at.Node.Delete(key) // Binding would report it again, with no advice.
+		}
+	}
 	if gangsKey(at) != nil {
 		at.Default("gang_timeout", "60s")
 	}

@@ -81,6 +81,9 @@ func (s *Reader) takeHeader(text *bufio.Reader, header, required []string) error
 			fitting = append(fitting, layout)
 		}
 	}
+	if len(fitting) == 0 && widest == 0 {
+		return s.place(errQuote)
+	}
 	if len(fitting) == 0 {
 		return s.Errorf(Column{}, `the row has %d cells, but %s names %d; name every column, with "" for one of no use`,
 			widest, s.headerKey, len(header))

@@ -94,7 +94,7 @@ func (r *sacctReader) findColumns(m *scenario.TraceColumns) {
 	if m.Estimate != nil {
 		r.limit.Column = r.Column(*m.Estimate)
 	}
-	if r.limit.Name() != "timelimit" && r.limit.Name() != "timelimitraw" {
+	if r.limit.Name() != "timelimitraw" {
 		r.limit.unit = second
 	}
 	r.resources = findSacctResources(r.builder)
@@ -132,14 +132,14 @@ func (r *sacctReader) readRow() {
 	}
 	pod := source.Pod{
 		Name:     "job-" + id,
-		Arrival:  r.clock.instant(r.times.submitted),
+		Arrival:  r.instant(r.times.submitted),
 		Duration: duration,
 		Traits:   source.Traits{Priority: r.builder.priority(r.priority)},
 	}
 	wholeCell(r.Reader, r.queue)
 	pod.Queue = r.label(r.queue)
 	if !r.lacks(r.limit.Column) {
-		pod.Estimate = span(r.Reader, r.limit)
+		pod.Estimate = r.span(r.limit)
 	}
 	r.resources.read(&pod)
 	if r.Good() {
@@ -159,17 +159,34 @@ func (r *sacctReader) runTime() (time.Duration, bool) {
 	var ran time.Duration
 	switch {
 	case r.elapsed.Exists():
-		ran = span(r.Reader, r.elapsed)
+		ran = r.span(r.elapsed)
 	case r.lacks(r.times.ended):
 		r.Failf(r.times.ended, "the job has not ended, so its run time is unknown; export Elapsed too")
 	default:
-		ran = r.clock.instant(r.times.ended) - r.clock.instant(r.times.started)
+		ran = r.instant(r.times.ended) - r.instant(r.times.started)
 		if ran < 0 {
 			r.Failf(r.times.ended, "%s is before the job's start; export Elapsed too", r.Text(r.times.ended))
 		}
 	}
 	// In older versions, a job that was cancelled while it waited has the time of that as both its start and its end.
 	return ran, ran > 0 || !r.stateIs("CANCELLED", "DEADLINE", "REVOKED", "BOOT_FAIL")
+}
+
+// instant reads a date, or the seconds since 1970 that SLURM_TIME_FORMAT=%s gives.
+func (r *sacctReader) instant(c sheet.Column) time.Duration {
+	t := r.clock.instant(c)
+	if mayBeDayNumber(t) {
+		r.Failf(c, "%.60q seems to be a spreadsheet's number of days; save the column as dates, as in 2024-03-01 14:30:00", r.Text(c))
+	}
+	return t
+}
+
+// span reads a length of time. Only sacct's raw columns hold plain numbers. In others, they may be a spreadsheet's days.
+func (r *sacctReader) span(c measured) time.Duration {
+	if cell := r.Text(c.Column); !strings.HasSuffix(c.Name(), "raw") && !strings.Contains(cell, ":") {
+		r.Failf(c.Column, "%.60q is not a time as sacct prints it, such as 01:30:00 or 2-01:30:00", cell)
+	}
+	return span(r.Reader, c)
 }
 
 // addRun adds a run of a job, unless an earlier row has it.

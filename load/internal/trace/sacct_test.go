@@ -86,6 +86,8 @@ func TestSacctOutputThatIsRefused(t *testing.T) {
 		"JobID|JobName|State\n1|a|FAILED":                    "f:1: the header lacks submit; export the jobs with sacct --parsable2",
 		"JobID|Submit|Start|NCPUS\n1|0|0|1":                  "f:1: elapsed: the header needs this column, or both start and end",
 		"JobID|Submit|Elapsed\n1|0|0":                        "f:1: alloctres: the header needs this column, or else ncpus",
+		header + "1|45355.33|00:00:01|cpu=1":                 `f:2: submit: "45355.33" seems to be a spreadsheet's number of days`,
+		header + "1|0|0.0625|cpu=1":                          `f:2: elapsed: "0.0625" is not a time as sacct prints it`,
 		"NCPUS|Submit|Elapsed\n1|0|0":                        "f:1: jobid: the header lacks this column",
 		header + "1|0|00:00:01|billing=1+":                   `f:2: alloctres: "billing=1+" was cut to the width of its column`,
 		header + "12345678_10+|0|00:00:01|cpu=1":             `f:2: jobid: "12345678_10+" was cut`,
