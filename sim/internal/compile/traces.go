@@ -191,15 +191,17 @@ func (c *compiler) traceRows(end record.Time) []record.TraceRows {
 
 // traceWarnings names the traces whose priorities nobody asked for, if the run had any preemption.
 func (c *compiler) traceWarnings(result *record.Result) []string {
+	preempted, _ := result.Metrics.Get("pods_preempted").Number()
+	evicted, _ := result.Metrics.Get("jobs_evicted").Number()
+	if preempted == 0 && evicted == 0 {
+		return nil
+	}
+	hasPriority := func(pod source.Pod) bool { return pod.Priority != 0 }
 	var warnings []string
 	for _, trace := range c.traces {
-		hasPriority := func(pod source.Pod) bool { return pod.Priority != 0 }
-		if !trace.GuessedPriorities || !slices.ContainsFunc(trace.Pods, hasPriority) {
-			continue
-		}
-		if preempted, _ := result.Metrics.Get("pods_preempted").Number(); preempted > 0 {
-			warnings = append(warnings, fmt.Sprintf(`traces.%s: its column "priority" was taken for pod priorities, `+
-				`and pods were preempted; set columns.priority = "" to ignore it, or = "priority" if that is meant`, trace.Name))
+		if trace.GuessedPriorities && slices.ContainsFunc(trace.Pods, hasPriority) {
+			warnings = append(warnings, fmt.Sprintf(`traces.%s: its column "priority" was taken for pod priorities, and the run `+
+				`preempted or evicted work; set columns.priority = "" to ignore it, or = "priority" if that is meant`, trace.Name))
 		}
 	}
 	return warnings
