@@ -16,7 +16,6 @@ func (s *sketch) scheduler() {
 	s.write(`
 		?? scheduler.model = "v1.37"
 		? scheduler.percentage_of_nodes_to_score = <5|100>
-		? scheduler.plugins = [<"fgd"|"random"|"gpu-packing", "dotprod"|"Defragmenter"|"Defragmenter"|"Defragmenter">] ;; plugins.Defragmenter = { period = "<1s|1m>", min_wait = "<0s|5s>", move_jobs = true }
 		?? scheduler.scores = <{}|{ fgd = 2, bestfit = 1, random = 1 }|{ NodeResourcesFit = 3, InterPodAffinity = 1 }|{ ImageLocality = 5, PodTopologySpread = 1 }>
 		?? plugins.NodeResourcesFit.scoringStrategy = { type = <"MostAllocated", resources = [{ name = "gpu", weight = 3 }, { name = "cpu" }]|"RequestedToCapacityRatio", requestedToCapacityRatio.shape = [{ utilization = 0, score = 10 }, { utilization = 100, score = 0 }]> }
 		?? plugins.NodeResourcesBalancedAllocation.resources = [{ name = "cpu" }, { name = "memory" }, { name = "example.com/fpga" }]
@@ -24,6 +23,11 @@ func (s *sketch) scheduler() {
 		?? plugins.PodTopologySpread = { defaultingType = "List"<|, defaultConstraints = [{ maxSkew = 1, topologyKey = "topology.kubernetes.io/zone", whenUnsatisfiable = "DoNotSchedule" }]> }
 		?? plugins.InterPodAffinity = { hardPodAffinityWeight = <0|100>, ignorePreferredTermsOfExistingPods = <true|false> }
 		?? plugins.DefaultPreemption = { minCandidateNodesPercentage = 1, minCandidateNodesAbsolute = 1 }`)
+	if s.chance(0.05) {
+		s.defragmenter()
+	} else {
+		s.write(`?? scheduler.plugins = [<"fgd"|"random"|"gpu-packing", "dotprod">]`)
+	}
 	if s.chance(0.15) {
 		s.write(`scheduler.config = "scheduler.yaml" ;; scheduler.ignore = ["Coscheduling"]`)
 		s.file("scheduler.yaml", `
@@ -35,6 +39,16 @@ func (s *sketch) scheduler() {
 			- {schedulerName: default-scheduler, plugins: {<|postFilter: {disabled: [{name: DefaultPreemption}]}|preEnqueue: {disabled: [{name: SchedulingGates}]}|score: {disabled: [{name: "*"}]}|permit: {enabled: [{name: Coscheduling}]}>}}
 			- {schedulerName: second, pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}], plugins: {<|multiPoint: {disabled: [{name: <InterPodAffinity|PodTopologySpread|TaintToleration>}]}>}}`)
 	}
+}
+
+// defragmenter brings a pool of its own, since few clusters are fragmented by chance.
+func (s *sketch) defragmenter() {
+	s.write(`
+		scheduler.plugins = ["Defragmenter"]
+		plugins.Defragmenter = { period = "<1s|1m>", min_wait = "<0s|5s>", move_jobs = <true|false> }
+		nodes.split = { count = 2, cpu = 4, memory = "8Gi", labels.split = "yes" }
+		workloads.crumbs = { kind = "<deployment|statefulset>", count = 2, cpu = 1, spec.nodeSelector.split = "yes" }
+		workloads.loaf = { cpu = "3500m", start = "10s", duration = "5s", spec.nodeSelector.split = "yes" }`)
 }
 
 func (s *sketch) legacyScheduler() {
