@@ -45,7 +45,8 @@ type traceLoader struct {
 
 func (l *traceLoader) load() error {
 	if l.spec.Nodes != "" {
-		list, err := l.read("nodes", l.spec.Nodes, sheet.File{Header: l.spec.NodeHeader, HeaderKey: "node_header"}, trace.ReadNodes)
+		layout := sheet.File{Header: l.spec.NodeHeader, HeaderKey: "node_header"}
+		list, err := l.read("nodes", l.spec.Nodes, layout, trace.ReadNodes)
 		if err != nil {
 			return err
 		}

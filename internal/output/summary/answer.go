@@ -135,7 +135,7 @@ func (r *run) bottleneck(flow record.Flow) (record.CauseWait, bool) {
 // cleanupAnswer is empty if clean-up kept up.
 func (r *run) cleanupAnswer() string {
 	wait, limited := r.bottleneck(record.FlowCleanup)
-	if !limited {
+	if !limited || r.onlyTracesHaveJobs() {
 		return ""
 	}
 	jobs := max(r.number("jobs_completed")+r.number("jobs_failed"), r.number("jobs_deleted"), 1)

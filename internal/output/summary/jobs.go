@@ -34,7 +34,9 @@ func (r *run) describeJobs() {
 		}
 		r.line("Job time", times)
 		r.describeQueues()
-		r.line("TTL lag", r.times("ttl_lag_", "p50", "max"))
+		if !r.onlyTracesHaveJobs() {
+			r.line("TTL lag", r.times("ttl_lag_", "p50", "max"))
+		}
 	}
 	if lost := r.number("work_lost_s"); lost > 0 {
 		r.line("Work lost", format.Seconds(lost)+", summed over pods")

@@ -2,8 +2,10 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ksim/ksim/internal/output/format"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // describeTraces accounts for the rows of each trace.
@@ -27,4 +29,11 @@ func unusedRows(rows int, fate string) string {
 		return ""
 	}
 	return "; " + format.Count(float64(rows)) + " " + fate
+}
+
+// onlyTracesHaveJobs reports whether every Job is a trace's row. Their TTL is not the user's, so their clean-up is no news.
+func (r *run) onlyTracesHaveJobs() bool {
+	sc := r.scenario
+	makesJobs := func(w scenario.Workload) bool { return w.Kind.MakesJobs() }
+	return len(r.Traces) > 0 && sc.Import == nil && !slices.ContainsFunc(sc.Workloads, makesJobs)
 }

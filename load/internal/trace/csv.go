@@ -69,7 +69,8 @@ func ReadCSV(f sheet.File, spec *scenario.Trace) (List, error) {
 	if r.run != nil {
 		r.run.finish(r.builder, f)
 	}
-	if r.Err() == nil && m.Submitted != "" && units.Time == "" && !r.times.submitted.IsScaled() && r.clock.mayBeDayNumbers(r.Pods) {
+	hasNoUnit := m.Submitted != "" && units.Time == "" && !r.times.submitted.IsScaled()
+	if r.Err() == nil && hasNoUnit && r.clock.mayBeDayNumbers(r.Pods) {
 		const problem = `the times may be seconds, or a spreadsheet's numbers of days; ` +
 			`set units.time = "s", or save the column as dates, as in 2024-03-01 14:30:00`
 		return List{}, &input.Error{File: f.Name, Key: r.times.submitted.Name(), Problem: problem}

@@ -116,7 +116,8 @@ func (r *sacctReader) findColumns(m *scenario.TraceColumns) {
 func (r *sacctReader) readRow() {
 	id := r.Text(r.id)
 	job, step, isStep := strings.Cut(id, ".")
-	if r.Good() && isStep && sacctID.MatchString(job) && !strings.Contains(step, "E+") { // A spreadsheet makes 1.23E+07 of a long ID.
+	// A spreadsheet makes 1.23E+07 of a long ID.
+	if r.Good() && isStep && sacctID.MatchString(job) && !strings.Contains(step, "E+") {
 		r.Rows.LeftOut++ // Every export without --allocations has steps, so they are worth no warning.
 		return
 	}
@@ -176,7 +177,8 @@ func (r *sacctReader) runTime() (time.Duration, bool) {
 func (r *sacctReader) instant(c sheet.Column) time.Duration {
 	t := r.clock.instant(c)
 	if mayBeDayNumber(t) {
-		r.Failf(c, "%.60q seems to be a spreadsheet's number of days; save the column as dates, as in 2024-03-01 14:30:00", r.Text(c))
+		r.Failf(c, "%.60q seems to be a spreadsheet's number of days; "+
+			"save the column as dates, as in 2024-03-01 14:30:00", r.Text(c))
 	}
 	return t
 }

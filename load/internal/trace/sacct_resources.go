@@ -87,7 +87,8 @@ func (r *sacctResources) read(pod *source.Pod) {
 	if job.nodes > 1 {
 		pod.Gang = int(job.nodes)
 	}
-	if job.nodes > maxGang || pod.CPUMilli > maxCPUMilli || pod.MemoryBytes > maxMemoryBytes || pod.GPUMilli > maxGPUs*deviceGPU {
+	fitsANode := pod.CPUMilli <= maxCPUMilli && pod.MemoryBytes <= maxMemoryBytes && pod.GPUMilli <= maxGPUs*deviceGPU
+	if job.nodes > maxGang || !fitsANode {
 		r.Failf(sheet.Column{}, "the job is too large; the most is %d nodes, each with %d CPUs, %d TiB and %d GPUs",
 			maxGang, maxCPUMilli/core, maxMemoryBytes>>40, maxGPUs)
 	}

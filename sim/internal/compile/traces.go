@@ -200,8 +200,9 @@ func (c *compiler) traceWarnings(result *record.Result) []string {
 	var warnings []string
 	for _, trace := range c.traces {
 		if trace.GuessedPriorities && slices.ContainsFunc(trace.Pods, hasPriority) {
-			warnings = append(warnings, fmt.Sprintf(`traces.%s: its column "priority" was taken for pod priorities, and the run `+
-				`preempted or evicted work; set columns.priority = "" to ignore it, or = "priority" if that is meant`, trace.Name))
+			warnings = append(warnings, fmt.Sprintf(`traces.%s: its column "priority" was taken for pod priorities, `+
+				`and the run preempted or evicted work; set columns.priority = "" to ignore it, `+
+				`or = "priority" if that is meant`, trace.Name))
 		}
 	}
 	return warnings
