@@ -141,8 +141,8 @@ func (b *builder) add(pod source.Pod, from sizes) {
 }
 
 // leaveOut counts a good row that describes no work.
-func (b *builder) leaveOut(c sheet.Column, why string) {
-	b.remark(c, "left out, as "+why)
+func (b *builder) leaveOut(c sheet.Column, format string, args ...any) {
+	b.remark(c, format, args...)
 	b.Rows.LeftOut++
 }
 
