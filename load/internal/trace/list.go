@@ -72,9 +72,9 @@ type traitsKey struct {
 
 // remark is a warning that any number of rows may earn. Only the first is quoted.
 type remark struct {
-	format string
-	first  *input.Error
-	rows   int
+	kind  string
+	first *input.Error
+	rows  int
 }
 
 func (r remark) String() string {
@@ -141,8 +141,8 @@ func (b *builder) add(pod source.Pod, from sizes) {
 }
 
 // leaveOut counts a good row that describes no work.
-func (b *builder) leaveOut(c sheet.Column, format string, args ...any) {
-	b.remark(c, format, args...)
+func (b *builder) leaveOut(c sheet.Column, why string) {
+	b.remarkOnce(why, c, "left out, as %s", why)
 	b.Rows.LeftOut++
 }
 
@@ -166,10 +166,15 @@ func (b *builder) priority(c sheet.Column) int32 {
 
 // remark warns about the current row.
 func (b *builder) remark(c sheet.Column, format string, args ...any) {
-	if i := slices.IndexFunc(b.remarks, func(r remark) bool { return r.format == format }); i >= 0 {
+	b.remarkOnce(format, c, format, args...)
+}
+
+// remarkOnce only counts the row if an earlier one has a remark of the same kind.
+func (b *builder) remarkOnce(kind string, c sheet.Column, format string, args ...any) {
+	if i := slices.IndexFunc(b.remarks, func(r remark) bool { return r.kind == kind }); i >= 0 {
 		b.remarks[i].rows++
 	} else {
-		b.remarks = append(b.remarks, remark{format, b.Errorf(c, format, args...), 1})
+		b.remarks = append(b.remarks, remark{kind, b.Errorf(c, format, args...), 1})
 	}
 }
 

@@ -127,7 +127,7 @@ func (r *sacctReader) readRow() {
 	duration, started := r.runTime()
 	if !started {
 		if r.Good() {
-			r.leaveOut(r.id, "left out, as the job never started")
+			r.leaveOut(r.id, "the job never started")
 		}
 		return
 	}
@@ -197,7 +197,7 @@ func (r *sacctReader) addRun(pod source.Pod) {
 	if i, isRepeat := r.runs[run]; isRepeat {
 		// Exports of periods that overlap both list the job, and the earlier may have it still running.
 		r.Pods[i].Duration = max(r.Pods[i].Duration, pod.Duration)
-		r.leaveOut(r.id, "left out, as an earlier row has the same job and submit time")
+		r.leaveOut(r.id, "an earlier row has the same job and submit time")
 		return
 	}
 	r.runs[run] = len(r.Pods)

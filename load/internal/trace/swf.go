@@ -112,13 +112,13 @@ func (r *swfReader) readJob() {
 	switch {
 	case !r.Good():
 	case status >= firstPart && status <= lastPart:
-		r.leaveOut(r.status, "left out, as it is only a part of a job")
+		r.leaveOut(r.status, "it is only a part of a job")
 	case pod.Arrival == unknown:
-		r.leaveOut(r.submit, "left out, as the job's submit time is unknown")
+		r.leaveOut(r.submit, "the job's submit time is unknown")
 	case pod.Duration == unknown:
-		r.leaveOut(r.run, "left out, as the job's run time is unknown")
+		r.leaveOut(r.run, "the job's run time is unknown")
 	case pod.Gang <= 0:
-		r.leaveOut(r.allocated, "left out, as the job has no processors")
+		r.leaveOut(r.allocated, "the job has no processors")
 	default:
 		r.reserveName(r.number, pod.Name)
 		if r.Good() {
