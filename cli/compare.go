@@ -1,81 +1,125 @@
 package cli
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/load"
 )
 
+type compareFlags struct {
+	from   scenarioFlags
+	to     outputFlags
+	varies []string
+	seeds  int
+}
+
 func compareCommand() *cobra.Command {
-	var from scenarioFlags
-	var to outputFlags
-	var varies []string
-	var seeds int
+	var f compareFlags
 	cmd := &cobra.Command{
-		Use:   "compare SCENARIO",
-		Short: "Compare values of one key, with error bars",
-		Long: "Run a scenario with each value of one key, over the same seeds, and say for each\n" +
-			"metric whether a value is better or worse than the first.",
-		Example: "  ksim compare binpack-wins\n  ksim compare my.toml --vary scheduler.qps=50,100,200 --seeds 30",
+		Use:   "compare SCENARIO [SCENARIO...]",
+		Short: "Compare values of one key, or whole files, with error bars",
+		Long: "Run a scenario with each value of one key, or several scenarios, over the same seeds,\n" +
+			"and say for each metric whether one is better or worse than the first.",
+		Example: "  ksim compare binpack-wins\n" +
+			"  ksim compare my.toml --vary scheduler.qps=50,100,200 --seeds 30\n" +
+			"  ksim compare my.toml --vary scheduler.strategy=binpack,spreadout --vary nodes.worker.count=20,40\n" +
+			"  ksim compare main.toml change.toml --fail-if-worse startup_p99_s",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			vary, err := parseOneVary(varies)
+			e, err := f.experiment(cmd, args)
 			if err != nil {
 				return err
 			}
-			base, err := from.loadScenario(cmd, args[0])
-			if err != nil {
+			if err := compare.CheckGates(e, f.from.metrics); err != nil {
 				return err
 			}
-			e, err := experiment.New(base, vary, seeds, load.FromDisk)
-			if err != nil {
-				return err
-			}
-			to.defaultDir(cmd, base.Scenario.Name)
-			return runComparison(cmd, e, to)
+			f.to.defaultDir(cmd, e.Base.Name)
+			return f.run(cmd, e)
 		},
 	}
-	from.register(cmd)
-	to.register(cmd)
-	cmd.Flags().StringArrayVar(&varies, "vary", []string{"scheduler.strategy=binpack,spreadout"},
-		"compare the values in `KEY=A,B,...` with the first")
-	cmd.Flags().IntVar(&seeds, "seeds", 10, "run each value with `N` seeds, counting up from the scenario's")
+	f.from.register(cmd)
+	cmd.Args = cobra.MinimumNArgs(1)
+	f.to.register(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.varies, "vary", []string{"scheduler.strategy=binpack,spreadout"},
+		"compare the values in `KEY=A,B,...` with the first; given again, or with several files, compare at each of them")
+	flags.IntVar(&f.seeds, "seeds", 10, "run each value with `N` seeds, counting up from the scenario's")
+	flags.StringArrayVar(&f.from.metrics, "fail-if-worse", nil,
+		"exit 1 if `METRIC` is worse, or cannot be judged (repeatable)")
 	return cmd
 }
 
-func parseOneVary(varies []string) (experiment.Vary, error) {
-	if len(varies) != 1 {
-		return experiment.Vary{}, input.Errorf("compare takes one --vary, not %d; fix the other keys with --set",
-			len(varies))
+func (f *compareFlags) experiment(cmd *cobra.Command, names []string) (*experiment.Experiment, error) {
+	if len(names) > 1 && !cmd.Flags().Changed("vary") {
+		f.varies = nil
 	}
-	vary, err := experiment.ParseVary(varies[0])
+	varies, err := f.parseVaries(len(names) > 1)
 	if err != nil {
-		return vary, err
+		return nil, err
 	}
-	if len(vary.Values) < 2 {
-		return vary, &input.Error{
-			File:    "--vary " + varies[0],
-			Problem: "needs at least two values, with a comma between them",
+	var files []experiment.File
+	for _, name := range names {
+		in, err := f.from.loadScenario(cmd, name)
+		if err != nil {
+			return nil, err
 		}
+		files = append(files, experiment.File{Name: name, Input: in})
 	}
-	return vary, nil
+	return experiment.NewComparison(cmd.Context(), files, varies, f.seeds, load.FromDisk)
 }
 
-func runComparison(cmd *cobra.Command, e *experiment.Experiment, to outputFlags) error {
+func (f *compareFlags) parseVaries(ofFiles bool) ([]experiment.Vary, error) {
+	const others = "fix the other keys with --set, or use ksim sweep"
+	switch {
+	case ofFiles && len(f.varies) > 1:
+		return nil, input.Errorf("a comparison of files takes one --vary, not %d; %s", len(f.varies), others)
+	case len(f.varies) > 2:
+		return nil, input.Errorf("compare takes one or two --vary, not %d; %s", len(f.varies), others)
+	}
+	var varies []experiment.Vary
+	for i, text := range f.varies {
+		vary, err := experiment.ParseVary(text)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 && !ofFiles && len(vary.Values) < 2 {
+			return nil, &input.Error{File: "--vary " + text, Problem: "needs at least two values, with a comma between them"}
+		}
+		varies = append(varies, vary)
+	}
+	return varies, nil
+}
+
+func (f *compareFlags) run(cmd *cobra.Command, e *experiment.Experiment) error {
 	warn(cmd, e.Warnings())
 
 	seedDone, stop := newProgress().countSeeds(e.Seeds)
-	result, err := output.Compare(cmd.Context(), e, to.Options, seedDone)
+	result, err := output.Compare(cmd.Context(), e, f.from.metrics, f.to.Options, seedDone)
 	stop()
 	if err != nil {
 		return err
 	}
-	err = show(cmd, to, result, tables.WriteComparisonSummary, summary.Compare)
+	err = show(cmd, f.to, result, tables.WriteComparisonSummary, summary.Compare)
 	// These come last, where a long table cannot push them off the screen.
 	warn(cmd, result.Warnings)
+	var failures []string
+	for _, gate := range result.Gates {
+		if gate.Doubt != "" {
+			warn(cmd, []string{summary.Gate(gate)})
+		} else if !gate.Passed {
+			failures = append(failures, summary.Gate(gate))
+		}
+	}
+	if err == nil && len(failures) > 0 {
+		return fmt.Errorf("%w:\n%s", errUnmet, strings.Join(failures, "\n"))
+	}
 	return err
 }

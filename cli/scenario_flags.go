@@ -24,7 +24,7 @@ import (
 type scenarioFlags struct {
 	seed int64
 	sets []string
-	// metrics holds the values of --metric, in the commands that have it.
+	// metrics holds the values of --metric or --fail-if-worse, in the commands that have it.
 	metrics []string
 }
 

@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/ksim/ksim/internal/output/plots"
 	"github.com/ksim/ksim/internal/output/report"
@@ -12,8 +13,10 @@ import (
 )
 
 // Compare runs an experiment into a result folder, which changes only if all goes
-// well. It calls seedDone after each round.
-func Compare(ctx context.Context, e *experiment.Experiment, options Options, seedDone func()) (*compare.Result, error) {
+// well. It calls seedDone after each round. The gated metrics are those that must not get worse.
+func Compare(
+	ctx context.Context, e *experiment.Experiment, gated []string, options Options, seedDone func(),
+) (*compare.Result, error) {
 	f, err := open(options)
 	if err != nil {
 		return nil, err
@@ -24,6 +27,9 @@ func Compare(ctx context.Context, e *experiment.Experiment, options Options, see
 	writeRuns := func(*experiment.Round) error { return nil }
 	if !options.SummaryOnly {
 		streams.err = f.WriteFile("scenario.toml", e.Base.TOML())
+		for i := 1; i < len(e.Files) && streams.err == nil; i++ {
+			streams.err = f.WriteFile(fmt.Sprintf("scenario-%d.toml", i+1), e.Files[i].Input.Scenario.TOML())
+		}
 		writeRuns = stream(f, &streams, "runs", func(d tables.Dest) *tables.Runs { return tables.NewRuns(d, e) })
 	}
 	tally := compare.NewTally(e)
@@ -38,7 +44,7 @@ func Compare(ctx context.Context, e *experiment.Experiment, options Options, see
 		return nil, err
 	}
 
-	result := tally.Result()
+	result := tally.Result(gated...)
 	write(f, "summary.json", result, tables.WriteComparisonSummary)
 	if !options.SummaryOnly {
 		writeTable(f, "comparison", result, tables.WriteComparison)

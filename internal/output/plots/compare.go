@@ -32,10 +32,14 @@ func ForComparison(r *compare.Result) []Figure {
 var mostVariants = len(workloadColors)
 
 func variantsCaption(r *compare.Result) string {
-	if len(r.Values) > mostVariants {
-		return fmt.Sprintf("The first %d of %d values of %s", mostVariants, len(r.Values), r.Key)
+	keys := r.Key
+	if r.At.Key != "" {
+		keys += " and " + r.At.Key
 	}
-	return "By " + r.Key
+	if len(r.Values) > mostVariants {
+		return fmt.Sprintf("The first %d of %d values of %s", mostVariants, len(r.Values), keys)
+	}
+	return "By " + keys
 }
 
 func differences(r *compare.Result) chart.Page {
@@ -48,11 +52,11 @@ func differences(r *compare.Result) chart.Page {
 		page.Subtitle = variantsCaption(r) + ". One seed gives no intervals."
 	}
 	for _, c := range r.Contrasts[:min(len(r.Contrasts), mostVariants-1)] {
-		title := c.Variant + " against " + r.Values[0]
+		title := c.Title()
 		var note string
-		rows := c.Differing()
+		rows := c.Notable()
 		if len(rows) == 0 {
-			note = "No metric differs"
+			note = "No metric differs by 1% or more"
 		} else if len(rows) > mostRows {
 			title += fmt.Sprintf(" (%d of %d metrics)", mostRows, len(rows))
 			rows = rows[:mostRows]

@@ -17,8 +17,6 @@ func isLowerBound(metric string) bool {
 	return slices.ContainsFunc(catalog.Metrics(), func(d catalog.Definition) bool { return d.IsLowerBound && d.Name == metric })
 }
 
-func isBill(metric string) bool { return metric == "billed_cost" || metric == "billed_node_hours" }
-
 func (r *run) describeBill() {
 	bill := format.Number(r.number("billed_node_hours")) + " node-hours"
 	if cost := r.number("billed_cost"); cost > 0 {

@@ -10,20 +10,19 @@ import (
 
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/compare"
+	"github.com/ksim/ksim/internal/study/experiment"
 )
 
-const (
-	// mostRows and mostNames keep a variant with many workloads to about a screen.
-	mostRows, mostNames = 16, 4
-	// slight is the size below which a difference is not worth more seeds, or a place in the gist.
-	slight = 0.01
-)
+// mostRows and mostNames keep a variant with many workloads to about a screen.
+const mostRows, mostNames = 16, 4
 
 // Compare describes a comparison whose files are in dir. It leads with what differs.
 func Compare(r *compare.Result, dir string) string {
 	var b strings.Builder
 	b.WriteString(wrap("", r.Scenario+": "+Varied(r)))
-	b.WriteString(overview(r))
+	for _, o := range Overviews(r) {
+		b.WriteString("\n" + columns(slices.Insert(o.Rows, 0, append([]string{o.Title}, o.Columns...))))
+	}
 	for _, c := range r.Contrasts {
 		b.WriteString("\n" + contrast(r, c))
 	}
@@ -31,15 +30,25 @@ func Compare(r *compare.Result, dir string) string {
 	if caveat := Caveat(r); caveat != "" {
 		b.WriteString(wrap("", caveat))
 	}
+	for _, g := range r.Gates {
+		b.WriteString(titled("Gate", Gate(g)))
+	}
 	return b.String() + titled("Files", dir)
 }
 
 // Varied names a comparison's key and seeds.
 func Varied(r *compare.Result) string {
-	if r.Seeds == 1 {
-		return fmt.Sprintf("%s, seed %d", r.Key, r.FirstSeed)
+	varied := r.Key
+	if r.Key == experiment.FileKey {
+		varied = format.Plural(len(r.Compared), "file")
 	}
-	return fmt.Sprintf("%s, seeds %d to %d", r.Key, r.FirstSeed, r.FirstSeed+int64(r.Seeds-1))
+	if r.At.Key != "" {
+		varied += " at each " + r.At.Key
+	}
+	if r.Seeds == 1 {
+		return fmt.Sprintf("%s, seed %d", varied, r.FirstSeed)
+	}
+	return fmt.Sprintf("%s, seeds %d to %d", varied, r.FirstSeed, r.FirstSeed+int64(r.Seeds-1))
 }
 
 // Caveat says how far chance may explain a comparison's differences, if it has any.
@@ -58,7 +67,7 @@ func Caveat(r *compare.Result) string {
 type ContrastWords struct {
 	// Headline counts the verdicts. Gist gives the clear ones that a choice usually turns on.
 	Headline, Gist string
-	// Measured holds the metrics that differed, less the unclear ones.
+	// Measured holds the metrics that differed, less the slight and the unclear ones.
 	Measured []compare.Row
 	// Remarks tell what a table of those leaves out.
 	Remarks []Line
@@ -66,34 +75,26 @@ type ContrastWords struct {
 
 // DescribeContrast returns what Compare says of one variant.
 func DescribeContrast(r *compare.Result, c compare.Contrast) ContrastWords {
-	baseline := r.Values[0]
-	var measured, unclear []compare.Row
-	differing := c.Differing()
-	for _, row := range differing {
-		if row.Verdict == compare.Unclear {
+	var measured, unclear, slight []compare.Row
+	for _, row := range c.Differing() {
+		switch {
+		case row.IsSlight():
+			slight = append(slight, row)
+		case row.Verdict == compare.Unclear:
 			unclear = append(unclear, row)
-		} else {
+		default:
 			measured = append(measured, row)
 		}
 	}
-	// The bill leads, and what only bounds it comes last.
-	rank := func(r compare.Row) int {
-		switch {
-		case isBill(r.Metric):
-			return -1
-		case isLowerBound(r.Metric):
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(measured, func(a, b compare.Row) int { return rank(a) - rank(b) })
-	lines := remarks(baseline, c, unclear)
-	if slices.ContainsFunc(differing, func(r compare.Row) bool { return isLowerBound(r.Metric) }) {
+	brief := gist(measured, r.HasFill())
+	slices.SortStableFunc(measured, func(a, b compare.Row) int { return weight(a.Metric) - weight(b.Metric) })
+	lines := remarks(c, unclear, slight)
+	if slices.ContainsFunc(measured, func(r compare.Row) bool { return isLowerBound(r.Metric) }) {
 		lines = append(lines, Line{"Note", lowerBoundNote})
 	}
 	return ContrastWords{
-		Headline: c.Variant + " against " + baseline + ": " + headline(differing, len(c.Texts)),
-		Gist:     gist(measured, r.HasFill()),
+		Headline: c.Title() + ": " + headline(slices.Concat(measured, unclear), len(slight), len(c.Texts)),
+		Gist:     brief,
 		Measured: measured,
 		Remarks:  lines,
 	}
@@ -103,7 +104,7 @@ func contrast(r *compare.Result, c compare.Contrast) string {
 	words := DescribeContrast(r, c)
 	text := wrap("", words.Headline+" "+words.Gist)
 	if len(words.Measured) > 0 {
-		text += "\n" + table(r.Values[0], c.Variant, words.Measured)
+		text += "\n" + table(c.Baseline, c.Variant, words.Measured)
 	}
 	if len(words.Remarks) > 0 {
 		text += "\n"
@@ -114,25 +115,26 @@ func contrast(r *compare.Result, c compare.Contrast) string {
 	return text
 }
 
-func remarks(baseline string, c compare.Contrast, unclear []compare.Row) []Line {
+func remarks(c compare.Contrast, unclear, slight []compare.Row) []Line {
 	var lines []Line
 	for _, t := range c.Texts {
 		if !t.Repeats {
 			change := fmt.Sprintf("%s: %s with %s; %s with %s",
-				t.Metric, tallied(t.Baseline), baseline, tallied(t.Variant), c.Variant)
+				t.Metric, tallied(t.Baseline), c.Baseline, tallied(t.Variant), c.Variant)
 			lines = append(lines, Line{"Changed", change})
 		}
 	}
 	lines = append(lines, notes(c.Rows)...)
 	lines = append(lines, Line{"Unclear", listSome(unclear, metricName)}, Line{"More seeds", moreSeeds(unclear)})
+	if len(slight) > 0 {
+		lines = append(lines, Line{"Under 1%", format.Plural(len(slight), "metric") + ", in the files"})
+	}
 	return slices.DeleteFunc(lines, func(line Line) bool { return line.Text == "" })
 }
 
-// moreSeeds says how many seeds might settle the unclear differences that are large enough to matter.
+// moreSeeds says how many seeds might settle the unclear differences.
 func moreSeeds(unclear []compare.Row) string {
-	promising := slices.DeleteFunc(slices.Clone(unclear), func(r compare.Row) bool {
-		return r.SeedsNeeded == 0 || r.Size() < slight
-	})
+	promising := slices.DeleteFunc(slices.Clone(unclear), func(r compare.Row) bool { return r.SeedsNeeded == 0 })
 	slices.SortStableFunc(promising, func(a, b compare.Row) int { return a.SeedsNeeded - b.SeedsNeeded })
 	return listSome(promising, func(r compare.Row) string {
 		return fmt.Sprintf("about %s may settle %s", format.Count(float64(r.SeedsNeeded)), r.Metric)
@@ -146,8 +148,14 @@ func isBetterOrWorse(r compare.Row) bool {
 	return r.Verdict == compare.Better || r.Verdict == compare.Worse
 }
 
-func headline(differing []compare.Row, texts int) string {
-	if len(differing)+texts == 0 {
+func headline(differing []compare.Row, slight, texts int) string {
+	switch {
+	case len(differing) > 0:
+	case slight > 0:
+		return "no metric differs by 1% or more."
+	case texts > 0:
+		return "every numeric metric is identical in every seed."
+	default:
 		return "every metric is identical in every seed."
 	}
 	counts := map[compare.Verdict]int{}
@@ -162,10 +170,7 @@ func headline(differing []compare.Row, texts int) string {
 			parts = append(parts, fmt.Sprintf("%s in %d", verdictText(v), counts[v]))
 		}
 	}
-	if len(parts) == 0 {
-		return "every numeric metric is identical in every seed."
-	}
-	return strings.Join(parts, ", ") + " of the metrics that were not identical."
+	return strings.Join(parts, ", ") + " of the metrics that differ."
 }
 
 func verdictText(v compare.Verdict) string { return cmp.Or(string(v), "no verdict") }
@@ -185,20 +190,40 @@ func table(baseline, variant string, rows []compare.Row) string {
 
 // Cells spells a row: its metric, the two means, the difference and the verdict.
 func Cells(r compare.Row) []string {
-	difference := format.Amount(r.Metric, r.Difference)
-	if r.Difference > 0 {
-		difference = "+" + difference
-	}
-	if !math.IsNaN(r.High) {
-		difference += " ± " + format.Amount(r.Metric, (r.High-r.Low)/2)
-	}
 	return []string{
 		Printable(r.Metric),
 		format.Amount(r.Metric, r.BaselineMean),
 		format.Amount(r.Metric, r.VariantMean),
-		difference,
+		difference(r),
 		verdictText(r.Verdict),
 	}
+}
+
+// difference spells a row's difference with its sign and its interval.
+func difference(r compare.Row) string {
+	text := format.Amount(r.Metric, r.Difference)
+	if r.Difference > 0 {
+		text = "+" + text
+	}
+	if !math.IsNaN(r.High) {
+		text += " ± " + format.Amount(r.Metric, (r.High-r.Low)/2)
+	}
+	return text
+}
+
+// Gate says whether a metric that must not get worse did, and why.
+func Gate(g compare.Gate) string {
+	row := g.Row
+	change := fmt.Sprintf("%s from %s", difference(row), format.Amount(row.Metric, row.BaselineMean))
+	switch {
+	case g.Doubt != "":
+		return fmt.Sprintf("%s passes for %s, but %s.", row.Metric, g.Contrast, g.Doubt)
+	case g.Passed:
+		return fmt.Sprintf("%s passes for %s: %s (%s).", row.Metric, g.Contrast, change, row.Verdict)
+	case row.Verdict == compare.Worse:
+		return fmt.Sprintf("%s fails for %s: %s (worse).", row.Metric, g.Contrast, change)
+	}
+	return fmt.Sprintf("%s fails for %s, since it cannot be judged: %s.", row.Metric, g.Contrast, row.Note)
 }
 
 // heading is a value, or its role if it is too long for a column.
@@ -214,7 +239,7 @@ func notes(rows []compare.Row) []Line {
 	var order []string
 	byNote := map[string][]compare.Row{}
 	for _, row := range rows {
-		if row.Repeats || !row.Caution {
+		if row.Repeats || !row.Caution || row.IsSlight() {
 			continue
 		}
 		if byNote[row.Note] == nil {

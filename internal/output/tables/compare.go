@@ -18,7 +18,7 @@ type Runs struct {
 }
 
 type runRow struct {
-	value   string
+	values  []string
 	seed    int64
 	metrics map[string]record.Value
 }
@@ -29,10 +29,10 @@ func NewRuns(d Dest, e *experiment.Experiment) *Runs { return &Runs{dest: d, exp
 // Write adds a row for each run of a round.
 func (r *Runs) Write(round *experiment.Round) error {
 	if r.rows == nil {
-		r.rows = newEncoder(r.dest, runColumns(r.experiment.Key, *round))
+		r.rows = newEncoder(r.dest, runColumns(r.experiment.Varies, *round))
 	}
 	for i, run := range *round {
-		row := runRow{r.experiment.Variants[i].Value, run.Seed, map[string]record.Value{}}
+		row := runRow{r.experiment.Variants[i].Values, run.Seed, map[string]record.Value{}}
 		for _, metric := range run.Metrics {
 			row.metrics[metric.Name] = metric.Value
 		}
@@ -51,11 +51,12 @@ func (r *Runs) Finish() error {
 	return r.rows.finish()
 }
 
-func runColumns(key string, round experiment.Round) []column[runRow] {
-	columns := []column[runRow]{
-		text(key, "The value of the varied key.", func(r runRow) string { return r.value }),
-		integer("seed", "The run's seed.", func(r runRow) int64 { return r.seed }),
+func runColumns(varies []experiment.Vary, round experiment.Round) []column[runRow] {
+	var columns []column[runRow]
+	for i, vary := range varies {
+		columns = append(columns, text(vary.Key, "The value of a varied key.", func(r runRow) string { return r.values[i] }))
 	}
+	columns = append(columns, integer("seed", "The run's seed.", func(r runRow) int64 { return r.seed }))
 	for _, m := range compare.Metrics(round...) {
 		if m.IsText {
 			columns = append(columns, text(m.FullName, m.Doc, func(r runRow) string {
@@ -71,14 +72,14 @@ func runColumns(key string, round experiment.Round) []column[runRow] {
 
 type comparisonRow struct {
 	compare.Row
-	baseline, variant string
+	baseline, variant, at string
 }
 
 func comparisonRows(r *compare.Result) []comparisonRow {
 	var rows []comparisonRow
 	for _, c := range r.Contrasts {
 		for _, row := range c.Rows {
-			rows = append(rows, comparisonRow{row, r.Values[0], c.Variant})
+			rows = append(rows, comparisonRow{row, c.Baseline, c.Variant, c.At})
 		}
 	}
 	return rows
@@ -93,7 +94,7 @@ func comparisonColumns() []column[comparisonRow] {
 	type row = comparisonRow
 	return []column[row]{
 		text("metric", "The metric's name.", func(r row) string { return r.Metric }),
-		text("baseline", "The first value of the varied key.", func(r row) string { return r.baseline }),
+		text("baseline", "The first value of the varied key, or the first file.", func(r row) string { return r.baseline }),
 		text("variant", "The value that is compared with it.", func(r row) string { return r.variant }),
 		number("baseline_mean", "The mean over the seeds. Empty if the metric was null in any.",
 			func(r row) float64 { return r.BaselineMean }),
@@ -110,6 +111,10 @@ func comparisonColumns() []column[comparisonRow] {
 			return float64(r.SeedsNeeded)
 		}),
 		text("note", "Why there is no verdict, or what to know about it.", func(r row) string { return r.Note }),
+		number("relative", "The difference over the baseline's mean, so that a doubling is 1. Empty if that mean is 0.",
+			row.Relative),
+		text("at", "The value of the second key at which the two are compared. Empty without one.",
+			func(r row) string { return r.at }),
 	}
 }
 
@@ -118,14 +123,25 @@ func WriteComparisonSummary(w io.Writer, r *compare.Result) error {
 	type textRow struct {
 		Metric   string         `json:"metric"`
 		Variant  string         `json:"variant"`
+		At       string         `json:"at,omitempty"`
 		Baseline map[string]int `json:"baseline_seeds"`
 		Seeds    map[string]int `json:"variant_seeds"`
 	}
 	texts := []textRow{}
 	for _, c := range r.Contrasts {
 		for _, t := range c.Texts {
-			texts = append(texts, textRow{t.Metric, c.Variant, t.Baseline, t.Variant})
+			texts = append(texts, textRow{t.Metric, c.Variant, c.At, t.Baseline, t.Variant})
 		}
+	}
+	type gate struct {
+		Metric   string `json:"metric"`
+		Contrast string `json:"contrast"`
+		Passed   bool   `json:"passed"`
+		Doubt    string `json:"doubt,omitempty"`
+	}
+	var gates []gate
+	for _, g := range r.Gates {
+		gates = append(gates, gate{g.Row.Metric, g.Contrast, g.Passed, g.Doubt})
 	}
 	// The rows come from the table's columns, so that the two cannot drift apart.
 	var rows []record.Metrics
@@ -149,9 +165,15 @@ func WriteComparisonSummary(w io.Writer, r *compare.Result) error {
 		Seeds      int              `json:"seeds"`
 		Key        string           `json:"key"`
 		Values     []string         `json:"values"`
+		AtKey      string           `json:"at_key,omitempty"`
+		AtValues   []string         `json:"at_values,omitempty"`
+		Gates      []gate           `json:"gates,omitempty"`
 		Tests      int              `json:"tests"`
 		Comparison []record.Metrics `json:"comparison"`
 		Texts      []textRow        `json:"texts"`
 		Warnings   []string         `json:"warnings"`
-	}{summaryFormat, r.Scenario, r.FirstSeed, r.Seeds, r.Key, r.Values, r.Tests(), rows, texts, neverNull(r.Warnings)})
+	}{
+		summaryFormat, r.Scenario, r.FirstSeed, r.Seeds, r.Key, r.Compared, r.At.Key, r.At.Values,
+		gates, r.Tests(), rows, texts, neverNull(r.Warnings),
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -14,7 +15,7 @@ func Reference() string {
 		timeline = append(timeline, number[int](string(s.name), s.doc, nil))
 	}
 	// The metrics have a page of their own.
-	runs := runColumns("KEY", nil)[:2]
+	runs := runColumns([]experiment.Vary{{Key: "KEY"}}, nil)[:2]
 	runs = append(runs, number[runRow]("METRIC", "The metric's value in this run.", nil))
 	return strings.Join([]string{
 		section("pods.csv", podsDoc, podColumns()),

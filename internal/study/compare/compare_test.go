@@ -20,7 +20,11 @@ type series map[string][2][]float64
 
 func judged(metric string, given series) Row {
 	seeds := len(given[metric][0])
-	tally := NewTally(&experiment.Experiment{Base: &scenario.Scenario{}, Seeds: seeds, Variants: []experiment.Variant{{Value: "a"}, {Value: "b"}}})
+	tally := NewTally(&experiment.Experiment{
+		Base: &scenario.Scenario{}, Seeds: seeds, Groups: 1,
+		Varies:   []experiment.Vary{{Key: "k", Values: []string{"a", "b"}}},
+		Variants: []experiment.Variant{{Values: []string{"a"}}, {Values: []string{"b"}}},
+	})
 	for seed := range seeds {
 		round := make(experiment.Round, 2)
 		for v := range round {
@@ -46,7 +50,7 @@ func TestRowsWorkedByHand(t *testing.T) {
 	}
 	// Differences of 4, 5 and 6 deviate by 1, and t is 4.3027 at 2 degrees of freedom: 4.3027/√3 = 2.4841.
 	rising := [2][]float64{{10, 20, 30}, {14, 25, 36}}
-	stranding := [2][]float64{{0, 0, 1}, {0, 1, 0}}
+	stranding := [2][]float64{{0, 1, 1}, {0, 0, 0}}
 	for _, c := range []struct {
 		name, metric string
 		given        series
@@ -63,17 +67,17 @@ func TestRowsWorkedByHand(t *testing.T) {
 		{"one seed", "cost", series{"cost": {{1}, {3}}}, row(1, 3, 2, null, NoVerdict, "one seed gives no interval")},
 		{"always null", "gpu_utilization", series{"gpu_utilization": {{null}, {null}}},
 			row(null, null, null, null, NoVerdict, "null in 1 of 1 seeds of a; null in 1 of 1 seeds of b")},
-		{"a null seed is not dropped", "startup_p99_s", series{"startup_p99_s": {{9, 9, 9}, {1, null, 1}}, "pods_unstarted": stranding},
+		{"a null seed is not dropped", "startup_p99_s", series{"startup_p99_s": {{9, 9, 9}, {1, null, 1}}, "pods_unstarted": {{0, 0, 0}, {0, 1, 0}}},
 			row(9, null, null, null, NoVerdict, "null in 1 of 3 seeds of b, where pods never started")},
 		{"a mean of other pods", "workloads.x.startup_mean_s", series{"workloads.x.startup_mean_s": rising, "workloads.x.pods_unstarted": stranding},
 			row(20, 25, 5, 2.4841, NoVerdict, "covers only the pods that started, and pods_unstarted differs")},
-		{"another workload's pods", "workloads.y.startup_mean_s", series{"workloads.y.startup_mean_s": rising, "pods_unstarted": stranding},
+		{"another workload's pods", "workloads.y.startup_mean_s", series{"workloads.y.startup_mean_s": rising, "workloads.x.pods_unstarted": stranding},
 			row(20, 25, 5, 2.4841, Worse, "")},
 		{"a missing workload", "workloads.y.pods_started", series{"workloads.y.pods_started": {{1, 1}, nil}},
 			row(1, null, null, null, NoVerdict, "b has no such workload")},
 	} {
 		diff := cmp.Diff(c.want, judged(c.metric, c.given), cmpopts.EquateNaNs(), cmpopts.EquateApprox(0, 1e-4),
-			cmpopts.IgnoreFields(Row{}, "Metric", "Identical", "Caution", "SeedsNeeded"))
+			cmpopts.IgnoreFields(Row{}, "Metric", "Identical", "Caution", "SeedsNeeded", "LessWork", "isLopsided"))
 		if diff != "" {
 			t.Errorf("%s (-want +got):\n%s", c.name, diff)
 		}

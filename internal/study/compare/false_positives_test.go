@@ -32,7 +32,7 @@ memory = "1Gi"`
 		t.Fatal(err)
 	}
 	unchanged := experiment.Vary{Key: "scheduler.qps", Values: []string{"50"}}
-	e, err := experiment.New(sim.Input{Scenario: sc}, unchanged, 2*seeds*comparisons, nil)
+	e, err := experiment.NewGrid(t.Context(), sim.Input{Scenario: sc}, []experiment.Vary{unchanged}, 2*seeds*comparisons, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

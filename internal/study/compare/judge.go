@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -17,6 +18,8 @@ type pair struct {
 	metric catalog.Named
 	// unstarted names the pods_unstarted of the same workload.
 	unstarted string
+	// ownWork is what that workload got done, and allWork what the whole cluster did.
+	ownWork, allWork *work
 	// repeats holds while a workload's metric has equalled the overall one in every run.
 	repeats bool
 
@@ -24,8 +27,8 @@ type pair struct {
 	baseline, variant side
 	// differences covers the seeds in which both sides had a number.
 	differences moments
-	// differed says that the metric differed in some seed, and unstartedDiffered that pods_unstarted did.
-	differed, unstartedDiffered bool
+	// differed says that the metric differed in some seed.
+	differed bool
 }
 
 // side is what one metric has been in the baseline, or in the variant.
@@ -48,7 +51,6 @@ func (p *pair) add(baseline, variant figures) {
 		p.differences.add(roundMetric(b - a))
 	}
 	p.differed = p.differed || baseline[p.metric.FullName] != variant[p.metric.FullName]
-	p.unstartedDiffered = p.unstartedDiffered || baseline[p.unstarted] != variant[p.unstarted]
 }
 
 // read adds a run to one side, and returns its number if it has one.
@@ -100,10 +102,11 @@ func (p *pair) judge() Row {
 		row.Low = roundMetric(d.mean - margin)
 		row.High = roundMetric(d.mean + margin)
 	}
-	switch {
-	case p.metric.Name == "startup_mean_s" && p.unstartedDiffered:
-		row.Note = "covers only the pods that started, and pods_unstarted differs"
+	switch bias := p.ownWork.bias(p.metric.Name, row); {
+	case bias != "":
+		row.Note = bias
 		row.Caution = true
+		row.isLopsided = true
 	case d.n == 1:
 		row.Note = "one seed gives no interval"
 	case row.Identical:
@@ -121,8 +124,41 @@ func (p *pair) judge() Row {
 				row.Caution = true
 			}
 		}
+		p.weighWork(&row)
 	}
 	return row
+}
+
+// weighWork keeps a clear verdict from flattering the side that did less.
+func (p *pair) weighWork(row *Row) {
+	neutral := verdict(catalog.Neither, row.Difference)
+	switch {
+	case row.Verdict != Better && row.Verdict != Worse:
+	case countsStarts(p.metric.Name):
+		if p.ownWork.replacedMore(sideOf(row.Difference)) {
+			row.Verdict = neutral
+			row.Note = "counts the pods that replaced killed ones"
+			row.Caution = true
+		}
+	case row.Verdict == Better:
+		row.LessWork = p.shortfall(ofVariant)
+		if row.LessWork != "" {
+			row.Verdict = neutral
+			row.Note = fmt.Sprintf("not called better, since with %s %s", p.variant.name, row.LessWork)
+			row.Caution = true
+		}
+	default:
+		// The verdict stands, so that a gate on a budget still closes.
+		if less := p.shortfall(ofBaseline); less != "" {
+			row.Note = fmt.Sprintf("worse, but with %s %s", p.baseline.name, less)
+			row.Caution = true
+		}
+	}
+}
+
+// shortfall says what one side left undone, if that could be why it leads in the metric.
+func (p *pair) shortfall(of direction) string {
+	return cmp.Or(p.allWork.shortfall(p.metric.Definition, of), p.ownWork.shortfall(p.metric.Definition, of))
 }
 
 func verdict(better catalog.Direction, difference float64) Verdict {

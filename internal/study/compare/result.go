@@ -7,13 +7,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/sim/record"
 )
 
 // Verdict says how a variant stands to the baseline in one metric.
 type Verdict string
 
-// The verdicts. Higher and Lower are for metrics that have no better direction.
+// The verdicts. Higher and Lower are for metrics that have no better direction, and for gains that came with less work.
 const (
 	NoVerdict Verdict = ""
 	Better    Verdict = "better"
@@ -31,10 +32,16 @@ type Result struct {
 	Scenario, Key string
 	FirstSeed     int64
 	Seeds         int
-	// Values names the variants. The first is the baseline.
+	// Compared has the values of Key, or the files. The first is the baseline.
+	Compared []string
+	// At is the second key, at each of whose values they are compared. It is zero without one.
+	At experiment.Vary
+	// Values names the variants: each of Compared, or with a second key each "A at KEY=VALUE", that key changing fastest.
 	Values []string
-	// Contrasts has one for each variant after the baseline.
+	// Contrasts has one for each variant that is no baseline, in the same order.
 	Contrasts []Contrast
+	// Gates has the outcome of each metric that must not get worse, in each contrast.
+	Gates []Gate
 	// FirstRuns holds each variant's run with the first seed.
 	FirstRuns []record.Result
 	// Fills holds the mean course of each variant's packing experiment, which is empty if it has none.
@@ -44,10 +51,30 @@ type Result struct {
 
 // Contrast is one variant against the baseline.
 type Contrast struct {
-	Variant string
-	Rows    []Row
+	// Baseline and Variant are among Result.Compared.
+	Baseline, Variant string
+	// At is the second key's value, and Setting the same as KEY=VALUE. Both are empty without such a key.
+	At, Setting string
+	Rows        []Row
 	// Texts lists the text metrics that differed in some seed.
 	Texts []TextRow
+}
+
+// Title names the two sides.
+func (c Contrast) Title() string {
+	if c.Setting == "" {
+		return c.Variant + " against " + c.Baseline
+	}
+	return c.Variant + " against " + c.Baseline + " at " + c.Setting
+}
+
+// Row finds a metric's row.
+func (c Contrast) Row(metric string) (Row, bool) {
+	i := slices.IndexFunc(c.Rows, func(r Row) bool { return r.Metric == metric })
+	if i < 0 {
+		return Row{}, false
+	}
+	return c.Rows[i], true
 }
 
 // Row is a numeric metric. A figure that cannot be given is NaN.
@@ -67,6 +94,10 @@ type Row struct {
 	Caution bool
 	// Repeats says that the metric is a workload's, and equal to the overall one in every run.
 	Repeats bool
+	// LessWork says what the variant left undone, if that kept the verdict from being Better.
+	LessWork string
+	// isLopsided says that the two sides' figures cover different pods or Jobs.
+	isLopsided bool
 }
 
 // TextRow is a text metric: how many seeds gave each text.
@@ -87,16 +118,35 @@ func (r Row) Size() float64 {
 	return 0
 }
 
+// Relative is the difference over the baseline's mean, so a doubling is 1. It is NaN if that mean is 0.
+func (r Row) Relative() float64 {
+	if r.BaselineMean == 0 {
+		return math.NaN()
+	}
+	return roundMetric(r.Difference / math.Abs(r.BaselineMean))
+}
+
+// Slight is the share of the baseline below which a difference is not shown.
+const Slight = 0.01
+
+// IsSlight reports whether the difference is too small to show. That of figures which cover different things never is.
+func (r Row) IsSlight() bool {
+	return !r.isLopsided && (r.Difference == 0 || math.Abs(r.Relative()) < Slight)
+}
+
+// Notable is Differing, without the slight differences.
+func (c Contrast) Notable() []Row { return slices.DeleteFunc(c.Differing(), Row.IsSlight) }
+
 // Differing returns the rows that differed in some seed, without repeats: first
 // the clear verdicts, and among equals the largest differences.
 func (c Contrast) Differing() []Row {
 	rank := func(r Row) int {
-		switch r.Verdict {
-		case Better, Worse:
+		switch {
+		case r.Verdict == Better, r.Verdict == Worse, r.LessWork != "":
 			return 0
-		case Higher, Lower:
+		case r.Verdict.IsClear():
 			return 1
-		case NoVerdict:
+		case r.Verdict == NoVerdict:
 			return 2
 		}
 		return 3

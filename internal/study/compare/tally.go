@@ -14,13 +14,14 @@ type Tally struct {
 	experiment *experiment.Experiment
 	first      experiment.Round
 	warnings   *experiment.Warnings
-	// pairs has a list of metrics for each variant after the baseline.
+	// pairs has a list of metrics for each variant that is no baseline, and work what those variants got done.
 	pairs [][]pair
+	work  []workByScope
 	// fills holds each variant's packing curve, summed over the rounds.
 	fills [][]record.FillPoint
 }
 
-// NewTally returns an empty Tally. The experiment's first variant is the baseline.
+// NewTally returns an empty Tally. The first variant of each of the experiment's groups is its baseline.
 func NewTally(e *experiment.Experiment) *Tally {
 	return &Tally{experiment: e, warnings: experiment.NewWarnings(e)}
 }
@@ -66,9 +67,10 @@ func (t *Tally) Add(round experiment.Round) {
 		}
 		t.fills[i] = sums
 	}
-	baseline := index(round[0].Metrics)
+	groups := t.experiment.Groups
 	for i, pairs := range t.pairs {
-		variant := index(round[i+1].Metrics)
+		baseline, variant := index(round[i%groups].Metrics), index(round[i+groups].Metrics)
+		t.work[i].add(baseline, variant)
 		for m := range pairs {
 			pairs[m].add(baseline, variant)
 		}
@@ -85,19 +87,24 @@ func (t *Tally) begin(round experiment.Round) {
 		}
 		t.fills = append(t.fills, sums)
 	}
-	variants := t.experiment.Variants
-	for i := 1; i < len(round); i++ {
+	variants, groups := t.experiment.Variants, t.experiment.Groups
+	for i := groups; i < len(round); i++ {
 		var pairs []pair
-		for _, metric := range Metrics(round[0], round[i]) {
+		done := workByScope{}
+		for _, metric := range Metrics(round[i%groups], round[i]) {
+			scope := strings.TrimSuffix(metric.FullName, metric.Name)
 			pairs = append(pairs, pair{
 				metric:    metric,
-				unstarted: strings.TrimSuffix(metric.FullName, metric.Name) + "pods_unstarted",
+				unstarted: scope + "pods_unstarted",
+				ownWork:   done.of(scope),
+				allWork:   done.of(""),
 				repeats:   metric.Workload != catalog.Overall,
-				baseline:  side{name: variants[0].Value, texts: map[string]int{}},
-				variant:   side{name: variants[i].Value, texts: map[string]int{}},
+				baseline:  side{name: variants[i%groups].Values[0], texts: map[string]int{}},
+				variant:   side{name: variants[i].Values[0], texts: map[string]int{}},
 			})
 		}
 		t.pairs = append(t.pairs, pairs)
+		t.work = append(t.work, done)
 	}
 }
 
@@ -112,16 +119,20 @@ func index(list record.Metrics) figures {
 	return byName
 }
 
-// Result judges the rounds.
-func (t *Tally) Result() *Result {
+// Result judges the rounds. Each of gated is a metric that must not get worse, and has passed CheckGates.
+func (t *Tally) Result(gated ...string) *Result {
 	e := t.experiment
 	result := &Result{
 		Scenario:  e.Base.Name,
 		Key:       e.Key,
 		FirstSeed: e.Base.Seed,
 		Seeds:     e.Seeds,
+		Compared:  e.Varies[0].Values,
 		FirstRuns: t.first,
 		Warnings:  t.warnings.List(),
+	}
+	if len(e.Varies) > 1 {
+		result.At = e.Varies[1]
 	}
 	for _, v := range e.Variants {
 		result.Values = append(result.Values, v.Value)
@@ -134,11 +145,20 @@ func (t *Tally) Result() *Result {
 		result.Fills = append(result.Fills, means)
 	}
 	for i, pairs := range t.pairs {
-		contrast := Contrast{Variant: result.Values[i+1]}
+		values := e.Variants[i+e.Groups].Values
+		contrast := Contrast{Baseline: result.Compared[0], Variant: values[0]}
+		if len(values) > 1 {
+			contrast.At = values[1]
+			contrast.Setting = result.At.Key + "=" + values[1]
+		}
 		for _, p := range pairs {
 			switch {
 			case !p.metric.IsText:
-				contrast.Rows = append(contrast.Rows, p.judge())
+				row := p.judge()
+				contrast.Rows = append(contrast.Rows, row)
+				if slices.Contains(gated, row.Metric) {
+					result.Gates = append(result.Gates, p.gate(contrast.Title(), row))
+				}
 			case p.differed && !p.baseline.absent && !p.variant.absent:
 				contrast.Texts = append(contrast.Texts, TextRow{
 					Metric:   p.metric.FullName,

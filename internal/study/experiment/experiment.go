@@ -1,4 +1,4 @@
-// Package experiment runs variants of one scenario over the same seeds.
+// Package experiment runs variants of a scenario, or several scenarios, over the same seeds.
 package experiment
 
 import (
@@ -33,9 +33,11 @@ type Experiment struct {
 	// Variants has every combination of values. The last key changes fastest.
 	Variants []Variant
 	Seeds    int
-	// ownIntervals says that the measured interval is what varies. The variants cannot
-	// then share one: nobody knows how a run that was cut off would have gone on.
-	ownIntervals bool
+	// Files is empty unless whole scenarios are compared. They are then the values of the first key, FileKey.
+	Files []File
+	// Groups counts the values of a comparison's second key, and is 1 without one. Variant i is in
+	// group i % Groups, and is measured against that group's first.
+	Groups int
 }
 
 // Variant is the base scenario with one value of each key.
@@ -48,56 +50,56 @@ type Variant struct {
 	Warnings      []string
 	PluginMetrics []record.PluginMetric
 	input         sim.Input
+	// file names the variant's scenario, if whole ones are compared.
+	file string
 }
 
 // Scenario returns the variant's scenario, with the first seed.
 func (v *Variant) Scenario() *scenario.Scenario { return v.input.Scenario }
 
-// New checks every variant, and reads its traces with open. Variants that name the
-// same traces share one copy. Whatever else base holds, such as plugins, goes to all.
-func New(base sim.Input, vary Vary, seeds int, open load.Opener) (*Experiment, error) {
-	return NewGrid(context.Background(), base, []Vary{vary}, seeds, open)
-}
-
-// NewGrid is New for every combination of the values of several keys.
+// NewGrid checks every combination of the values of some keys, and reads their traces with open. Variants
+// that name the same traces share one copy. Whatever else base holds, such as plugins, goes to all.
 func NewGrid(ctx context.Context, base sim.Input, varies []Vary, seeds int, open load.Opener) (*Experiment, error) {
-	if seeds < 1 || seeds > maxRuns {
-		return nil, input.Errorf("--seeds must be from 1 to %d, not %d", maxRuns, seeds)
-	}
-	if first := base.Scenario.Seed; first > math.MaxInt64-int64(seeds-1) {
-		return nil, input.Errorf("%d seeds from %d pass the largest seed; use a lower --seed", seeds, first)
-	}
-	variants, err := combine(varies)
-	if err != nil {
+	e := &Experiment{Base: base.Scenario, Varies: varies, Seeds: seeds, Groups: 1}
+	if err := e.listVariants(); err != nil {
 		return nil, err
 	}
-	if runs := len(variants) * seeds; runs > maxRuns {
-		return nil, input.Errorf("that is %d runs, and the most is %d; use fewer values or --seeds", runs, maxRuns)
+	return e, e.prepare(ctx, open, func(int) sim.Input { return base })
+}
+
+// listVariants fills in what follows from the keys' values.
+func (e *Experiment) listVariants() (err error) {
+	if e.Seeds < 1 || e.Seeds > maxRuns {
+		return input.Errorf("--seeds must be from 1 to %d, not %d", maxRuns, e.Seeds)
+	}
+	if first := e.Base.Seed; first > math.MaxInt64-int64(e.Seeds-1) {
+		return input.Errorf("%d seeds from %d pass the largest seed; use a lower --seed", e.Seeds, first)
+	}
+	e.Variants, err = combine(e.Varies)
+	if runs := len(e.Variants) * e.Seeds; runs > maxRuns {
+		return input.Errorf("that is %d runs, and the most is %d; use fewer values or --seeds", runs, maxRuns)
 	}
 	var keys []string
-	for _, vary := range varies {
+	for _, vary := range e.Varies {
 		keys = append(keys, vary.Key)
 	}
-	e := &Experiment{
-		Base:     base.Scenario,
-		Key:      strings.Join(keys, " and "),
-		Varies:   varies,
-		Variants: variants,
-		Seeds:    seeds,
-	}
+	e.Key = strings.Join(keys, " and ")
+	return err
+}
+
+func (e *Experiment) prepare(ctx context.Context, open load.Opener, baseOf func(variant int) sim.Input) error {
 	var earlier []sim.Input
-	for i := range variants {
+	for i := range e.Variants {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
-		v := &variants[i]
-		if err := v.prepare(base, open, earlier); err != nil {
-			return nil, v.wrapError(err)
+		v := &e.Variants[i]
+		if err := v.prepare(baseOf(i), open, earlier); err != nil {
+			return v.wrapError(err)
 		}
 		earlier = append(earlier, v.input)
-		e.ownIntervals = e.ownIntervals || !sameInterval(variants[0].Scenario(), v.Scenario())
 	}
-	return e, nil
+	return nil
 }
 
 // combine returns a variant, not yet prepared, for every combination of the values.
@@ -166,13 +168,24 @@ func (v *Variant) withoutSetFlags(message string) string {
 
 // wrapError says which variant an error belongs to.
 func (v *Variant) wrapError(err error) error {
-	place := "--vary " + strings.Join(v.Settings, " --vary ")
+	place := strings.TrimSpace(strings.Join(append([]string{v.file}, v.Settings...), " --vary "))
 	if _, isBadInput := errors.AsType[*input.Error](err); isBadInput {
+		if len(v.Settings) == 0 && strings.HasPrefix(err.Error(), v.file) {
+			return err
+		}
 		return &input.Error{File: place, Problem: v.withoutSetFlags(err.Error())}
 	}
 	return fmt.Errorf("%s: %w", place, err)
 }
 
-func sameInterval(a, b *scenario.Scenario) bool {
-	return reflect.DeepEqual(a.Until, b.Until) && reflect.DeepEqual(a.Measure, b.Measure)
+// hasOwnIntervals reports whether the measured interval is what varies within a group. The variants
+// cannot then share one: nobody knows how a run that was cut off would have gone on.
+func (e *Experiment) hasOwnIntervals() bool {
+	for i := range e.Variants {
+		a, b := e.Variants[i%e.Groups].Scenario(), e.Variants[i].Scenario()
+		if !reflect.DeepEqual(a.Until, b.Until) || !reflect.DeepEqual(a.Measure, b.Measure) {
+			return true
+		}
+	}
+	return false
 }

@@ -56,7 +56,7 @@ func prepare(t *testing.T, text, vary string, seeds int, open func(scenario.Path
 	if err = errors.Join(err, parseErr); err != nil {
 		t.Fatal(err)
 	}
-	e, err := New(sim.Input{Scenario: sc}, v, seeds, open)
+	e, err := NewComparison(t.Context(), []File{{Input: sim.Input{Scenario: sc}}}, []Vary{v}, seeds, open)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-// Round is one seed's runs, in the order of the variants. Their Metrics cover the same
-// interval, unless the interval is what varies.
+// Round is one seed's runs, in the order of the variants. Within a group their Metrics cover
+// the same interval, unless the interval is what varies.
 type Round []record.Result
 
 // Run simulates in parallel, and calls each with one round after another, in the order of
@@ -55,17 +55,18 @@ func (v *Variant) Simulate(ctx context.Context, seed int64) (*sim.Result, error)
 	return sim.Run(ctx, in, record.Sink{})
 }
 
-// round measures every run until the end of the longest, so that totals over time can be compared.
+// round measures every run until the end of its group's longest, so that totals over time can be compared.
 func (e *Experiment) round(results []*sim.Result) Round {
-	var end record.Time
-	for _, result := range results {
-		end = max(end, result.End)
+	ends := make([]record.Time, e.Groups)
+	for i, result := range results {
+		ends[i%e.Groups] = max(ends[i%e.Groups], result.End)
 	}
+	sharesIntervals := !e.hasOwnIntervals()
 	round := make(Round, len(results))
 	for i, result := range results {
 		round[i] = result.Result
-		if !e.ownIntervals {
-			round[i].Metrics = result.MetricsUntil(end)
+		if sharesIntervals {
+			round[i].Metrics = result.MetricsUntil(ends[i%e.Groups])
 		}
 	}
 	return round
