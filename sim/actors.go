@@ -7,6 +7,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/controller/admission"
+	"github.com/ksim/ksim/sim/internal/controller/admission/kueue"
 	"github.com/ksim/ksim/sim/internal/controller/attachdetach"
 	"github.com/ksim/ksim/sim/internal/controller/autoscaler"
 	"github.com/ksim/ksim/sim/internal/controller/cronjob"
@@ -123,6 +124,9 @@ func (w *world) startQueueLedger() hooks {
 }
 
 func (w *world) startAdmission() hooks {
+	if w.Work.Admission.Policy == scenario.Kueue {
+		return kueue.Start(w.env, w.cluster, &w.actors, w.Work.Admission, w.queues)
+	}
 	return admission.Start(w.env, w.cluster, &w.Work, w.policy.Admission, w.queues)
 }
 

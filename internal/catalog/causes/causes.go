@@ -107,9 +107,9 @@ var descriptors = [record.NumCauses]Descriptor{
 	},
 	record.CauseJobController: {
 		Flow:    record.FlowStartup,
-		Meaning: "the Job controller to create the pod",
+		Meaning: "the Job controller to create the pod, or Kueue's workers and tokens to let it",
 		Limit:   "the Job controller",
-		tailor:  adviseController("job"),
+		tailor:  adviseJobControllers,
 	},
 	record.CauseReplicaController: {
 		Flow:    record.FlowStartup,

@@ -101,6 +101,12 @@ func relaxClient(r Run, client record.Limit) []Relaxation {
 			Real: "external-provisioner --kube-api-qps and --kube-api-burst",
 			Set:  rate("storage."),
 		})
+	case kueueLimit:
+		return dueTo(record.CauseJobController, Relaxation{
+			Name: "Kueue rate limit",
+			Real: "Kueue's clientConnection.qps and burst",
+			Set:  rate("admission."),
+		})
 	case record.CapacityLimit:
 		return dueTo(record.CauseDiskCapacity, Relaxation{
 			Name: "capacity report rate limit",

@@ -36,6 +36,8 @@ type Hooks struct {
 	VolumeLost func(state.PodRef)
 	// WhyHeld says why a Job that waits for admission has not got it.
 	WhyHeld func(state.JobRef) string
+	// HeldFor notes what the pods of such a Job wait for from now, which is otherwise quota. It only measures.
+	HeldFor func(state.JobRef, record.Cause)
 	// SubmitTopology hands a topology to its scheduler.
 	SubmitTopology func(cluster.SetID)
 

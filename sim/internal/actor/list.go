@@ -111,6 +111,16 @@ func (l *List) SubmitTopology(id cluster.SetID) {
 	}
 }
 
+// HeldFor calls the Hooks.HeldFor of the actor that has one.
+func (l *List) HeldFor(job state.JobRef, cause record.Cause) {
+	for i := range *l {
+		if note := (*l)[i].HeldFor; note != nil {
+			note(job, cause)
+			return
+		}
+	}
+}
+
 // WhyHeld returns the answer of Hooks.WhyHeld, or nothing if no actor has one.
 func (l *List) WhyHeld(job state.JobRef) string {
 	for _, actor := range *l {

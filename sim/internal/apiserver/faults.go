@@ -28,6 +28,7 @@ const (
 	Volumes     scenario.APIResource = "persistentvolumes"
 	Attachments scenario.APIResource = "volumeattachments"
 	Capacities  scenario.APIResource = "csistoragecapacities"
+	Workloads   scenario.APIResource = "workloads"
 )
 
 // Op is what a call does, as far as an api_errors event can tell.

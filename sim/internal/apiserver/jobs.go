@@ -23,6 +23,8 @@ const (
 	JobSuspension
 	// JobAdmission is a Job getting a Grant, or being evicted.
 	JobAdmission
+	// JobPodsCounted is a change to Status.Pods. Only watchers hear of it.
+	JobPodsCounted
 )
 
 // JobEvent tells of a change, with the Job's changeable fields as they were then.
@@ -51,6 +53,10 @@ func (s *Store) postJob(ref state.JobRef, job *state.Job, change JobChange) {
 	for _, follow := range s.jobFollowers {
 		follow(ref, job, change)
 	}
+	s.tellOfJob(ref, job, change)
+}
+
+func (s *Store) tellOfJob(ref state.JobRef, job *state.Job, change JobChange) {
 	s.jobs.post(
 		topics(change),
 		JobEvent{
@@ -99,6 +105,7 @@ type JobUpdate struct {
 	Reason  string
 	// Finished is when the controller found the outcome.
 	Finished engine.Time
+	Pods     state.PodCounts
 }
 
 // UpdateJob writes a Job's status.
@@ -109,6 +116,10 @@ func (s *Store) UpdateJob(ref state.JobRef, update JobUpdate) error {
 	}
 	if job.Started == engine.Never {
 		job.Started = update.Started
+	}
+	if job.NeedsAdmission && job.Status.Pods != update.Pods && update.Outcome == record.Unfinished {
+		job.Status.Pods = update.Pods
+		s.tellOfJob(ref, job, JobPodsCounted)
 	}
 	if update.Outcome == record.Unfinished || job.Status.Outcome != record.Unfinished || job.Status.Deleting {
 		return nil

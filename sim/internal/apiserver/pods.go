@@ -75,6 +75,12 @@ func (s *Server) PodSpec(ref state.PodRef) *state.PodSpec {
 	return &s.store.cluster.Pods.Get(ref).PodSpec
 }
 
+// IsReady stands for the list with which a controller finds the imported pods that it adopts.
+func (s *Server) IsReady(ref state.PodRef) bool {
+	pod := s.store.cluster.Pods.Get(ref)
+	return pod != nil && pod.Ready
+}
+
 func (s *Store) postPod(ref state.PodRef, pod *state.Pod, change PodChange) int {
 	if pod.Job.IsSet() && change&(PodRunning|PodFinished) != 0 {
 		s.cluster.Jobs.Prefetch(pod.Job)

@@ -77,6 +77,7 @@ func (s *Store) ResumeJob(ref state.JobRef, outcome record.Outcome, active []sta
 	job := s.cluster.Jobs.Get(ref)
 	if outcome == record.Unfinished {
 		job.Adopted = active
+		job.Status.Pods.Active = int32(len(active))
 		s.announceJob(ref, job)
 		return
 	}

@@ -54,7 +54,9 @@ func (ev ClaimEvent) describe(s *Store) string {
 
 func (ev JobEvent) describe(*Store) string {
 	suspension := fmt.Sprint("suspend=", ev.Status.Suspended)
-	change := nameOfBit(ev.Change, "created", "finished", "ttl-changed", "deleting", "deleted", suspension)
+	admission := fmt.Sprint("admitted=", ev.Status.Grant != nil)
+	pods := fmt.Sprintf("active=%d ready=%d succeeded=%d", ev.Status.Pods.Active, ev.Status.Pods.Ready, ev.Status.Pods.Succeeded)
+	change := nameOfBit(ev.Change, "created", "finished", "ttl-changed", "deleting", "deleted", suspension, admission, pods)
 	return "job " + ev.Spec.Name + " " + change
 }
 

@@ -118,7 +118,7 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 		}
 	}
 	c.compileWork()
-	if err := c.compileLoads(in.Loads); err != nil {
+	if err := errors.Join(c.compileFlavors(), c.compileLoads(in.Loads)); err != nil {
 		return nil, err
 	}
 	c.Shapes = sync.OnceValue(c.shapes)

@@ -70,6 +70,9 @@ func NewUnlisted[K comparable](
 	return newController(env, name, new(apiserver.NewClient(config.QPS, config.Burst)), config.Workers, retry, sync)
 }
 
+// Client returns the bucket, for calls that the controller makes beside its workers.
+func (c *Controller[K]) Client() *apiserver.Client { return c.client }
+
 // AtStart runs the list that precedes a controller's watches. By then the imported objects are in place.
 func AtStart(env apiserver.Env, list func()) {
 	engine.NewAction(env.Engine, func(struct{}) { list() }).At(0, struct{}{})

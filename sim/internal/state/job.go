@@ -126,7 +126,12 @@ type JobStatus struct {
 	Suspended bool
 	// Grant is set while a Job that NeedsAdmission is admitted. Finishing leaves it in place.
 	Grant *Grant
+	// Pods is kept only for a Job that NeedsAdmission, since only Kueue reads it.
+	Pods PodCounts
 }
+
+// PodCounts is what a Job's status says of its pods.
+type PodCounts struct{ Active, Ready, Succeeded int32 }
 
 // Expiry returns when a Job is due for clean-up, or engine.Never.
 func (s JobStatus) Expiry() engine.Time {

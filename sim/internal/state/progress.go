@@ -159,3 +159,11 @@ func (j *Job) checkpoint(pod *Pod, now engine.Time) time.Duration {
 	j.saved[pod.Name.Index] += kept
 	return kept
 }
+
+// Saved returns the work that checkpoints have kept for the pods that have yet to succeed.
+func (p *Progress) Saved() (total time.Duration) {
+	for _, kept := range p.saved {
+		total += kept
+	}
+	return total
+}

@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/ksim/ksim/sim/cluster"
 )
 
 // Suits reports whether Kueue may give the flavor to pods with a spec. Rules on labels that it lacks do not count.
@@ -46,4 +48,22 @@ func (f *Flavor) meetsAffinity(affinity *corev1.Affinity) bool {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: f.NodeLabels}}
 	matches, err := nodeaffinity.NewLazyErrorNodeSelector(&relevant).Match(node)
 	return matches && err == nil
+}
+
+// Steers reports whether the flavor changes the pods that get it.
+func (f *Flavor) Steers() bool { return len(f.NodeLabels)+len(f.Tolerations) > 0 }
+
+// Flavored stands for a template with some flavors.
+type Flavored struct {
+	template *cluster.Template
+	names    string
+}
+
+// WithFlavors returns the key of a template with flavors that Steer it, in the order of their groups.
+func WithFlavors(template *cluster.Template, flavors []*Flavor) Flavored {
+	key := Flavored{template: template}
+	for _, flavor := range flavors {
+		key.names += flavor.Name + " "
+	}
+	return key
 }

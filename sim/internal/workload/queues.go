@@ -29,6 +29,8 @@ type Admission struct {
 	// NamedGPU is nvidia.com/gpu if the run has that resource and declares queues, and otherwise 0. See Charge.
 	NamedGPU  cluster.Resource
 	PodsReady PodsReady
+	// Flavored has the template that a Job's pods get from each choice of flavors that Steer them.
+	Flavored map[Flavored]*cluster.Template
 	// QPS and Burst are Kueue's clientConnection.
 	QPS   float64
 	Burst int

@@ -52,6 +52,18 @@ func (c *Compiler) register(t *cluster.Template) *cluster.Template {
 	return t
 }
 
+// Steered returns a copy of a template whose pods also select some labels, and have more tolerations.
+func (c *Compiler) Steered(t *cluster.Template, selector map[string]string, tolerations []corev1.Toleration) *cluster.Template {
+	steered, spec := *t, *t.Spec
+	spec.NodeSelector = labels.Merge(spec.NodeSelector, selector)
+	spec.Tolerations = slices.Concat(spec.Tolerations, tolerations)
+	steered.Spec = &spec
+	steered.ID = c.specs
+	c.specs++
+	c.Templates = append(c.Templates, &steered)
+	return &steered
+}
+
 // ForSpec returns the class of pods whose spec says everything, and has had the API server's defaults.
 func (c *Compiler) ForSpec(t cluster.Template) *cluster.Class {
 	if len(t.Spec.Containers) == 0 {

@@ -33,6 +33,8 @@ type jobs struct {
 	pods        *state.Column[state.Pod, pod]
 	requests    []controller.Request // a buffer
 	backoffOver *engine.Action[state.JobRef]
+	// heldFor has the cause of a held Job's wait, where admission has named one.
+	heldFor *state.Column[state.Job, record.Cause]
 }
 
 // job is the controller's view of a Job.
@@ -52,7 +54,7 @@ type job struct {
 	toRetry   []attempt
 	nextIndex int
 
-	active, terminating, succeeded, failed int
+	active, ready, terminating, succeeded, failed int
 	backoff
 	// uncounted is the ended pods whose finalizers are still to be removed.
 	uncounted int
@@ -71,6 +73,7 @@ type attempt struct{ index, number int }
 // Start adds the controller to a run.
 func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c := &jobs{jobs: state.NewMap[*job](env.Columns.Jobs), pods: state.NewColumn[pod](env.Columns.Pods)}
+	c.heldFor = state.NewColumn[record.Cause](env.Columns.Jobs)
 	retry := engine.RetryPolicy{Backoff: engine.Backoff{First: time.Second, Max: time.Minute}}
 	c.Controller = controller.New(env, "job", config, retry, c.sync)
 	c.backoffOver = engine.NewAction(env.Engine, func(ref state.JobRef) {
@@ -81,7 +84,7 @@ func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 		apiserver.JobDeleting | apiserver.JobDeleted
 	env.API.WatchJobs("job", changes, c.jobChanged)
 	env.API.WatchPods("job", apiserver.PodRunning|apiserver.PodReadiness|apiserver.PodEnding, c.podChanged)
-	return actor.Hooks{}
+	return actor.Hooks{HeldFor: c.noteHeld}
 }
 
 // job returns nil for a Job that needs no syncing.
@@ -118,6 +121,9 @@ func (c *jobs) add(ev apiserver.JobEvent) {
 			*c.pods.Reset(ref) = newPod(attempt{index: j.nextIndex})
 			j.nextIndex++
 		}
+	}
+	for _, ref := range j.created {
+		j.setReady(c.pods.Get(ref), c.API.IsReady(ref))
 	}
 	c.chargeWanted(j, record.CauseJobController)
 	c.Queue.Add(ev.Job)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ type pod struct {
 	attempt
 	// unreadySince is when it ceased to be Ready, or began to run without being so. Otherwise it is engine.Never.
 	unreadySince  engine.Time
+	isReady       bool
 	isTerminating bool
 	// isDismissed is set once the controller has set out to delete it, so that its end is no failure.
 	isDismissed bool
@@ -40,6 +42,7 @@ func (c *jobs) podChanged(ev apiserver.PodEvent) {
 		return
 	}
 	c.Queue.AddAfter(j.ref, c.joinBatch(j).Sub(c.Engine.Now()))
+	j.setReady(p, ev.Ready && !p.isTerminating && ev.Change&apiserver.PodEnding == 0)
 	switch {
 	case p.isTerminating:
 		if ev.Change == apiserver.PodFinished || ev.Change == apiserver.PodDeleted {
@@ -56,6 +59,16 @@ func (c *jobs) podChanged(ev apiserver.PodEvent) {
 			j.changes++
 		}
 	}
+}
+
+func (j *job) setReady(p *pod, isReady bool) {
+	if p.isReady {
+		j.ready--
+	}
+	if isReady {
+		j.ready++
+	}
+	p.isReady = isReady
 }
 
 // podEnded counts an active pod as succeeded or failed. One that is evicted or deleted has failed too.
@@ -194,11 +207,29 @@ func (c *jobs) chargeWanted(j *job, cause record.Cause) {
 // charge notes what the i-th wanted pod waits for: the given cause, unless admission or a restart is in its way.
 func (c *jobs) charge(j *job, i int, cause record.Cause, idle time.Duration) {
 	switch {
+	case j.isHeld():
+		c.chargeHeld(j, j.wanted[i])
 	case j.active+i >= j.granted():
 		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseQuota)
 	case j.isRestarting:
 		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseWorkloadPolicy)
 	default:
 		c.Waits.WaitBeyond(j.wanted[i], record.StageCreate, cause, idle)
+	}
+}
+
+func (c *jobs) noteHeld(ref state.JobRef, cause record.Cause) {
+	*c.heldFor.Reset(ref) = cause
+	if j := c.job(ref); j != nil && j.isHeld() {
+		c.chargeWanted(j, cause)
+	}
+}
+
+func (c *jobs) chargeHeld(j *job, pod state.PodRef) {
+	switch cause := *cmp.Or(c.heldFor.Get(j.ref), new(record.CauseQuota)); cause {
+	case record.CauseAPILatency:
+		c.Waits.Work(pod, record.StageCreate, cause)
+	default:
+		c.Waits.Wait(pod, record.StageCreate, cause)
 	}
 }

@@ -97,6 +97,7 @@ func (c *jobs) deletions(j *job, n int, reason string) []controller.Request {
 			}
 			p := c.pods.Get(ref)
 			p.isTerminating = true
+			j.setReady(p, false)
 			j.active--
 			j.terminating++
 			if j.outcome != record.Unfinished {
@@ -146,7 +147,10 @@ func (c *jobs) applyGrant(j *job, ref state.PodRef) {
 func (c *jobs) statusUpdate(j *job, update apiserver.JobUpdate) controller.Request {
 	changes := j.changes
 	return controller.Call(apiserver.Update, apiserver.Jobs).
-		Serving(func(store *apiserver.Store) error { return store.UpdateJob(j.ref, update) }).
+		Serving(func(store *apiserver.Store) error {
+			update.Pods = state.PodCounts{Active: int32(j.active), Ready: int32(j.ready), Succeeded: int32(j.succeeded)}
+			return store.UpdateJob(j.ref, update)
+		}).
 		OnSuccess(func() {
 			j.written = changes
 			// The controller hears of its own write, which begins a batch. That sync is played only if an event joins it.

@@ -40,7 +40,7 @@ func replayFolder(t *testing.T, folder string) int {
 			p := newPlayer(r)
 			for i, step := range r.Steps {
 				got := p.play(step)
-				if err := p.Check(); err != nil {
+				if err := p.Check(p.admitted); err != nil {
 					t.Fatal(err)
 				}
 				if step.Outcome != nil && got.String() != step.Outcome.String() {
@@ -225,4 +225,12 @@ func (p *player) outcome() *outcome {
 		}
 	}
 	return o
+}
+
+func (p *player) admitted(yield func(*cycle.Workload) bool) {
+	for _, j := range p.jobs {
+		if j.IsAdmitted() && !yield(j.Workload) {
+			return
+		}
+	}
 }

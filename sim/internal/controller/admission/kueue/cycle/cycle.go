@@ -162,34 +162,3 @@ func (r *round) preempt(a *Attempt) {
 		a.Queue.preemptor = a.Workload
 	}
 }
-
-// Repeats notices when cycles can only go on as they have. The zero Repeats has seen none.
-type Repeats struct {
-	// seen has the state of the heads' searches for flavors after each cycle since something changed.
-	seen []Message
-}
-
-// Reset must be called whenever the usage or the queues change between cycles.
-func (r *Repeats) Reset() { r.seen = r.seen[:0] }
-
-// Period takes a cycle's attempts. It returns 0, or the number of cycles after which they come round again.
-func (r *Repeats) Period(attempts []*Attempt) int {
-	var searches Message
-	for _, a := range attempts {
-		if a.Outcome != Stays || len(a.Evicts) > 0 {
-			r.Reset()
-			return 0
-		}
-		one := Message(a.UID)
-		for _, next := range a.scan.next {
-			one = one.with(int64(next))
-		}
-		searches += one
-	}
-	last := slices.Index(r.seen, searches)
-	if last >= 0 {
-		return len(r.seen) - last
-	}
-	r.seen = append(r.seen, searches)
-	return 0
-}

@@ -4,6 +4,7 @@
 package cycle
 
 import (
+	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -106,11 +107,13 @@ func (s *Scheduler) Resize(w *Workload, pods int) {
 // Tree returns the queues that share quota with one, itself included.
 func (s *Scheduler) Tree(q *Queue) []*Queue { return s.trees[q.Quota.Root] }
 
-// Wake gives the parked Workloads of a tree another try.
-func (s *Scheduler) Wake(root *quota.Node) {
+// Wake gives the parked Workloads of a tree another try, and reports whether there were any.
+func (s *Scheduler) Wake(root *quota.Node) (hadParked bool) {
 	for _, q := range s.trees[root] {
+		hadParked = hadParked || len(q.parked) > 0
 		q.wake()
 	}
+	return hadParked
 }
 
 // HasParked reports whether a wake could change anything.
@@ -118,14 +121,16 @@ func (s *Scheduler) HasParked() bool {
 	return slices.ContainsFunc(s.Queues, func(q *Queue) bool { return len(q.parked) > 0 })
 }
 
-// Check recounts the usage of every queue and cohort.
-func (s *Scheduler) Check() error {
+// Check compares the usage of every queue and cohort with what the given Workloads request.
+func (s *Scheduler) Check(admitted iter.Seq[*Workload]) error {
 	return s.Forest.Check(func(yield func(*quota.Node, quota.Usage) bool) {
-		for _, q := range s.Queues {
-			for _, w := range q.admitted {
-				if !yield(q.Quota, w.Usage) {
-					return
-				}
+		for w := range admitted {
+			usage := slices.Clone(w.Usage)
+			for i, amount := range usage {
+				usage[i].Value = w.request(s.Resource(amount.Cell), w.GrantedPods)
+			}
+			if !yield(w.Queue.Quota, usage) {
+				return
 			}
 		}
 	})
