@@ -20,6 +20,7 @@ type sketch struct {
 	events                     []string
 	hasEnd, isLegacy, hasDisks bool
 	isAutoscaled, isKarpenter  bool
+	hasQueues                  bool
 }
 
 // Scenario returns the files of a seed's scenario. A few are invalid, in ways that only the loader can tell.
@@ -47,6 +48,9 @@ func Scenario(seed uint64) fstest.MapFS {
 		s.trace()
 	}
 	s.pools()
+	if s.chance(0.4) {
+		s.queues()
+	}
 	for i := range s.between(1, 4) {
 		s.workload(fmt.Sprint("w", i))
 	}

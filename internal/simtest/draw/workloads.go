@@ -59,6 +59,7 @@ func (s *sketch) workload(name string) {
 		event(`do = "recreate"` + named)
 	case "job", "cronjob":
 		s.jobs(kind)
+		s.wholeJobs()
 		event(`do = "recreate"` + named)
 		event(`do = "suspend"` + ends)
 		event(`do = "resume"`)
