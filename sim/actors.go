@@ -33,6 +33,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/measure/inventory"
 	"github.com/ksim/ksim/sim/internal/measure/queues"
 	"github.com/ksim/ksim/sim/internal/provisioner"
+	"github.com/ksim/ksim/sim/internal/resourcequota"
 	"github.com/ksim/ksim/sim/internal/scheduler"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
 	"github.com/ksim/ksim/sim/scenario"
@@ -56,6 +57,7 @@ func (w *world) entries() []entry {
 	losesNodes := work.Pools != nil || hasSpot || w.hasEvent(scenario.FailNode, scenario.Upgrade, scenario.RemoveNodes)
 	return []entry{
 		{"scheduler", true, w.startScheduler},
+		{"quota", work.ResourceQuotas != nil, func() hooks { return resourcequota.Start(env, w.cluster, work) }},
 		{"provisioner", true, func() hooks { return provisioner.Start(env, sc, w.cluster, &work.Storage) }},
 		{"volume", work.Storage.HasStatic, func() hooks { return persistentvolume.Start(env, limits.Volume) }},
 		{"attach", work.Storage.Attaches, func() hooks { return attachdetach.Start(env, &work.Storage) }},

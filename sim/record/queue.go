@@ -28,3 +28,13 @@ const (
 	LimitedByCluster QueueLimit = "cluster"
 	LimitedByPolicy  QueueLimit = "policy"
 )
+
+// QuotaRefusal is a key of a ResourceQuota for which pods had to wait.
+type QuotaRefusal struct {
+	// Quota is NAMESPACE/NAME. Resource and Hard are a key of its spec.hard, and that key's value.
+	Quota, Resource, Hard string
+	// IsUnstated is set if the pods did not say how much they need, and otherwise they needed too much.
+	IsUnstated bool
+	// Held is the pod-seconds of that waiting, within the measured interval.
+	Held float64
+}

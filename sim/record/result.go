@@ -55,6 +55,8 @@ type Result struct {
 	Availability []Availability
 	// Queues has a row for each queue, in the order of their names. It is nil if the run has no admission.
 	Queues []Queue
+	// QuotaRefusals is in the order of quotas and their keys.
+	QuotaRefusals []QuotaRefusal
 	// Loads has a row for each of those that has a load.
 	Loads []Load
 	// Scaling lists the autoscalers' decisions, in the order of time. It is nil only if the run has no autoscaler.

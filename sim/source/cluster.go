@@ -28,9 +28,10 @@ type Cluster struct {
 	Nodes []corev1.Node
 	Pods  []corev1.Pod
 	// Namespaces includes those that other objects only mention.
-	Namespaces  []corev1.Namespace
-	Services    []corev1.Service
-	LimitRanges []corev1.LimitRange
+	Namespaces     []corev1.Namespace
+	Services       []corev1.Service
+	LimitRanges    []corev1.LimitRange
+	ResourceQuotas []corev1.ResourceQuota
 
 	Claims         []corev1.PersistentVolumeClaim
 	Volumes        []corev1.PersistentVolume

@@ -14,6 +14,9 @@ import (
 
 // adviseQueues names the queue whose Jobs waited longest, and what it lacked.
 func adviseQueues(r Run) Advice {
+	if advice, isMost := adviseResourceQuota(r); isMost {
+		return advice
+	}
 	limited := slices.DeleteFunc(slices.Clone(r.Result.Queues), func(q record.Queue) bool { return q.Limit == "" })
 	if len(limited) == 0 {
 		return Advice{Limit: "admission"}
@@ -33,6 +36,33 @@ func adviseQueues(r Run) Advice {
 		}
 	}
 	return Advice{Limit: fmt.Sprintf("the quota of %s in the queue %s", q.ShortOf, q.Name), Remedy: r.quotaRemedy(q)}
+}
+
+// adviseResourceQuota names the ResourceQuota and key that held the most waiting. It returns false if pods waited
+// longer for their Jobs' admission than for all such quotas.
+func adviseResourceQuota(r Run) (Advice, bool) {
+	var held, all float64
+	for _, refusal := range r.Result.QuotaRefusals {
+		held += refusal.Held
+	}
+	for _, cause := range r.Result.Causes {
+		if cause.Cause == record.CauseQuota {
+			all = cause.WaitSeconds
+		}
+	}
+	if len(r.Result.QuotaRefusals) == 0 || r.Result.Queues != nil && held < all/2 {
+		return Advice{}, false
+	}
+	most := slices.MaxFunc(r.Result.QuotaRefusals, func(a, b record.QuotaRefusal) int { return cmp.Compare(a.Held, b.Held) })
+	advice := Advice{
+		Limit:  fmt.Sprintf("%s in the ResourceQuota %s", most.Resource, most.Quota),
+		Remedy: fmt.Sprintf("To change it, raise that in its spec.hard (now %s).", most.Hard),
+	}
+	if most.IsUnstated {
+		advice.Remedy = fmt.Sprintf("It refuses pods that do not specify %s, so set that in every container, "+
+			"or import a LimitRange with a default.", most.Resource)
+	}
+	return advice, true
 }
 
 func (r Run) quotaRemedy(row record.Queue) string {

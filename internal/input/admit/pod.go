@@ -99,3 +99,24 @@ func ApplyLimitRange(c *corev1.Container, item corev1.LimitRangeItem) {
 		AddMissing(&c.Resources.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
 	}
 }
+
+// PodAffinityTerms lists the terms of affinity and anti-affinity, required or not. They are copies,
+// but share their selectors with the pod.
+func PodAffinityTerms(affinity *corev1.Affinity) []corev1.PodAffinityTerm {
+	if affinity == nil {
+		return nil
+	}
+	with := cmp.Or(affinity.PodAffinity, &corev1.PodAffinity{})
+	against := cmp.Or(affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
+	terms := slices.Concat(
+		with.RequiredDuringSchedulingIgnoredDuringExecution,
+		against.RequiredDuringSchedulingIgnoredDuringExecution,
+	)
+	for _, weighted := range slices.Concat(
+		with.PreferredDuringSchedulingIgnoredDuringExecution,
+		against.PreferredDuringSchedulingIgnoredDuringExecution,
+	) {
+		terms = append(terms, weighted.PodAffinityTerm)
+	}
+	return terms
+}

@@ -201,20 +201,7 @@ func (a *admission) applyRuntimeClass(o *object, spec *corev1.PodSpec) error {
 // mergeLabelKeys writes matchLabelKeys and mismatchLabelKeys into the selectors of
 // pod affinity. The API server does so, and the scheduler reads only the selectors.
 func mergeLabelKeys(labels map[string]string, affinity *corev1.Affinity) {
-	if affinity == nil {
-		return
-	}
-	// The terms are copies, but share their selectors with the pod.
-	with := valueOr(affinity.PodAffinity, corev1.PodAffinity{})
-	against := valueOr(affinity.PodAntiAffinity, corev1.PodAntiAffinity{})
-	terms := slices.Concat(
-		with.RequiredDuringSchedulingIgnoredDuringExecution,
-		against.RequiredDuringSchedulingIgnoredDuringExecution,
-	)
-	for _, weighted := range slices.Concat(with.PreferredDuringSchedulingIgnoredDuringExecution, against.PreferredDuringSchedulingIgnoredDuringExecution) {
-		terms = append(terms, weighted.PodAffinityTerm)
-	}
-	for _, term := range terms {
+	for _, term := range admit.PodAffinityTerms(affinity) {
 		add := func(keys []string, operator metav1.LabelSelectorOperator) {
 			for _, key := range keys {
 				if value, ok := labels[key]; ok && term.LabelSelector != nil {

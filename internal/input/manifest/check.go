@@ -65,6 +65,8 @@ func check(value any) error {
 			oneOf("restartPolicy", v.RestartPolicy, restartPolicies),
 			oneOf("preemptionPolicy", valueOr(v.PreemptionPolicy, ""), preemptionPolicies),
 		)
+	case *corev1.ResourceQuotaSpec:
+		return checkQuota(v)
 	case *corev1.PodStatus:
 		return oneOf("phase", v.Phase, "Pending Running Succeeded Failed Unknown")
 	case *schedulingv1.PriorityClass:

@@ -51,6 +51,8 @@ func (a *admission) complete(o *object) error {
 		if err := v.complete(); err != nil {
 			return o.errorf("%v", err)
 		}
+	case *corev1.ResourceQuota:
+		a.admitQuota(o, &v.Spec)
 	case *nodePool:
 		return a.admitNodePool(o, v)
 	case *nodeClaim:

@@ -92,6 +92,8 @@ var kinds = []*kind{
 		func(c *cluster) *[]kueue.Configuration { return &c.Kueue.Configurations }),
 	kindOf("LimitRange", "", "limits", namespaced,
 		func(c *cluster) *[]corev1.LimitRange { return &c.LimitRanges }),
+	kindOf("ResourceQuota", "", "quota", namespaced,
+		func(c *cluster) *[]corev1.ResourceQuota { return &c.ResourceQuotas }),
 	// These affect a run only through admission, so the cluster has no list of them.
 	kindOf[schedulingv1.PriorityClass]("PriorityClass", "scheduling.k8s.io", "pc", clusterWide, nil),
 	kindOf[nodev1.RuntimeClass]("RuntimeClass", "node.k8s.io", "", clusterWide, nil),
@@ -152,6 +154,7 @@ var shapes = []struct{ field, kind string }{
 	{"spec.queueingStrategy", "ClusterQueue"},
 	{"spec.drivers", "CSINode"},
 	{"spec.attachRequired", "CSIDriver"},
+	{"spec.hard", "ResourceQuota"},
 	{"spec.limits", "LimitRange"},
 	{"status.nodeInfo", "Node"},
 	{"status.allocatable", "Node"},

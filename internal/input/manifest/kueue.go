@@ -56,7 +56,8 @@ func (a *admission) admitKueue(o *object) error {
 		warnIf(v.Resources != nil, "resources is not modelled, so every request counts against quota as it stands")
 		warnIf(v.MultiKueue != nil, "multiKueue is not modelled, so every Job runs in this cluster")
 		warnIf(v.ClientConnection != nil || v.Controller != nil,
-			"clientConnection and controller are not read, so Kueue has the rate limit and workers that it ships with")
+			"clientConnection and controller are not read, so Kueue has the workers that it ships with, "+
+				"and the rate limit of admission.qps and admission.burst")
 		frameworks := v.Integrations.Frameworks
 		warnIf(len(frameworks) > 0 && !slices.Contains(frameworks, "batch/job"),
 			"integrations.frameworks lacks batch/job, but Jobs are queued all the same")

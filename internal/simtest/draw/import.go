@@ -77,6 +77,44 @@ func (s *sketch) imported() {
 			"selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {"+containers+"}}}")
 		s.events = append(s.events, `workload = "default/db", do = "scale", count = <0|1>`, `workload = "default/db", do = <"scale", count = 4|"delete">`)
 	}
+	if s.chance(0.4) {
+		add("", "v1", "ResourceQuota", "{name: quota}", "spec: {hard: {<pods|count/pods>: <0|2|5|20>"+
+			"<|, requests.cpu: <2|8>|, limits.memory: 1Gi|, requests.nvidia.com/gpu: 1>}<||, scopes: [NotBestEffort]>}")
+	}
+	if s.chance(0.4) {
+		s.importedQueues(add, jobSpec)
+	}
 	s.file("dump.yaml", strings.Join(objects, "\n"))
 	s.events = append(s.events, `do = "<fail_node|drain>", node = "i0"`+ends)
+}
+
+// importedQueues draws Kueue's objects, and Jobs that name them. The scenario's own Jobs may be taken by a default.
+func (s *sketch) importedQueues(add func(odds, version, kind, metadata, rest string), jobSpec string) {
+	const version = "kueue.x-k8s.io/v1beta2"
+	groups := func(limit string) string {
+		flavor := func(name string) string {
+			return "{name: " + name + ", resources: [{name: cpu, nominalQuota: <0|2|6>" + limit + "}, " +
+				"{name: memory, nominalQuota: 64Gi}, {name: nvidia.com/gpu, nominalQuota: <0|4>}]}"
+		}
+		return "resourceGroups: [{coveredResources: [cpu, memory, nvidia.com/gpu], flavors: [" +
+			flavor("zonal") + "<|, " + flavor("any") + ">]}]"
+	}
+	add("", version, "ResourceFlavor", "{name: zonal}", "spec: {nodeLabels: {topology.kubernetes.io/zone: <a|b>}}")
+	add("", version, "ResourceFlavor", "{name: <any|any|any|other>}", "spec: {<||nodeTaints: [{key: spot, effect: NoSchedule}]>}")
+	add("? ", version, "Cohort", "{name: lab}", "spec: {<|parentName: root, >"+groups("")+"}")
+	add("", version, "WorkloadPriorityClass", "{name: urgent}", "value: 10")
+	add("? ", "config."+version, "Configuration", "{}", "fairSharing: <null|{preemptionStrategies: [LessThanInitialShare]}>, "+
+		"waitForPodsReady: {timeout: <20s|10m>, blockAdmission: <true|false>}")
+	for _, name := range []string{"team", "guest"} {
+		add("", version, "ClusterQueue", "{name: "+name+"}", "spec: {namespaceSelector: {}, cohortName: lab, "+
+			groups("<||, borrowingLimit: 1|, lendingLimit: 0>")+", queueingStrategy: <BestEffortFIFO|StrictFIFO>, "+
+			"preemption: {withinClusterQueue: <Never|LowerPriority>, reclaimWithinCohort: <Never|Any>}}")
+		add("", version, "LocalQueue", "{name: "+name+"}", "spec: {clusterQueue: "+name+"}")
+	}
+	add("? ", version, "LocalQueue", "{name: default}", "spec: {clusterQueue: guest}")
+	for i := range s.between(1, 5) {
+		add("", "batch/v1", "Job", fmt.Sprintf(`{name: queued%d<|, creationTimestamp: "2025-01-01T00:00:0<0|5>Z">, `+
+			"labels: {kueue.x-k8s.io/queue-name: <team|team|guest|guest|gone><|, kueue.x-k8s.io/priority-class: urgent>}}", i),
+			"spec: {suspend: <true|true|false>, "+jobSpec+"}")
+	}
 }

@@ -176,6 +176,18 @@ func (s *Store) CreatePod(ref state.PodRef, claims ...state.ClaimRef) error {
 		if job == nil || job.Status.Deleting { // the garbage collector would only delete it again
 			return ErrNotFound
 		}
+	}
+	if s.quotas != nil {
+		if err := s.quotas.Admit(pod); err != nil {
+			return err
+		}
+	}
+	return s.storePod(ref, pod, claims)
+}
+
+func (s *Store) storePod(ref state.PodRef, pod *state.Pod, claims []state.ClaimRef) error {
+	if pod.Job.IsSet() {
+		job := s.cluster.Jobs.Get(pod.Job)
 		job.PodsCreated++
 		job.Resume(pod)
 	}

@@ -45,6 +45,12 @@ func (s *Store) RestorePod(spec state.PodSpec, node cluster.NodeID, phase record
 	return ref
 }
 
+// RestorePendingPod stores a pod that has no node yet, whatever its namespace's quotas say.
+func (s *Store) RestorePendingPod(spec state.PodSpec) (state.PodRef, error) {
+	ref := s.WantPod(spec, 0)
+	return ref, s.storePod(ref, s.cluster.Pods.Get(ref), nil)
+}
+
 // RestoreClaim stores a shared claim, or with no Spec only its slot.
 func (s *Store) RestoreClaim(restored state.Claim) state.ClaimRef {
 	ref, claim := s.cluster.RestoreClaim(restored)

@@ -57,6 +57,7 @@ type Store struct {
 	engine        *engine.Engine
 	cluster       *state.Cluster
 	auditor       Auditor
+	quotas        Quotas // It is nil if the run has none.
 	followers     []func(state.PodRef, *state.Pod, PodChange)
 	jobFollowers  []func(state.JobRef, *state.Job, JobChange)
 	setFollowers  []func(SetEvent)

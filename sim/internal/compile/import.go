@@ -24,6 +24,7 @@ func (c *compiler) beginImport(objects *source.Cluster) error {
 	}
 	c.imports = imported.New(objects, sc)
 	c.limitRanges = objects.LimitRanges
+	c.Work.ResourceQuotas = objects.ResourceQuotas
 	c.Scenario = new(*sc) // The original may be shared with other runs.
 	c.Scenario.StorageClasses = c.imports.ScenarioClasses
 	c.Scenario.Storage = sc.StorageFor(c.imports.StoragePlugin)

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -152,5 +154,34 @@ workloads.named = { kind = "job", queue = "a", duration = "1m", resources = { "n
 	for name, want := range map[string]int64{"keyed": 500, "named": 2000} {
 		class := (&state.JobSpec{JobTemplate: jobsOf(run, name)}).Class()
 		wantEqual(t, cluster.Amounts{0, 0, 1, want, 0}, a.Charge(class))
+	}
+}
+
+func TestKueuesConfigurationYieldsToChangedKeys(t *testing.T) {
+	config := func(version, fields string) string {
+		return "{apiVersion: config.kueue.x-k8s.io/" + version + ", kind: Configuration, " + fields + "}"
+	}
+	usual := engine.Backoff{First: time.Minute, Max: time.Hour}
+	full := config("v1beta2", "fairSharing: {preemptionStrategies: [LessThanInitialShare]}, waitForPodsReady: {timeout: 5m, "+
+		"recoveryTimeout: 0s, requeuingStrategy: {timestamp: Creation, backoffLimitCount: 3, backoffBaseSeconds: 10}}")
+	own := engine.Backoff{First: 10 * time.Second, Max: time.Hour}
+	for _, c := range []struct {
+		toml, config string
+		strategies   int
+		want         workload.PodsReady
+	}{
+		{"", full, 1, workload.PodsReady{Timeout: 5 * time.Minute, Backoff: own, BackoffLimit: new(3), KeepsAge: true}},
+		{"admission = { pods_ready_timeout = '1h', requeue_limit = 0 }", full, 1, workload.PodsReady{
+			Timeout: time.Hour, RecoveryTimeout: time.Hour, Backoff: own, BackoffLimit: new(0), KeepsAge: true,
+		}},
+		{"", config("v1beta2", "featureGates: {DisableWaitForPodsReady: true}"), 0, workload.PodsReady{Backoff: usual}},
+		{"", config("v1beta1", "fairSharing: {enable: true}"), 2, workload.PodsReady{Backoff: usual}},
+		{"", config("v1beta1", "fairSharing: {enable: false}, waitForPodsReady: {enable: true, timeout: 1m}"), 0, workload.PodsReady{
+			Timeout: time.Minute, RecoveryTimeout: time.Minute, BlocksAdmission: true, Backoff: usual,
+		}},
+	} {
+		a := mustCompile(t, onePool+c.toml, append(teamQueue(""), c.config)...).Work.Admission
+		wantEqual(t, c.want, a.PodsReady)
+		wantEqual(t, c.strategies, len(a.FairSharing))
 	}
 }

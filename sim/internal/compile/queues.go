@@ -32,6 +32,7 @@ func (c *compiler) compileAdmission() error {
 	a.WholeCluster = c.mostAllocatable()
 	flavor := &workload.Flavor{Name: "default"}
 	if c.imports != nil {
+		c.imports.ConfigureKueue(a, changedKueueKeys(cmp.Or(sc.Admission, kueueDefaults())))
 		c.imports.AddQueues(a, c.Resources)
 		flavor = cmp.Or(c.imports.Flavor(flavor.Name), flavor)
 	}
@@ -49,6 +50,7 @@ func (c *compiler) compileAdmission() error {
 		}
 	} else if r, isAsked := c.Resources.Find(bounds.NvidiaGPU); isAsked {
 		a.NamedGPU = r
+		a.WholeCluster = a.WithOneGPU(a.WholeCluster)
 	}
 	c.Work.Admission = a
 	c.warnOfKueueKeys()

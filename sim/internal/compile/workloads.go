@@ -1,6 +1,8 @@
 package compile
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
@@ -28,6 +30,12 @@ func (c *compiler) compileWorkload(w *workload.Workload, spec *scenario.Workload
 	if w.Jobs != nil {
 		w.Jobs.Queue, _ = c.queueFor(spec.Namespace, spec.Queue) // checkQueueNames has passed it.
 		w.Jobs.NeedsAdmission = c.needsAdmission(w.Jobs.Queue)
+	}
+	if spec.CPU != nil {
+		w.Sized = append(w.Sized, corev1.ResourceCPU)
+	}
+	if spec.Memory != nil {
+		w.Sized = append(w.Sized, corev1.ResourceMemory)
 	}
 	w.IsCronJob = spec.Kind == scenario.KindCronJob
 	c.expected = append(c.expected, expectedOfWorkload(spec, pods))

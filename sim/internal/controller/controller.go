@@ -4,6 +4,7 @@ package controller
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/ksim/ksim/sim/engine"
@@ -20,6 +21,9 @@ type Controller[K comparable] struct {
 	client *apiserver.Client
 	call   *apiserver.Call[sent[K]]
 	spare  []*task[K] // so that a sync need not allocate
+	retry  engine.RetryPolicy
+	// refusals is nil until a ResourceQuota has refused a pod.
+	refusals *refusals[K]
 }
 
 // DefaultRetry is client-go's rate limiter for work queues.
@@ -38,6 +42,10 @@ type task[K comparable] struct {
 	batches, requests int
 	inFlight          int
 	failed            bool
+	hasCreated        bool
+	// refusal is the first that it met, and releases is Server.QuotaReleases as of then.
+	refusal  apiserver.Refusal
+	releases int
 }
 
 // restart empties the plan, and keeps its storage.
@@ -81,7 +89,7 @@ func AtStart(env apiserver.Env, list func()) {
 func newController[K comparable](
 	env apiserver.Env, name string, client *apiserver.Client, workers int, retry engine.RetryPolicy, sync func(K, *Plan),
 ) *Controller[K] {
-	c := &Controller[K]{Env: env, client: client}
+	c := &Controller[K]{Env: env, client: client, retry: retry}
 	c.Events = apiserver.NewEventSender(env.API, name, c.client)
 	c.Queue = engine.NewWorkQueue(env.Engine, workers, retry, func(key K) {
 		if len(c.spare) == 0 {
@@ -118,13 +126,12 @@ func (c *Controller[K]) advance(t *task[K]) {
 		t.restart()
 		next(&t.plan)
 	}
+	for t.refusal != nil && t.batches < len(t.plan.ends) && t.skips(&t.plan.requests[t.requests]) {
+		t.requests = t.plan.ends[t.batches]
+		t.batches++
+	}
 	if t.failed || t.batches == len(t.plan.ends) {
-		c.spare = append(c.spare, t)
-		if t.failed {
-			c.Queue.Retry(t.key)
-		} else {
-			c.Queue.Done(t.key)
-		}
+		c.finish(t)
 		return
 	}
 	batch := t.plan.requests[t.requests:t.plan.ends[t.batches]]
@@ -136,18 +143,59 @@ func (c *Controller[K]) advance(t *task[K]) {
 	}
 }
 
+// skips reports whether a task that has met a refusal leaves out the batch that begins with a request.
+func (t *task[K]) skips(first *Request) bool {
+	return first.createsPod || first.NeedsNewPod && !t.hasCreated
+}
+
+func (c *Controller[K]) finish(t *task[K]) {
+	if t.refusal != nil && c.refusals == nil {
+		c.refusals = newRefusals(c.Env, c.retry, c.Queue)
+	}
+	if t.refusal != nil && !t.failed {
+		c.refusals.backOff(t.key, t.releases)
+	} else if c.refusals != nil {
+		c.refusals.forget(t.key)
+	}
+	c.spare = append(c.spare, t)
+	if t.failed {
+		c.Queue.Retry(t.key)
+	} else {
+		c.Queue.Done(t.key)
+	}
+}
+
 func (c *Controller[K]) answered(s sent[K], err error) {
 	judge := s.Done
 	if judge == nil {
 		judge = unlessGone
 	}
-	if judge(err) != nil {
-		s.task.failed = true
-	} else if s.succeeded != nil {
-		s.succeeded()
+	t := s.task
+	if err := judge(err); err != nil {
+		c.noteError(t, err)
+	} else {
+		t.hasCreated = t.hasCreated || s.createsPod
+		if s.succeeded != nil {
+			s.succeeded()
+		}
 	}
-	s.task.inFlight--
-	if s.task.inFlight == 0 {
-		c.advance(s.task)
+	t.inFlight--
+	if t.inFlight > 0 {
+		return
+	}
+	if refused := t.plan.Refused; refused != nil && t.refusal != nil {
+		t.plan.Refused = nil
+		refused(t.refusal)
+	}
+	c.advance(t)
+}
+
+func (c *Controller[K]) noteError(t *task[K], err error) {
+	switch refusal, isRefused := errors.AsType[apiserver.Refusal](err); {
+	case !isRefused:
+		t.failed = true
+	case t.refusal == nil:
+		t.refusal = refusal
+		t.releases = c.API.QuotaReleases()
 	}
 }

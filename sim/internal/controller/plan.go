@@ -20,17 +20,23 @@ type Request struct {
 	Serve func(*apiserver.Store) error
 	// Done gets the answer, and returns the error, if any, that fails the plan.
 	// Without it, every error but ErrNotFound does.
-	Done      func(error) error
-	succeeded func()
+	Done func(error) error
+	// NeedsNewPod is set for a call that is left out if a quota has refused all of its plan's pods.
+	NeedsNewPod bool
+	createsPod  bool
+	succeeded   func()
 }
 
 // Plan is what a worker does for a key: batches of calls. A batch's calls go
 // together, and the next batch follows if all succeed. If not, the key is retried.
+// So it is if a ResourceQuota refuses a pod, but then only the later creations are left out.
 type Plan struct {
 	requests []Request
 	ends     []int // of each batch
 	// Next, if set, is called when all has succeeded, to plan what depends on the answers.
 	Next func(*Plan)
+	// Refused, if set, is called after the first batch with a refusal, to hold the pods that were not even tried.
+	Refused func(apiserver.Refusal)
 }
 
 // IsEmpty reports whether the plan has no call.
@@ -97,13 +103,18 @@ func CreatePod(ledger *waits.Ledger, pod state.PodRef, claims []state.ClaimRef, 
 	r := Call(apiserver.Create, apiserver.Pods).
 		Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
 	r.Sent = func() { ledger.Work(pod, record.StageCreate, record.CauseAPILatency) }
+	r.createsPod = true
 	r.Done = func(err error) error {
-		if err != nil {
-			ledger.Wait(pod, record.StageCreate, cause)
-			return unlessGone(err)
+		if err == nil {
+			created()
+			return nil
 		}
-		created()
-		return nil
+		if refusal, isRefused := errors.AsType[apiserver.Refusal](err); isRefused {
+			refusal.Hold(pod)
+		} else {
+			ledger.Wait(pod, record.StageCreate, cause)
+		}
+		return unlessGone(err)
 	}
 	return r
 }

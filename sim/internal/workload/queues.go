@@ -114,14 +114,17 @@ func QuotaResource(resources cluster.Resources, name string) (cluster.Resource, 
 
 // Charge returns what one pod of a class counts against a queue's quota. Quotas hold all GPUs under cluster.GPU,
 // by whichever name a pod asks for them. The result must not be changed.
-func (a *Admission) Charge(class *cluster.Class) cluster.Amounts {
-	if a.NamedGPU == 0 || class.Requests[a.NamedGPU] == 0 {
-		return class.Requests
+func (a *Admission) Charge(class *cluster.Class) cluster.Amounts { return a.WithOneGPU(class.Requests) }
+
+// WithOneGPU is Charge for any amounts, such as a node's.
+func (a *Admission) WithOneGPU(amounts cluster.Amounts) cluster.Amounts {
+	if a.NamedGPU == 0 || amounts[a.NamedGPU] == 0 {
+		return amounts
 	}
-	charge := slices.Clone(class.Requests)
-	charge[cluster.GPU] += min(charge[a.NamedGPU], bounds.Quantity/1000) * 1000
-	charge[a.NamedGPU] = 0
-	return charge
+	folded := slices.Clone(amounts)
+	folded[cluster.GPU] += min(folded[a.NamedGPU], bounds.Quantity/1000) * 1000
+	folded[a.NamedGPU] = 0
+	return folded
 }
 
 // FairStrategy is a test of whether a preemption is fair.

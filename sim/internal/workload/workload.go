@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/cron"
@@ -31,7 +33,8 @@ type Model struct {
 	Pools     []*Pool
 	Karpenter *Karpenter
 	// Admission is nil if every Job may have its pods at once.
-	Admission *Admission
+	Admission      *Admission
+	ResourceQuotas []corev1.ResourceQuota
 }
 
 // Add adds a workload, which has no work yet.
@@ -90,6 +93,8 @@ type Workload struct {
 	// Jobs is nil for a workload that makes none.
 	Jobs      *state.JobTemplate
 	IsCronJob bool
+	// Sized lists the requests that its keys add to its pods' first container.
+	Sized []corev1.ResourceName
 }
 
 // Reported returns the workload that rows name: the Total, if there is one.

@@ -55,7 +55,7 @@ func (im *Import) warnOfLostRecords() {
 
 // isStoredJob reports whether the owner is a Job that Kueue's webhook has seen already.
 func (o *owner) isStoredJob() bool {
-	return o.jobStatus != nil && (o.isInferred || o.jobMeta.UID != "" || !o.jobMeta.CreationTimestamp.IsZero())
+	return o.jobStatus != nil && (o.isInferred || isStored(o.jobMeta))
 }
 
 // queueName returns the LocalQueue that a Job names. For one that is inferred, its Workload or its pods may tell.

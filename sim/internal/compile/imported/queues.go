@@ -59,10 +59,9 @@ func (im *Import) HasQueues() bool { return len(im.clusterQueues) > 0 }
 // Flavor returns the ResourceFlavor with a name, or nil.
 func (im *Import) Flavor(flavor string) *workload.Flavor { return im.flavors[flavor] }
 
-// AddQueues adds the cohorts and ClusterQueues to a run's admission, and applies Kueue's Configuration.
+// AddQueues adds the cohorts and ClusterQueues to a run's admission.
 func (im *Import) AddQueues(a *workload.Admission, resources cluster.Resources) {
 	im.admission = a
-	im.configure(a)
 	missing := map[string]*workload.Flavor{}
 	for i := range im.Kueue.Cohorts {
 		given := &im.Kueue.Cohorts[i]
@@ -85,15 +84,6 @@ func (im *Import) AddQueues(a *workload.Admission, resources cluster.Resources) 
 			queue.Inactive = fmt.Sprintf("the ClusterQueue %s is stopped", given.Name)
 		}
 		a.Add(queue)
-	}
-}
-
-func (im *Import) configure(a *workload.Admission) {
-	if fair := im.config.FairSharing; fair != nil {
-		a.FairSharing = nil
-		for _, strategy := range fair.PreemptionStrategies {
-			a.FairSharing = append(a.FairSharing, workload.FairStrategy(strategy))
-		}
 	}
 }
 

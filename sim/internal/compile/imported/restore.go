@@ -77,9 +77,10 @@ func (im *Import) restorePod(store *apiserver.Store, p pod) (err error) {
 		return nil
 	case p.node != cluster.NoNode:
 		adopted.Pod = store.RestorePod(spec, p.node, record.PhaseRunning, isReady(p.Pod))
+	case o == nil && p.DeletionTimestamp == nil && !isStored(&p.ObjectMeta):
+		return store.SubmitPod(spec)
 	default:
-		adopted.Pod = store.WantPod(spec, 0)
-		err = store.CreatePod(adopted.Pod)
+		adopted.Pod, err = store.RestorePendingPod(spec)
 	}
 	if isReplica {
 		o.set.Adopted = append(o.set.Adopted, adopted)
@@ -132,4 +133,9 @@ func isStatic(p *corev1.Pod) bool {
 	_, isMirror := p.Annotations[corev1.MirrorPodAnnotationKey]
 	owner := metav1.GetControllerOf(p)
 	return isMirror || owner != nil && owner.Kind == "Node"
+}
+
+// isStored reports whether an API server has held an object, and so has admitted it.
+func isStored(meta *metav1.ObjectMeta) bool {
+	return meta.UID != "" || meta.ResourceVersion != "" || !meta.CreationTimestamp.IsZero()
 }

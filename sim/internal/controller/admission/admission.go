@@ -49,7 +49,9 @@ type job struct {
 	// shown is what the policy sees. Its IsWaiting is unset for a Job that runs, is suspended, or can never fit.
 	shown *plugins.Job
 	// queue is nil if the Job names none that is known.
-	queue     *workload.Queue
+	queue *workload.Queue
+	// charge is what one of its pods counts for.
+	charge    cluster.Amounts
 	succeeded int
 	isRunning bool
 	// reason is the policy's own.
@@ -131,6 +133,7 @@ func (g *gate) add(ev apiserver.JobEvent) {
 	if j.shown.Estimate == state.RunsForever {
 		j.shown.Estimate = plugins.Forever
 	}
+	j.charge = g.config.Charge(j.shown.Class)
 	j.resize(j.PodsAtOnce(0))
 	g.jobs[j.ref] = j
 	g.byUID[ev.UID] = j
@@ -154,8 +157,8 @@ func (g *gate) tenant(j *job) *plugins.Queue {
 
 func (j *job) resize(pods int) {
 	j.shown.Pods = pods
-	j.shown.Size = make(cluster.Amounts, len(j.shown.Class.Requests))
-	for r, request := range j.shown.Class.Requests {
+	j.shown.Size = make(cluster.Amounts, len(j.charge))
+	for r, request := range j.charge {
 		j.shown.Size[r] = min(request, mostOfAResource/int64(max(1, pods))) * int64(pods)
 	}
 }
@@ -174,7 +177,7 @@ func (g *gate) podChanged(ev apiserver.PodEvent) {
 	j := g.jobs[ev.Job]
 	switch {
 	case ev.Change == apiserver.PodBound && j == nil:
-		g.otherPlaced(ev.Pod, ev.Node, g.API.PodSpec(ev.Pod).Class)
+		g.otherPlaced(ev.Pod, ev.Node, g.config.Charge(g.API.PodSpec(ev.Pod).Class))
 	case ev.Change != apiserver.PodBound:
 		g.otherEnded(ev.Pod)
 	}

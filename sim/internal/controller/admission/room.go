@@ -56,7 +56,7 @@ func newRoom(env apiserver.Env, c *state.Cluster, work *workload.Model, changed 
 		return r
 	}
 	for id, spec := range c.Nodes() {
-		r.nodes = append(r.nodes, node{status: spec.Initial, left: slices.Clone(spec.Allocatable)})
+		r.nodes = append(r.nodes, node{status: spec.Initial, left: slices.Clone(work.Admission.WithOneGPU(spec.Allocatable))})
 		r.countNode(cluster.NodeID(id), 1)
 	}
 	env.API.WatchNodes("admission", r.nodesChanged)
@@ -86,8 +86,8 @@ func (r *room) grow(by cluster.Amounts, sign int64) {
 	r.hasChanged = true
 }
 
-func (r *room) otherPlaced(ref state.PodRef, id cluster.NodeID, class *cluster.Class) {
-	pod := placedPod{id, class.Requests}
+func (r *room) otherPlaced(ref state.PodRef, id cluster.NodeID, requests cluster.Amounts) {
+	pod := placedPod{id, requests}
 	r.others[ref] = pod
 	r.countOther(pod, -1)
 }

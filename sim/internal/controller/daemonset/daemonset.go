@@ -173,6 +173,15 @@ func (c *daemonSets) sync(s *set, plan *controller.Plan) {
 		}
 	}
 	plan.Then(deletions...).SlowStart(creations)
+	if c.API.HasQuotas() {
+		plan.Refused = func(refusal apiserver.Refusal) {
+			for id := range s.pending.All() {
+				if n := &s.nodes[id]; n.creatable {
+					c.pods.Refuse(n.wanted, refusal)
+				}
+			}
+		}
+	}
 	s.WriteStatus(plan, "daemonsets", s.counts)
 	if s.warming.Len() > 0 {
 		c.Queue.AddAfter(s, s.MinReady)

@@ -147,6 +147,15 @@ func (c *controllers) syncReplicaSet(rs *replicaSet, plan *controller.Plan) {
 		creations = append(creations, c.pods.Creation(p, nil, events))
 	}
 	plan.Then(deletions...).SlowStart(creations)
+	if c.pods.API.HasQuotas() {
+		plan.Refused = func(refusal apiserver.Refusal) {
+			for _, p := range slices.Backward(rs.wanted) { // Those before one that knows already do too.
+				if !c.pods.Refuse(p, refusal) {
+					return
+				}
+			}
+		}
+	}
 	if counts := rs.counts; counts != rs.written && rs.owner.Exists {
 		plan.Then(controller.Call(apiserver.Update, "replicasets").OnSuccess(func() {
 			rs.written = counts

@@ -111,7 +111,10 @@ func (t *topology) fail(why string) {
 func (t *topology) callStep(what string, request controller.Request, succeeded func()) step {
 	done := false
 	request.Done = func(err error) error {
+		_, isRefused := errors.AsType[apiserver.Refusal](err)
 		switch a := t.current; {
+		case isRefused:
+			t.fail(what + " failed: " + err.Error())
 		case err == nil:
 			done = true
 			a.retries = 0

@@ -44,6 +44,8 @@ type job struct {
 	isSuspended bool
 	// grant is nil unless the Job is admitted.
 	grant *state.Grant
+	// refusal is set from when a ResourceQuota refuses a pod until a sync has created all that it tried to.
+	refusal apiserver.Refusal
 	// isRestarting is set from the loss of a pod until the others have stopped, in a Job that restarts whole.
 	isRestarting bool
 	// started is engine.Never until the first sync, and again from a suspension until the sync that resumes it.
@@ -154,6 +156,7 @@ func (c *jobs) setGrant(ev apiserver.JobEvent) {
 		return
 	}
 	j.grant = ev.Status.Grant
+	j.refusal = nil
 	j.changes++
 	if j.grant == nil {
 		j.started = engine.Never

@@ -188,6 +188,7 @@ func (j *job) podCreated(ref state.PodRef) {
 }
 
 func (c *jobs) abandonWanted(j *job, why string) {
+	j.refusal = nil
 	for _, ref := range slices.Backward(j.wanted) {
 		j.retry(c.pods.Get(ref).attempt)
 	}
@@ -213,6 +214,8 @@ func (c *jobs) charge(j *job, i int, cause record.Cause, idle time.Duration) {
 		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseQuota)
 	case j.isRestarting:
 		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseWorkloadPolicy)
+	case j.refusal != nil && cause == record.CauseJobController:
+		j.refusal.Hold(j.wanted[i])
 	default:
 		c.Waits.WaitBeyond(j.wanted[i], record.StageCreate, cause, idle)
 	}

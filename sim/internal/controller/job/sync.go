@@ -40,6 +40,9 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 		plan.Repeat(controller.Call(apiserver.Patch, apiserver.Pods), surplus).Then(c.deletions(j, surplus, j.whyFewer())...)
 	default:
 		plan.SlowStart(c.creations(j))
+		if c.API.HasQuotas() {
+			plan.Refused = func(refusal apiserver.Refusal) { c.holdWanted(j, refusal) }
+		}
 	}
 	if deadline := j.deadline(); j.outcome == record.Unfinished && deadline != engine.Forever {
 		c.Queue.AddAfter(ref, deadline.Sub(now))
@@ -58,11 +61,25 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 		}
 		plan.Then(controller.Call(apiserver.Update, apiserver.Jobs)).Repeat(removeFinalizer, finalizers)
 	}
+	isStale := j.written < j.changes || update.Outcome != record.Unfinished
+	if j.refusal != nil && !isStale && finalizers == 0 && !plan.IsEmpty() && j.active < j.mayBeActive() {
+		status := c.statusUpdate(j, update)
+		status.NeedsNewPod = true // A try that is refused again changes nothing.
+		plan.Then(status)
+		return
+	}
 	if !plan.IsEmpty() {
 		j.changes++
 	}
-	if j.written < j.changes || update.Outcome != record.Unfinished {
+	if isStale || j.written < j.changes {
 		plan.Then(c.statusUpdate(j, update))
+	}
+}
+
+func (c *jobs) holdWanted(j *job, refusal apiserver.Refusal) {
+	if j.refusal != refusal && !c.backoffOver.Pending(j.timer) {
+		j.refusal = refusal
+		c.chargeWanted(j, record.CauseJobController)
 	}
 }
 
@@ -116,8 +133,11 @@ func (c *jobs) creations(j *job) []controller.Request {
 		return nil
 	}
 	wanted := j.wanted[:max(0, min(len(j.wanted), j.mayBeActive()-j.active))]
-	if len(wanted) > controller.MaxCreatesPerSync {
+	hasMore := len(wanted) > controller.MaxCreatesPerSync
+	if hasMore {
 		wanted = wanted[:controller.MaxCreatesPerSync]
+	}
+	if hasMore && j.refusal == nil {
 		c.Queue.Add(j.ref)
 	}
 	requests := c.requests[:0]
@@ -129,6 +149,14 @@ func (c *jobs) creations(j *job) []controller.Request {
 			c.Events.Record()
 			j.podCreated(ref)
 		}))
+	}
+	if last := len(requests) - 1; last >= 0 && j.refusal != nil {
+		requests[last] = requests[last].OnSuccess(func() {
+			j.refusal = nil
+			if hasMore {
+				c.Queue.Add(j.ref)
+			}
+		})
 	}
 	c.requests = requests
 	return requests

@@ -27,6 +27,19 @@ func (p *Pods[N]) Creation(pod *Pod[N], claims []state.ClaimRef, events *apiserv
 	})
 }
 
+// Refuse notes that a wanted pod waits for a ResourceQuota, unless something else holds it back.
+// It reports whether that is news.
+func (p *Pods[N]) Refuse(pod *Pod[N], refusal apiserver.Refusal) bool {
+	if pod.refusal == refusal {
+		return false
+	}
+	if pod.heldBy == "" && !pod.Created {
+		pod.refusal = refusal
+		refusal.Hold(pod.Ref)
+	}
+	return true
+}
+
 // Deletion returns the call that deletes a pod, which counts as leaving from now on unless that call fails.
 // It must go in its plan's first batch, which is the only one that is sure to be sent.
 func (p *Pods[N]) Deletion(pod *Pod[N], reason string, events *apiserver.EventSender) controller.Request {

@@ -28,6 +28,7 @@ type Pod[N any] struct {
 	minReady  time.Duration
 	available engine.Event
 	heldBy    Obstacle
+	refusal   apiserver.Refusal
 }
 
 // Status is what changes about a pod.
@@ -171,6 +172,7 @@ func (p *Pods[N]) Hold(pod *Pod[N], obstacle Obstacle) {
 		return
 	}
 	pod.heldBy = obstacle
+	pod.refusal = nil
 	if obstacle == "" {
 		p.Waits.Wait(pod.Ref, record.StageCreate, record.CauseReplicaController)
 		p.Waits.Explain(pod.Ref, nil)

@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/controller/replicas"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -20,6 +21,13 @@ func (c *statefulSets) sync(s *set, plan *controller.Plan) {
 		c.syncInParallel(s, &todo)
 	}
 	plan.Then(todo.deletions...).Then(todo.claims...).SlowStart(todo.creations)
+	if c.API.HasQuotas() && !s.Ordered {
+		plan.Refused = func(refusal apiserver.Refusal) {
+			for ordinal := range s.creatable.All() {
+				c.pods.Refuse(s.slots[ordinal].wanted, refusal)
+			}
+		}
+	}
 	s.WriteStatus(plan, "statefulsets", s.counts)
 }
 

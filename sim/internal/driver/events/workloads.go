@@ -104,7 +104,7 @@ func (p *player) deletePods(e *actor.Event) bool {
 		spec := p.cluster.Pods.Get(ref).PodSpec
 		_ = store.DeletePod(ref, "Deleted")
 		if e.Do == scenario.Recreate && e.Target.Jobs == nil { // A Job replaces its own pods.
-			_ = store.CreatePod(store.WantPod(spec, p.Engine.Now()))
+			_ = store.SubmitPod(spec)
 		}
 	}
 	return len(pods) > 0

@@ -29,7 +29,7 @@ type item struct{ stream, index int }
 func Start(env apiserver.Env, actors *actor.List, work *workload.Model) actor.Hooks {
 	s := &submitter{Env: env, actors: actors, streams: work.Streams}
 	store := env.API.Direct()
-	s.createPod = func(spec state.PodSpec) { s.mustSucceed(store.CreatePod(store.WantPod(spec, s.Engine.Now()))) }
+	s.createPod = func(spec state.PodSpec) { s.mustSucceed(store.SubmitPod(spec)) }
 	s.timer = engine.NewAction(env.Engine, s.submit, engine.Driving)
 	for i := range s.streams {
 		s.plan(item{stream: i})

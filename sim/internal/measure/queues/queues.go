@@ -147,7 +147,7 @@ func (l *Ledger) jobChanged(ref state.JobRef, job *state.Job, change apiserver.J
 }
 
 func (l *Ledger) sizeOf(job *state.Job) (share float64) {
-	for r, request := range job.Class().Requests {
+	for r, request := range l.config.Charge(job.Class()) {
 		if total := l.config.WholeCluster[r]; total > 0 {
 			share = max(share, float64(request)*float64(job.PodsAtOnce(0))/float64(total))
 		}
