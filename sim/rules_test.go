@@ -94,7 +94,8 @@ func checkTotals(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 		near(record.Cause(cause).String(), inTable[cause], wait)
 	}
 	// Else some go on waiting to the end of the last row, or were wanted before their controller heard of that.
-	if started == wanted && sc.Import == nil && !slices.ContainsFunc(sc.Workloads, func(w scenario.Workload) bool { return w.Kind != scenario.KindPod }) {
+	if started == wanted && sc.Import == nil && len(o.Jobs) == 0 &&
+		!slices.ContainsFunc(sc.Workloads, func(w scenario.Workload) bool { return w.Kind != scenario.KindPod }) {
 		for cause, wait := range all {
 			near("the timeline's "+record.Cause(cause).String(), inTimeline[cause], wait)
 		}

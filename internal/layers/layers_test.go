@@ -44,6 +44,9 @@ var kits = []string{
 	"sim/internal/scheduler/profile", "sim/internal/scheduler/decide",
 }
 
+// kueue is an actor whose parts use each other.
+const kueue = "sim/internal/controller/admission/kueue"
+
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 func withinAny(path string, folders []string) bool {
@@ -67,6 +70,7 @@ func TestImportsFollowTheFlow(t *testing.T) {
 				}
 			}
 			isOwnPart := within(to, from) && !slices.Contains(kits, from)
+			isOwnPart = isOwnPart || within(from, kueue) && within(to, kueue)
 			if withinAny(from, actors) && withinAny(to, actors) && !slices.Contains(kits, to) && !isOwnPart {
 				t.Errorf("%s imports %s, but actors meet only in the API server", from, to)
 			}

@@ -49,6 +49,8 @@ type Result struct {
 	Nodes              []Node
 	// Startup describes all measured pods first, and then each workload.
 	Startup []Latency
+	// Holdups splits the start-up part of Causes by workload and obstacle, the longest first.
+	Holdups []Holdup
 	// Unstarted groups the pods that never ran, largest group first.
 	Unstarted []PodGroup
 	// Availability has a row for each Deployment, StatefulSet and DaemonSet that was created.

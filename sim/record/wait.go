@@ -45,6 +45,7 @@ const (
 	CauseVolume
 	CauseNodeProvisioning
 	CauseQuota
+	CauseNodeFailure
 	NumCauses
 
 	// NumStartupCauses is the length of Pod.Causes, and never changes. The causes before it
@@ -70,6 +71,7 @@ var causeNames = [NumCauses]string{
 	CauseVolume:            "volume",
 	CauseNodeProvisioning:  "node_provisioning",
 	CauseQuota:             "quota",
+	CauseNodeFailure:       "node_failure",
 }
 
 func (c Cause) String() string { return causeNames[c] }

@@ -18,14 +18,42 @@ type Advice struct {
 	Limit, Remedy string
 }
 
-// Advise names a cause, and the keys that change it in a run.
+// Advise names a cause, and the keys that change it in a run. If one obstacle makes up most of its waiting, it goes by that.
 func Advise(cause record.Cause, r Run) Advice {
-	d := Of(cause)
+	var byObstacle [record.NumObstacles]float64
+	for _, h := range r.Result.Holdups {
+		if h.Cause == cause {
+			byObstacle[h.Obstacle] += h.ExcessSeconds
+		}
+	}
+	obstacle := record.Obstacle(floats.MaxIdx(byObstacle[:]))
+	for _, h := range r.Result.Holdups { // The longest is first.
+		if h.Cause == cause && h.Obstacle == obstacle {
+			return AdviseOn(h, r)
+		}
+	}
+	return AdviseOn(record.Holdup{Cause: cause}, r)
+}
+
+// AdviseOn is Advise for what held up one workload.
+func AdviseOn(h record.Holdup, r Run) Advice {
+	d := Of(h.Cause)
 	var tailored Advice
-	if d.tailor != nil {
+	switch {
+	case h.Obstacle != record.NoObstacle:
+		tailored = adviseOnObstacle(h, r)
+	case d.tailor != nil:
 		tailored = d.tailor(r)
 	}
-	return Advice{Limit: cmp.Or(tailored.Limit, d.Limit), Remedy: cmp.Or(tailored.Remedy, d.Remedy)}
+	remedy := cmp.Or(tailored.Remedy, d.Remedy)
+	if r.hasWorkload(h.Workload) {
+		remedy = strings.ReplaceAll(remedy, "workloads.NAME.", "workloads."+h.Workload+".")
+	}
+	return Advice{Limit: cmp.Or(tailored.Limit, d.Limit), Remedy: remedy}
+}
+
+func (r Run) hasWorkload(name string) bool {
+	return slices.ContainsFunc(r.Scenario.Workloads, func(w scenario.Workload) bool { return w.Name == name })
 }
 
 func remedy(template string, args ...any) Advice {
@@ -84,7 +112,7 @@ func adviseNodes(r Run) Advice {
 	if len(r.autoscaledPools()) > 0 {
 		return adviseAutoscaledNodes(r)
 	}
-	return remedy("To change it, use more nodes (%s), or larger ones if a pod fits no empty node.", r.poolKey("count"))
+	return remedy("To change it, use more nodes (%s).", r.poolKey("count"))
 }
 
 // poolKey names a key of the only pool, or of any.
@@ -141,19 +169,29 @@ func (r Run) ttlsOfJobsWithVolumes() []string {
 	return keys[:min(len(keys), most)]
 }
 
-// adviseProvisioner blames a token bucket if one ever ran dry, and else the workers.
+// adviseProvisioner names whichever allows fewer volumes a second, its workers or its tokens.
+// The other is usually close behind, so it names that too.
 func adviseProvisioner(r Run) Advice {
+	// A volume costs a call to create it and one to delete it. Its two Events take what is left.
+	const callsPerVolume = 2
+	workers := r.fewestWorkers()
+	byWorkers := float64(workers) / (r.Scenario.Storage.ProvisionTime.Mean() / 1e9)
 	for _, client := range r.Result.Limits {
+		isProvisioner := strings.HasPrefix(client.Name, record.ProvisionerLimit)
+		qps := r.Spelling.Number(client.QPS)
 		switch {
+		case isProvisioner && byWorkers < client.QPS/callsPerVolume:
+			return remedy("Its workers can make only %s a second, so raise storage.workers (now %d), and with it "+
+				"storage.qps (now %s), which allows about %s.",
+				r.Spelling.Number(byWorkers), workers, qps, r.Spelling.Number(client.QPS/callsPerVolume))
 		case !r.ranDry(client.Name):
-		case strings.HasPrefix(client.Name, record.ProvisionerLimit):
-			return remedy("The provisioner's tokens ran out, so raise storage.qps (now %s).", r.Spelling.Number(client.QPS))
+		case isProvisioner:
+			return remedy("The provisioner's tokens ran out, so raise storage.qps (now %s).", qps)
 		case client.Name == "volume":
-			return remedy("The volume controller's tokens ran out, so raise controllers.volume.qps (now %s).",
-				r.Spelling.Number(client.QPS))
+			return remedy("The volume controller's tokens ran out, so raise controllers.volume.qps (now %s).", qps)
 		}
 	}
-	return remedy("To change it, raise storage.workers (now %d), or lower storage.provision_time.", r.fewestWorkers())
+	return remedy("To change it, raise storage.workers (now %d), or lower storage.provision_time.", workers)
 }
 
 // fewestWorkers returns those of the storage driver that has fewest.

@@ -84,9 +84,9 @@ var descriptors = [record.NumCauses]Descriptor{
 	},
 	record.CauseConstraints: {
 		Flow:          record.FlowStartup,
-		Meaning:       "a node that the pod's selectors, tolerations and GPU models allow",
+		Meaning:       "a node that is not cordoned, and that the pod's selectors, tolerations, affinities and other rules allow",
 		Limit:         "the pods' own placement rules",
-		Remedy:        "To change it, match workloads.NAME.spec to the nodes' labels and taints.",
+		Remedy:        "The reason in the pods table says which rule no node met.",
 		Unschedulable: true,
 	},
 	record.CauseProvisioner: {
@@ -118,10 +118,9 @@ var descriptors = [record.NumCauses]Descriptor{
 	},
 	record.CauseWorkloadPolicy: {
 		Flow:    record.FlowStartup,
-		Meaning: "the workload's own rules: an ordered start, a gang, a gate, or a Job's backoff",
+		Meaning: "the workload's own rules: an ordered start, a gang, a gate, or a Job's backoff or restart",
 		Limit:   "the workloads' own rules",
-		Remedy: "To change it, see workloads.NAME.pod_management, gang and rollback, " +
-			"and the failures that make a Job back off.",
+		Remedy:  "The reason in the pods table says which, such as a pod that waits until the one that it replaces has gone.",
 	},
 	record.CauseTTLController: {
 		Flow:    record.FlowCleanup,
@@ -153,6 +152,16 @@ var descriptors = [record.NumCauses]Descriptor{
 		Limit:     "the wait for new nodes",
 		tailor:    adviseProvisioning,
 		relax:     relaxProvisioning,
+	},
+	record.CauseNodeFailure: {
+		Flow:      record.FlowStartup,
+		FoldsInto: new(record.CauseKubelet),
+		Meaning:   "a node that has failed: the one that it was bound to, or every one that it could use",
+		Limit:     "nodes that had failed",
+		Remedy: "A pod that is bound to one waits until the failure is noticed, and then until its toleration runs out, " +
+			"and no kubelet setting helps. To shorten that, give workloads.NAME.spec.tolerations one for " +
+			"node.kubernetes.io/unreachable with tolerationSeconds below 300. A pod that can use no other node needs a spare.",
+		Unschedulable: true,
 	},
 	record.CauseQuota: {
 		Flow:      record.FlowStartup,

@@ -10,6 +10,9 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
+// leastWorthSaving is the seconds a pod or Job below which there is no advice.
+const leastWorthSaving = 1
+
 // answer says what limited the run, by how much, and which key changes it.
 func (r *run) answer() string {
 	pods := float64(r.Startup[0].Pods)
@@ -24,10 +27,62 @@ func (r *run) answer() string {
 		return r.answerWithNoLimit()
 	}
 	advice := r.advise(wait.Cause)
-	return fmt.Sprintf(
-		"Start-up was limited by %s (%s). It added %s to the mean pod's wait, and is %s of all waiting.%s %s%s",
-		advice.Limit, wait.Cause, format.Seconds(wait.ExcessSeconds/pods), format.Percent(wait.Share),
-		r.unstarted(), advice.Remedy, r.runnerUp(wait.Cause))
+	if stuck, _ := r.mostStuck(); r.neverStarted() != "" && r.adviseOn(stuck) == advice {
+		return strings.TrimSpace(r.runnerUp(wait.Cause)) // The advice has been given.
+	}
+	if r.isSlight(wait) {
+		return r.answerWithNoLimit()
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s Start-up was limited by %s (%s). %s %s%s",
+		r.unstarted(), advice.Limit, wait.Cause, r.costOf(wait), advice.Remedy, r.runnerUp(wait.Cause)))
+}
+
+// isSlight reports whether advice on a wait would save only milliseconds.
+func (r *run) isSlight(wait record.CauseWait) bool {
+	const shortTail = 5
+	tail, isKnown := r.Metrics.Get("startup_p99_s").Number()
+	return wait.ExcessSeconds < leastWorthSaving*float64(r.Startup[0].Pods) && isKnown && tail < shortTail
+}
+
+// costOf says what a cause added. The summary's mean start-up leaves out the pods that did not start, and this does not.
+func (r *run) costOf(wait record.CauseWait) string {
+	all := r.Startup[0]
+	added := format.Seconds(wait.ExcessSeconds / float64(all.Pods))
+	if all.Unstarted == 0 {
+		return fmt.Sprintf("It added %s to the mean pod's wait, and is %s of all waiting.", added, format.Percent(wait.Share))
+	}
+	return fmt.Sprintf("It is %s of all waiting. Counting the %s that did not start until they or the run ended, "+
+		"the mean pod waited %s, and this added %s of that.", format.Percent(wait.Share), format.Plural(all.Unstarted, "pod"),
+		format.Seconds(wait.WaitSeconds/wait.Share/float64(all.Pods)), added)
+}
+
+// mostStuck returns what kept the most pods from starting.
+func (r *run) mostStuck() (most record.Holdup, stuck int) {
+	for _, h := range r.Holdups {
+		stuck += h.Stuck
+		if h.Stuck > most.Stuck {
+			most = h
+		}
+	}
+	return most, stuck
+}
+
+// neverStarted leads the answer if pods are stuck. A run that was cut off cannot tell those from a
+// queue, so there it is only for pods that no waiting could help.
+func (r *run) neverStarted() string {
+	most, stuck := r.mostStuck()
+	if stuck == 0 || r.scenario.Until != nil && !causes.IsLasting(most) {
+		return ""
+	}
+	whose := "They were"
+	switch all := r.Startup[0].Unstarted; {
+	case all == 1:
+		whose = "It was"
+	case most.Stuck < all:
+		whose = format.Count(float64(most.Stuck)) + " of them had been"
+	}
+	advice := r.adviseOn(most)
+	return fmt.Sprintf("%s %s held back by %s (%s). %s", r.unstartedCount(), whose, advice.Limit, most.Cause, advice.Remedy)
 }
 
 // answerWithNoLimit is for a run in which no pod queued for long. Kubelets may still have turned some away.
@@ -39,18 +94,20 @@ func (r *run) answerWithNoLimit() string {
 				group.Reason, r.unstarted())
 		}
 	}
-	if r.hadTrouble() {
-		return "The pods that started did so about as fast as on an idle cluster." + r.slowEvenWhenIdle() + r.unstarted()
-	}
-	if r.isBareDump() {
+	if r.isBareDump() && !r.hadTrouble() {
 		return strings.TrimSpace(r.unstarted())
+	}
+	if r.hadTrouble() || r.Startup[0].Unstarted > 0 {
+		if r.Startup[0].Unstarted == r.Startup[0].Pods {
+			return strings.TrimSpace(r.unstarted())
+		}
+		return strings.TrimSpace(r.unstarted() + " The pods that started did so about as fast as on an idle cluster." + r.slowEvenWhenIdle())
 	}
 	what := "this run"
 	if r.cleanupAnswer() != "" {
 		what = "start-up"
 	}
-	return "Nothing held " + what + " back: pods started about as fast as on an idle cluster." +
-		r.slowEvenWhenIdle() + r.unstarted()
+	return "Nothing held " + what + " back: pods started about as fast as on an idle cluster." + r.slowEvenWhenIdle()
 }
 
 // hadTrouble reports whether something other than start-up went wrong, so that the answer must not sound the all-clear.
@@ -58,12 +115,16 @@ func (r *run) hadTrouble() bool {
 	return len(TroubledSets(r.Result)) > 0 || r.number("drains_blocked") > 0
 }
 
-func (r *run) advise(cause record.Cause) causes.Advice {
-	return causes.Advise(cause, causes.Run{
+func (r *run) advise(cause record.Cause) causes.Advice { return causes.Advise(cause, r.forAdvice()) }
+
+func (r *run) adviseOn(h record.Holdup) causes.Advice { return causes.AdviseOn(h, r.forAdvice()) }
+
+func (r *run) forAdvice() causes.Run {
+	return causes.Run{
 		Scenario: r.scenario,
 		Result:   r.Result,
 		Spelling: causes.Spelling{Number: format.Number, Seconds: format.Seconds},
-	})
+	}
 }
 
 // cutShort says how to get the quantiles that the end of the run took away, if it did.
@@ -75,17 +136,22 @@ func (r *run) cutShort() string {
 	return "To follow each measured pod to its start, leave more time between measure.to and until."
 }
 
-// unstarted counts the pods that did not start. It says "never" only if the run went on until nothing could change.
+// unstarted is a sentence on the pods that did not start, unless there are none, or neverStarted has told of them.
 func (r *run) unstarted() string {
-	all := r.Startup[0]
-	if all.Unstarted == 0 {
+	if r.Startup[0].Unstarted == 0 || r.neverStarted() != "" {
 		return ""
 	}
+	return " " + r.unstartedCount()
+}
+
+// unstartedCount says "never" only if the run went on until nothing could change.
+func (r *run) unstartedCount() string {
+	all := r.Startup[0]
 	fate := "never started"
 	if r.scenario.Until != nil {
 		fate = "had yet to start when the run ended"
 	}
-	return fmt.Sprintf(" %s of %s %s.", format.Count(float64(all.Unstarted)), format.Plural(all.Pods, "pod"), fate)
+	return fmt.Sprintf("%s of %s %s.", format.Count(float64(all.Unstarted)), format.Plural(all.Pods, "pod"), fate)
 }
 
 // runnerUp names the next cause if it matters too. A few pods that fit nowhere can wait
@@ -138,8 +204,12 @@ func (r *run) cleanupAnswer() string {
 	if !limited || r.onlyTracesHaveJobs() {
 		return ""
 	}
-	jobs := max(r.number("jobs_completed")+r.number("jobs_failed"), r.number("jobs_deleted"), 1)
+	// The waits cover the measured Jobs that expired, and so does that mean.
+	added := r.number("cleanup_mean_s") * wait.Share * wait.ExcessSeconds / wait.WaitSeconds
+	if added < leastWorthSaving {
+		return ""
+	}
 	advice := r.advise(wait.Cause)
 	return fmt.Sprintf("Clean-up was limited by %s (%s), which added %s a Job, and is %s of the wait after expiry. %s",
-		advice.Limit, wait.Cause, format.Seconds(wait.ExcessSeconds/jobs), format.Percent(wait.Share), advice.Remedy)
+		advice.Limit, wait.Cause, format.Seconds(added), format.Percent(wait.Share), advice.Remedy)
 }

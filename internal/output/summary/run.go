@@ -59,7 +59,7 @@ func (r *run) words() RunWords {
 	if r.isBareDump() {
 		answer = append(answer, r.inventoryAnswer())
 	}
-	answer = append(answer, r.answer(), r.unplacedAnswer(), r.cleanupAnswer(), r.cutShort())
+	answer = append(answer, r.neverStarted(), r.answer(), r.unplacedAnswer(), r.cleanupAnswer(), r.cutShort())
 	return RunWords{
 		Heading: fmt.Sprintf("seed %d: %s, %s simulated",
 			r.Seed, r.size(), format.Seconds(r.End.Seconds())),

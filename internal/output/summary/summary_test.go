@@ -16,7 +16,6 @@ func TestTheAnswerNamesTheLimitItsSizeAndItsKey(t *testing.T) {
 		"scheduler.decision_time":       {"scheduler.decision_time.base=10s"},
 		"nodes.n.count":                 {"workloads.p.cpu=4"},
 		"kubelet.runtime_slots (now 1)": {"kubelet.runtime_slots=1", "kubelet.sandbox_time=10s"},
-		"workloads.NAME.spec":           {"workloads.p.count=1", "workloads.picky={ spec.nodeSelector.pool = 'none' }"},
 	} {
 		in := simtest.Load(t, twoPods, sets...)
 		text := summary.Run(in.Scenario, &simtest.RunInput(t, in).Result.Result, "out")

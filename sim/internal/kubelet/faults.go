@@ -25,7 +25,7 @@ func (k *kubelets) isDown(node cluster.NodeID) bool {
 
 // block records that a pod waits for an obstacle to go.
 func (k *kubelets) block(ref state.PodRef, why obstacle) {
-	cause := record.CauseKubelet
+	cause := record.CauseNodeFailure
 	if why == volumeIsLost {
 		cause = record.CauseDiskCapacity
 	}

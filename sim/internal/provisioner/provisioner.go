@@ -54,6 +54,7 @@ type provisioner struct {
 type driver struct {
 	workers, idle int
 	pending       []pendingClaim
+	jam           jam
 	// client is nil for Carina of 2021, whose calls are part of its provision_time.
 	client *apiserver.Client
 	events *apiserver.EventSender
@@ -171,6 +172,9 @@ func (p *provisioner) claimChanged(ev apiserver.ClaimEvent) {
 	if !awaitsMatch && (claim.Immediate || ev.Node != cluster.NoNode) {
 		d := p.driverOf(claim.StorageClass)
 		d.pending = append(d.pending, pendingClaim{ev.Claim, claim.UID})
+		if d.jam.isOn {
+			d.jam.fresh = append(d.jam.fresh, pendingClaim{ev.Claim, claim.UID})
+		}
 		p.dispatch(d)
 	}
 }
@@ -219,21 +223,25 @@ func (p *provisioner) try(t task) {
 	if p.begin(claim) {
 		p.Waits.AwaitVolume(claim.Pod, record.CauseProvisioner, false)
 		p.made.After(takes, t)
+		p.noteAttempt(t.driver, takes, false)
 		return
 	}
 	p.Waits.AwaitVolume(claim.Pod, causeOfFailure(claim), true)
 	t.failures++
+	next := p.failed
 	switch {
 	case t.driver == p.onDisks && p.config.Plugin == scenario.Carina2021:
-		p.failed.After(time.Minute, t)
+		takes = time.Minute
 	case t.driver != p.onDisks || p.config.Plugin != scenario.Carina2025:
 		// A retry never comes at once, even when volumes take no time to make.
-		p.failed.After(max(takes, time.Second), t)
+		takes = max(takes, time.Second)
 	case t.failures < 3:
-		p.retried.After(time.Second, t)
+		next, takes = p.retried, time.Second
 	default:
-		p.failed.After(0, t)
+		takes = 0
 	}
+	next.After(takes, t)
+	p.noteAttempt(t.driver, takes, true)
 }
 
 func (p *provisioner) begin(claim *state.Claim) (begun bool) {

@@ -29,7 +29,8 @@ type schedulingCycle struct {
 	pod        *podState
 	beganAt    engine.Time
 	decision   decide.Decision
-	refused    bool // the pod's claims turned it away before any node was tried
+	refused    bool   // the pod's claims turned it away before any node was tried
+	holdup     holdup // what a failure is charged to
 	devices    cluster.Devices
 	preemption decide.Preemption
 	victims    []state.PodRef // those of preemption, which may go before it takes effect
@@ -112,7 +113,8 @@ func (s *Scheduler) beginDecision(h podHandle) {
 		done = done.Add(time.Duration(s.cache.PodCount()) * cost.PerPod)
 	}
 	if c.decision.Node == cluster.NoNode {
-		s.Waits.Wait(p.Ref, record.StageDecide, c.decision.Diagnosis.Cause)
+		c.holdup = s.holdupOf(p, c.decision.Diagnosis)
+		s.charge(p, record.StageDecide, c.holdup)
 	} else {
 		devices, err := p.decider.PickDevices(&p.Pod, c.decision.Node)
 		if err != nil {
@@ -185,7 +187,8 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 	if diagnosis.Cause == record.CauseProvisioner {
 		stage = record.StageVolume
 	}
-	s.Waits.Wait(p.Ref, stage, diagnosis.Cause)
+	s.charge(p, stage, s.cycle.holdup)
+	s.holdUpGroup(p.group, s.cycle.holdup)
 	switch {
 	case p.Fills: // it gets one attempt
 	case s.cycle.inFlightEvents&diagnosis.Wakes != 0:

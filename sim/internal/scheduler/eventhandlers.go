@@ -70,7 +70,7 @@ func (s *Scheduler) podCreated(ev apiserver.PodEvent) {
 	case ev.Phase.Finished():
 	case p.NamedNode != nil || ev.Node != cluster.NoNode: // its binding is the next thing that the watch shows
 	case p.decider == nil:
-		s.Waits.Wait(p.Ref, record.StageQueue, record.CauseConstraints)
+		s.Waits.WaitOn(p.Ref, record.StageQueue, record.CauseConstraints, record.ObstacleNoScheduler)
 		s.Waits.Explain(p.Ref, message(fmt.Sprintf("there is no scheduler named %q", p.Spec.SchedulerName)))
 	case p.decider.Gates && len(p.Spec.SchedulingGates) > 0:
 		s.holdGated(p, ev.At)

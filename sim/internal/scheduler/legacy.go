@@ -67,7 +67,7 @@ func (s *Scheduler) finishLegacyDecision(p *podState) {
 	if decision.Diagnosis != nil {
 		s.Waits.Explain(p.Ref, decision.Diagnosis)
 		stalled := s.retries.count(&p.retryStreak, legacyMaxRepeats)
-		s.backOffLegacy(p, decision.Diagnosis.Cause, stalled)
+		s.backOffLegacy(p, s.cycle.holdup, stalled)
 		s.scheduleOne()
 		return
 	}
@@ -77,11 +77,11 @@ func (s *Scheduler) finishLegacyDecision(p *podState) {
 	s.bind.Send(s.client, binding{s.move(p, inBinding), decision.Node, s.cycle.devices})
 }
 
-func (s *Scheduler) backOffLegacy(p *podState, cause record.Cause, stalled bool) {
+func (s *Scheduler) backOffLegacy(p *podState, h holdup, stalled bool) {
 	s.legacy.events.Record()
-	s.Waits.Wait(p.Ref, record.StageUnschedulable, cause)
+	s.charge(p, record.StageUnschedulable, h)
 	p.failures++
-	if p.Fills && cause != record.CauseAPILatency {
+	if p.Fills && h.cause != record.CauseAPILatency {
 		return
 	}
 	delay := engine.Backoff{First: time.Second, Max: time.Minute}.After(p.failures)
@@ -92,7 +92,7 @@ func (s *Scheduler) finishLegacyBinding(b binding, err error) {
 	switch p := s.lookUp(b.podHandle); {
 	case p == nil:
 	case err != nil:
-		s.backOffLegacy(p, record.CauseAPILatency, false)
+		s.backOffLegacy(p, holdup{cause: record.CauseAPILatency}, false)
 	default:
 		s.move(p, notQueued)
 		s.legacy.events.Record()

@@ -28,8 +28,10 @@ type groupKey struct {
 
 // permitGroup is the members of a group that have not been allowed yet, with or without a node.
 type permitGroup struct {
-	key         groupKey
-	members     []*podState
+	key     groupKey
+	members []*podState
+	// holdup is what the members that have a node wait for: what the last of the others that failed lacked.
+	holdup      holdup
 	timer       engine.Event
 	timeouts    int
 	retryStreak progress.Streak
@@ -49,6 +51,7 @@ func (s *Scheduler) startPermits(list []plugins.Permit) {
 func (s *Scheduler) joinGroup(p *podState) {
 	s.permits.assignGroup(p)
 	if p.group != nil {
+		s.Waits.JoinGang(p.Ref)
 		s.membersChanged(p.group)
 	}
 }
@@ -89,7 +92,7 @@ func (ps *permits) assignGroup(p *podState) {
 			continue
 		}
 		if ps.groups[key] == nil {
-			ps.groups[key] = &permitGroup{key: key}
+			ps.groups[key] = &permitGroup{key: key, holdup: holdup{record.CauseWorkloadPolicy, record.ObstacleOwnGang}}
 		}
 		p.group = ps.groups[key]
 		p.group.members = append(p.group.members, p)
@@ -127,13 +130,26 @@ func (s *Scheduler) runPermit(p *podState) {
 		return
 	}
 	s.asyncPatch.Send(s.client, struct{}{}) // a pod that has to wait is nominated to its node
-	s.Waits.Wait(p.Ref, record.StageBind, record.CauseWorkloadPolicy)
+	s.charge(p, record.StageBind, g.holdup)
 	if plugin, explains := s.permits.plugins[g.key.plugin].(plugins.PermitReason); explains {
 		g.reason = message(plugin.PermitReason(&p.Pod))
 	}
 	s.Waits.Explain(p.Ref, cmp.Or(g.reason, "waiting for the rest of its gang"))
 	if !s.permits.timeout.Pending(g.timer) {
 		g.timer = s.permits.timeout.After(wait, g)
+	}
+}
+
+// holdUpGroup charges the wait of a group's placed members to what another member lacks.
+func (s *Scheduler) holdUpGroup(g *permitGroup, h holdup) {
+	if g == nil || g.holdup == h {
+		return
+	}
+	g.holdup = h
+	for _, p := range g.members {
+		if isWaiting(p) {
+			s.charge(p, record.StageBind, h)
+		}
 	}
 }
 
@@ -165,7 +181,7 @@ func (s *Scheduler) rejectGroup(g *permitGroup) {
 		s.queue.sendToBack(p)
 		s.retryAt(due, s.move(p, inBackoff), stalled)
 		if p.diagnosis == nil {
-			s.Waits.Wait(p.Ref, record.StageUnschedulable, record.CauseWorkloadPolicy)
+			s.charge(p, record.StageUnschedulable, g.holdup)
 			s.Waits.Explain(p.Ref, why)
 		}
 	}
@@ -173,7 +189,7 @@ func (s *Scheduler) rejectGroup(g *permitGroup) {
 		s.forget(p)
 		p.patched = nil
 		s.asyncPatch.Send(s.client, struct{}{})
-		s.Waits.Wait(p.Ref, record.StageUnschedulable, record.CauseWorkloadPolicy)
+		s.charge(p, record.StageUnschedulable, g.holdup)
 		s.Waits.Explain(p.Ref, why)
 	}
 }

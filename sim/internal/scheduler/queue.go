@@ -50,6 +50,12 @@ func (s *Scheduler) move(p *podState, to location) podHandle {
 	if p.location == inUnschedulablePods {
 		s.unschedulable.remove(p)
 	}
+	if p.location == waitingOnPermit {
+		s.analyst.count(p.Requests, 1)
+	}
+	if to == waitingOnPermit {
+		s.analyst.count(p.Requests, -1)
+	}
 	s.volumes.poll.Cancel(&p.volumePoll)
 	if p.location != notQueued {
 		s.queue.depths[p.location].Add(now, -1)
@@ -89,7 +95,7 @@ func (s *Scheduler) startQueue() {
 
 // holdGated keeps a pod out of the queue until its scheduling gates are removed, if they ever are.
 func (s *Scheduler) holdGated(p *podState, created engine.Time) {
-	s.Waits.Wait(p.Ref, record.StageQueue, record.CauseWorkloadPolicy)
+	s.Waits.WaitOn(p.Ref, record.StageQueue, record.CauseWorkloadPolicy, record.ObstacleGate)
 	s.Waits.Explain(p.Ref, message("SchedulingGated"))
 	if p.GatedFor >= 0 {
 		s.queue.ungate.At(max(s.Engine.Now(), created.Add(p.GatedFor)), s.move(p, notQueued))

@@ -41,6 +41,7 @@ type Scheduler struct {
 	preemptor     preemptor
 	retries       retries
 	explainer     explainer
+	analyst       analyst
 	renewal       renewal
 	legacy        *legacy      // nil in the current model
 	rescheduler   *rescheduler // nil unless a plugin is one
@@ -110,6 +111,7 @@ func Start(
 	})
 	s.cache = decide.NewCache(nodes, profiles, search, prioritiesDiffer)
 
+	s.startAnalyst(sc.AutoscalerKind() != scenario.NoAutoscaler)
 	s.startPreemptor()
 	s.startQueue()
 	s.startUnschedulablePods()
@@ -135,6 +137,7 @@ func (s *Scheduler) assume(p *podState, node cluster.NodeID, devices cluster.Dev
 		s.nominate(p, cluster.NoNode)
 	}
 	s.cache.AddPod(&p.PodInfo, node, devices, s.Engine.Now())
+	s.takeRoom(p)
 	s.reserveVolumes(p)
 	s.cacheChanged()
 }
@@ -145,6 +148,7 @@ func (s *Scheduler) forget(p *podState) {
 		return
 	}
 	s.cache.RemovePod(&p.PodInfo)
+	s.leaveRoom(p)
 	s.releaseClaims(p)
 	s.cacheChanged()
 	s.requeueOn(plugins.PodRemoved)

@@ -212,8 +212,8 @@ func (c *jobs) charge(j *job, i int, cause record.Cause, idle time.Duration) {
 		c.chargeHeld(j, j.wanted[i])
 	case j.active+i >= j.granted():
 		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseQuota)
-	case j.isRestarting:
-		c.Waits.Wait(j.wanted[i], record.StageCreate, record.CauseWorkloadPolicy)
+	case j.isRestarting || cause == record.CauseWorkloadPolicy:
+		c.Waits.WaitOn(j.wanted[i], record.StageCreate, record.CauseWorkloadPolicy, record.ObstacleBackoff)
 	case j.refusal != nil && cause == record.CauseJobController:
 		j.refusal.Hold(j.wanted[i])
 	default:

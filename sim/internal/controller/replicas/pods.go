@@ -164,6 +164,9 @@ type Obstacle string
 // PreviousInTheWay is the obstacle of a pod whose name, or place on a node, another still holds.
 const PreviousInTheWay Obstacle = "the pod that it replaces has not gone"
 
+// EarlierPodIsDown is the obstacle of a pod of an ordered StatefulSet.
+const EarlierPodIsDown Obstacle = "an earlier pod of its StatefulSet is not Ready"
+
 func (o Obstacle) String() string { return string(o) }
 
 // Hold tells the ledger what a wanted pod waits for.
@@ -173,11 +176,15 @@ func (p *Pods[N]) Hold(pod *Pod[N], obstacle Obstacle) {
 	}
 	pod.heldBy = obstacle
 	pod.refusal = nil
-	if obstacle == "" {
+	switch obstacle {
+	case "":
 		p.Waits.Wait(pod.Ref, record.StageCreate, record.CauseReplicaController)
 		p.Waits.Explain(pod.Ref, nil)
-	} else {
+		return
+	case EarlierPodIsDown:
+		p.Waits.WaitInOrder(pod.Ref)
+	default:
 		p.Waits.Wait(pod.Ref, record.StageCreate, record.CauseWorkloadPolicy)
-		p.Waits.Explain(pod.Ref, obstacle)
 	}
+	p.Waits.Explain(pod.Ref, obstacle)
 }

@@ -58,8 +58,6 @@ type slot struct {
 	podOwnsClaims bool
 }
 
-const earlierPodIsDown replicas.Obstacle = "an earlier pod of its StatefulSet is not Ready"
-
 // Start adds the controller to a run.
 func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) actor.Hooks {
 	c := &statefulSets{byID: map[cluster.SetID]*set{}}
@@ -135,7 +133,7 @@ func (c *statefulSets) podChanged(p *pod, was replicas.Status, at engine.Time) {
 func (c *statefulSets) enqueue(s *set) {
 	first := s.unavailable.Min()
 	if s.Ordered && s.released != first && s.creatable.Has(s.released) { // An earlier pod has gone down since.
-		c.pods.Hold(s.slots[s.released].wanted, earlierPodIsDown)
+		c.pods.Hold(s.slots[s.released].wanted, replicas.EarlierPodIsDown)
 	}
 	if first != replicas.None && s.creatable.Has(first) {
 		c.pods.Hold(s.slots[first].wanted, "")
@@ -183,7 +181,7 @@ func (c *statefulSets) refreshWanted(s *set, ordinal int, needed bool, at engine
 	case slot.pod != nil:
 		c.pods.Hold(slot.wanted, replicas.PreviousInTheWay)
 	case s.Ordered:
-		c.pods.Hold(slot.wanted, earlierPodIsDown)
+		c.pods.Hold(slot.wanted, replicas.EarlierPodIsDown)
 	default:
 		c.pods.Hold(slot.wanted, "")
 	}

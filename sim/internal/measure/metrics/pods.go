@@ -32,10 +32,10 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 			t.measured++
 			totals = &t.startup.Totals
 		}
-		r.ledger.Open(ref, pod.Submitted, totals)
+		r.ledger.Open(ref, pod.Set, pod.Submitted, totals)
 		r.ledger.Work(ref, record.StageCreate, record.CauseAPILatency) // its controller's watch
 	case apiserver.PodRestored:
-		r.ledger.Open(ref, now, nil)
+		r.ledger.Open(ref, pod.Set, now, nil)
 		r.ledger.Close(ref)
 		if pod.Phase.Finished() {
 			r.podsRetained.Add(now, 1)
@@ -124,6 +124,7 @@ func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
 	}
 	if pod.Running == engine.Never && (account.Reason != nil || account.LastCause() == record.CauseQuota) {
 		t.startup.stuck[account.LastCause()]++
+		t.startup.stuckByObstacle[account.LastObstacle()]++
 	}
 }
 

@@ -115,6 +115,7 @@ func (r *Recorder) Finish() record.Result {
 	if r.usage.bands != nil {
 		result.DiskUse = r.usage.bands.finish(end, r.cutOff)
 	}
+	r.ledger.EndRun()
 	r.retireRemainingPods()
 	result.Fill = r.finishGPUs()
 	r.retireRemainingClaims()
@@ -131,8 +132,10 @@ func (r *Recorder) Finish() record.Result {
 	for _, w := range r.Workloads {
 		if w.Total == nil {
 			result.Startup = append(result.Startup, r.workloads[w.ID].latency(w.Name))
+			result.Holdups = append(result.Holdups, r.workloads[w.ID].startup.holdups(w.Name)...)
 		}
 	}
+	slices.SortStableFunc(result.Holdups, func(a, b record.Holdup) int { return cmp.Compare(b.ExcessSeconds, a.ExcessSeconds) })
 	result.Unstarted = r.unstartedGroups()
 	result.Warnings = slices.Concat(intervalWarnings(&result, r.all.measured), r.vanishedWork(), r.Actors.Warnings(&result))
 	return result

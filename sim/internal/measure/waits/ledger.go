@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ksim/ksim/internal/catalog/causes"
+	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/measure/timeline"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -34,6 +35,10 @@ type Ledger struct {
 	loopClocks [loopCauses]time.Duration
 	// queued counts the pods that wait for the loop.
 	queued int
+
+	room   room
+	lines  map[cluster.SetID]*line
+	isOver bool
 }
 
 // Account is one pod's waits so far.
@@ -41,9 +46,17 @@ type Account struct {
 	state activity
 	stage record.Stage
 	cause record.Cause
-	// While awaitsNode is set, node_provisioning stands in for unfit, the reason why the pod fits on no node.
-	awaitsNode bool
-	unfit      record.Cause
+	// obstacle goes with cause.
+	obstacle record.Obstacle
+	// given is what the actor named. It is charged to node_provisioning while awaitsNode is set, and
+	// a lack of room may be charged to what the pods that hold it wait for.
+	given         record.Cause
+	givenObstacle record.Obstacle
+	awaitsNode    bool
+	holding
+	// isInLine is set while it waits for an earlier pod of its set.
+	isInLine bool
+	set      cluster.SetID
 	// since is when the present wait began. It is engine.Never once the account is closed for good.
 	since engine.Time
 	// grace is how much of this wait an idle cluster would have too.
@@ -75,11 +88,14 @@ type Totals struct {
 	Wait [record.NumCauses]float64
 	// Excess is the part of Wait that an idle cluster would not have had.
 	Excess [record.NumCauses]float64
+	// ByObstacle is the part of Excess that had an obstacle.
+	ByObstacle [record.NumObstacles]float64
 }
 
 // New returns a ledger, and adds the pods that wait for each cause to the timeline.
 func New(e *engine.Engine, sampler *timeline.Sampler, pods *state.Columns[state.Pod]) *Ledger {
 	l := &Ledger{engine: e, accounts: state.NewColumn[Account](pods), loopCause: record.CauseSchedulerCPU}
+	l.lines = map[cluster.SetID]*line{}
 	for _, cause := range causes.In(record.FlowStartup) {
 		sampler.Level(record.Waiting(cause), &l.waiting[cause])
 	}
@@ -88,8 +104,9 @@ func New(e *engine.Engine, sampler *timeline.Sampler, pods *state.Columns[state.
 
 // Open starts the account of a pod that has been wanted since a time, which a watch
 // may have taken a while to tell. Its waits are added to totals, unless that is nil.
-func (l *Ledger) Open(pod state.PodRef, since engine.Time, totals *Totals) {
+func (l *Ledger) Open(pod state.PodRef, set cluster.SetID, since engine.Time, totals *Totals) {
 	a := l.accounts.Reset(pod)
+	a.set = set
 	a.totals = totals
 	a.grace = allGrace
 	a.charge(record.CauseAPILatency, l.engine.Now().Sub(since))
@@ -97,17 +114,22 @@ func (l *Ledger) Open(pod state.PodRef, since engine.Time, totals *Totals) {
 
 // Work notes that a pod begins a step that it would take in an idle cluster too.
 func (l *Ledger) Work(pod state.PodRef, stage record.Stage, cause record.Cause) {
-	l.enter(pod, waiting, stage, cause, allGrace)
+	l.enter(pod, waiting, stage, cause, record.NoObstacle, allGrace)
 }
 
 // Wait notes that a pod is held up from now on.
 func (l *Ledger) Wait(pod state.PodRef, stage record.Stage, cause record.Cause) {
-	l.enter(pod, waiting, stage, cause, 0)
+	l.enter(pod, waiting, stage, cause, record.NoObstacle, 0)
+}
+
+// WaitOn is Wait with an obstacle, which may be none.
+func (l *Ledger) WaitOn(pod state.PodRef, stage record.Stage, cause record.Cause, obstacle record.Obstacle) {
+	l.enter(pod, waiting, stage, cause, obstacle, 0)
 }
 
 // WaitBeyond is Wait for a step that takes some time in an idle cluster too.
 func (l *Ledger) WaitBeyond(pod state.PodRef, stage record.Stage, cause record.Cause, idle time.Duration) {
-	l.enter(pod, waiting, stage, cause, idle)
+	l.enter(pod, waiting, stage, cause, record.NoObstacle, idle)
 }
 
 // AwaitVolume changes the cause of a pod that waits for its volumes, and leaves any other pod alone.
@@ -130,13 +152,15 @@ func (l *Ledger) AwaitNode(pod state.PodRef, awaits bool) {
 		return
 	}
 	a.awaitsNode = awaits
-	if a.state == waiting && causes.Of(a.unfit).Unschedulable {
-		l.Wait(pod, a.stage, a.unfit)
+	if a.state == waiting && causes.Of(a.given).Unschedulable {
+		l.WaitOn(pod, a.stage, a.given, a.givenObstacle)
 	}
 }
 
 // Queue notes that a pod waits for the scheduler's loop from now on.
-func (l *Ledger) Queue(pod state.PodRef) { l.enter(pod, queued, record.StageQueue, l.loopCause, 0) }
+func (l *Ledger) Queue(pod state.PodRef) {
+	l.enter(pod, queued, record.StageQueue, l.loopCause, record.NoObstacle, 0)
+}
 
 // LoopWaitsFor notes what the scheduler's loop is busy with from now on.
 func (l *Ledger) LoopWaitsFor(cause record.Cause) {
@@ -171,8 +195,18 @@ func (l *Ledger) Close(pod state.PodRef) *Account {
 	l.settle(a)
 	a.state = stopped
 	a.since = engine.Never
+	if l.isOver {
+		return a
+	}
+	if a.set != 0 {
+		l.lead(pod, a)
+	}
+	l.reviewRoom()
 	return a
 }
+
+// EndRun comes before the accounts of the remaining pods are closed, so that each keeps what it last waited for.
+func (l *Ledger) EndRun() { l.isOver = true }
 
 // Prefetch hints that a pod's account is about to be read, or its slot reused.
 func (l *Ledger) Prefetch(pod state.PodRef) { l.accounts.Prefetch(pod) }
@@ -183,19 +217,29 @@ func (l *Ledger) Account(pod state.PodRef) *Account { return l.accounts.Get(pod)
 // LastCause returns what the pod last waited for.
 func (a *Account) LastCause() record.Cause { return a.cause }
 
+// LastObstacle goes with LastCause.
+func (a *Account) LastObstacle() record.Obstacle { return a.obstacle }
+
 // enter ends a pod's present wait, and begins another. It ignores a closed account,
 // since actors with a stale view still handle its pod.
-func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cause record.Cause, grace time.Duration) {
+func (l *Ledger) enter(
+	pod state.PodRef, doing activity, stage record.Stage, cause record.Cause, obstacle record.Obstacle, grace time.Duration,
+) {
 	a := l.accounts.Get(pod)
 	if a == nil || a.since == engine.Never {
 		return
 	}
 	l.settle(a)
 	now := l.engine.Now()
-	a.unfit = cause
-	if a.awaitsNode && doing == waiting && stage <= record.StageDecide && causes.Of(cause).Unschedulable {
-		cause = record.CauseNodeProvisioning
+	a.given = cause
+	a.givenObstacle = obstacle
+	switch {
+	case a.awaitsNode && doing == waiting && stage <= record.StageDecide && causes.Of(cause).Unschedulable:
+		cause, obstacle = record.CauseNodeProvisioning, record.NoObstacle
+	case cause == record.CauseNodeCapacity && stage != record.StageCreate:
+		cause, obstacle = l.room.blame(pod, a)
 	}
+	a.obstacle = obstacle
 	a.state = doing
 	a.stage = stage
 	a.cause = cause
@@ -206,11 +250,18 @@ func (l *Ledger) enter(pod state.PodRef, doing activity, stage record.Stage, cau
 		a.entry = l.readLoopClocks()
 		l.queued++
 	}
+	a.isInLine = false
+	l.room.countWait(a, 1)
+	if a.set != 0 && stage != record.StageCreate {
+		l.lead(pod, a)
+	}
+	l.reviewRoom()
 }
 
 // settle charges an account for its present wait, up to now.
 func (l *Ledger) settle(a *Account) {
 	now := l.engine.Now()
+	l.room.countWait(a, -1)
 	switch a.state {
 	case stopped:
 	case queued:
@@ -238,7 +289,11 @@ func (a *Account) charge(cause record.Cause, d time.Duration) {
 	a.Stages[a.stage] += d
 	a.Causes[causes.Fold(cause)] += d
 	if a.totals != nil {
-		a.totals.Charge(cause, d, max(0, d-a.grace))
+		excess := max(0, d-a.grace)
+		a.totals.Charge(cause, d, excess)
+		if a.obstacle != record.NoObstacle {
+			a.totals.ByObstacle[a.obstacle] += float64(excess)
+		}
 	}
 }
 

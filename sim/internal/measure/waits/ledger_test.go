@@ -44,7 +44,7 @@ func newFixture(t *testing.T) *fixture {
 // open starts the account of a measured pod that is wanted from now on.
 func (f *fixture) open() state.PodRef {
 	pod, _ := f.pods.Add()
-	f.Open(pod, f.engine.Now(), &f.totals)
+	f.Open(pod, 0, f.engine.Now(), &f.totals)
 	return pod
 }
 
@@ -70,7 +70,7 @@ func TestEachWaitHasOneStageAndOneCause(t *testing.T) {
 	f := newFixture(t)
 	pod, _ := f.pods.Add()
 	f.at(2)
-	f.Open(pod, engine.Time(second), &f.totals)
+	f.Open(pod, 0, engine.Time(second), &f.totals)
 	f.Wait(pod, record.StageCreate, record.CauseJobController)
 	f.at(5)
 	f.Work(pod, record.StageBind, record.CauseAPILatency)
@@ -199,7 +199,7 @@ func TestEveryCauseOfStartupCanBeCharged(t *testing.T) {
 		f := newFixture(t)
 		measured := f.open()
 		unmeasured, _ := f.pods.Add()
-		f.Open(unmeasured, 0, nil)
+		f.Open(unmeasured, 0, 0, nil)
 		f.Wait(measured, record.StageCreate, cause)
 		f.Wait(unmeasured, record.StageCreate, cause)
 		f.at(1)

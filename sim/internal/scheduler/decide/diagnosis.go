@@ -68,6 +68,29 @@ func (g *Diagnosis) spell(counts []int32) (parts []string) {
 	return parts
 }
 
+// LastConstraint returns the last of the filters that turned a node down for a constraint, with one of its reasons.
+func (g *Diagnosis) LastConstraint() (filter, reason string) {
+	for i := range g.filters {
+		f := &g.filters[i]
+		for n := range f.reasons {
+			if g.counts[f.firstReason+n] > 0 && f.reasons[n].Kind == plugins.Constraint {
+				filter, reason = f.name, f.reasons[n].Text
+			}
+		}
+	}
+	return filter, reason
+}
+
+// Names reports whether a filter turned a node down.
+func (g *Diagnosis) Names(filter string) bool {
+	for i := range g.filters {
+		if f := &g.filters[i]; f.name == filter {
+			return slices.ContainsFunc(g.counts[f.firstReason:][:len(f.reasons)], func(nodes int32) bool { return nodes > 0 })
+		}
+	}
+	return false
+}
+
 // IsNarrowedByClaims reports whether the pod's claims rule out some node.
 func (g *Diagnosis) IsNarrowedByClaims() bool { return g.outOfReach > 0 }
 
