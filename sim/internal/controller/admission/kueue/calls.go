@@ -62,6 +62,7 @@ func (k *kueue) tell(j *job, change string, heard func()) {
 	k.watch.Post("workload "+j.spec.Name, change, func() {
 		if k.jobs[j.Job] == j {
 			heard()
+			k.workloadChanged(j)
 			k.Queue.Add(j)
 		}
 	})

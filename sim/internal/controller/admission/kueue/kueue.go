@@ -44,6 +44,7 @@ type kueue struct {
 	loop      loop
 	podsReady podsReady
 	stalls    stalls
+	statuses  statuses
 
 	// waking has the roots of the trees for which a wake is due.
 	waking map[*quota.Node]bool
@@ -91,6 +92,7 @@ func Start(
 	k.startLoop()
 	k.startPodsReady()
 	k.startStalls()
+	k.startStatuses()
 	k.wake = engine.NewAction(env.Engine, k.wakeTree, engine.Background)
 	env.Engine.KeepAlive(func() bool { return k.wake.HasPending() && k.scheduler.HasParked() })
 	const changes = apiserver.JobCreated | apiserver.JobSuspension | apiserver.JobPodsCounted |
@@ -125,6 +127,7 @@ func (k *kueue) jobChanged(ev apiserver.JobEvent) {
 	case apiserver.JobDeleted:
 		j.isOver = true
 		k.forget(j)
+		k.workloadChanged(j)
 	}
 	k.Queue.Add(j)
 }

@@ -184,6 +184,7 @@ func (k *kueue) putBack(attempts []*cycle.Attempt) {
 		if isNews {
 			k.send(&patch{done: func() {
 				k.record(1) // Pending
+				k.workloadChanged(j)
 				k.putBack(attempts[i+1:])
 			}})
 			return

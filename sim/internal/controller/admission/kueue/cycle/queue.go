@@ -22,6 +22,8 @@ type Queue struct {
 	// active has the shapes that are not parked, and have a Workload.
 	active ranking[*shape]
 	parked []*shape
+	// waiting counts the Workloads of all shapes.
+	waiting int
 	// preemptor, if set, has evicted others, and goes first in a BestEffortFIFO queue.
 	preemptor *Workload
 
@@ -29,6 +31,7 @@ type Queue struct {
 	byPriority map[int32]int // counts those admitted
 	// generation rises with each change to an admitted Workload.
 	generation int
+	status     queueStatus
 }
 
 // shapeKey is equal for Workloads that would fail alike.
@@ -63,6 +66,7 @@ func (q *Queue) push(w *Workload) {
 		s = &shape{key: key}
 		q.shapes[key] = s
 	}
+	q.waiting++
 	w.shape = s
 	w.scan = scan{}
 	heap.Push(&s.waiting, w)
@@ -78,6 +82,7 @@ func (q *Queue) push(w *Workload) {
 func (q *Queue) pull(w *Workload) {
 	s := w.shape
 	w.shape = nil
+	q.waiting--
 	if q.preemptor == w {
 		q.preemptor = nil
 	}
