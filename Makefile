@@ -29,10 +29,11 @@ dist:
 lint:
 	"$(GOLANGCI_LINT)" run ./...
 
-# Compares ksim with the real scheduler, controllers and Karpenter. The first build takes about 10 CPU-minutes.
-# The controllers and Karpenter get PERCENT of their cases. Karpenter runs over time only if KSIM_SHARED is set.
+# Compares ksim with the real scheduler, controllers, Karpenter and Kueue. The first build takes about 13 CPU-minutes.
+# The controllers, Karpenter and Kueue get PERCENT of their cases. Karpenter runs over time only if KSIM_SHARED is set.
 conformance:
 	cd conformance && GOGC=400 KSIM_CONFORMANCE_PERCENT=$(PERCENT) go test -count=1 -timeout 30m ./...
+	cd conformance/kueue && GOGC=400 go test -count=1 -timeout 30m . -percent $(PERCENT)
 
 # Runs Karpenter through each whole day of KSIM_SHARED three times, and rewrites the recorded bills. It takes about 27 CPU-minutes.
 karpenter-days:

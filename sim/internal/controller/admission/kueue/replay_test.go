@@ -19,14 +19,10 @@ import (
 	"github.com/ksim/ksim/sim/internal/workload"
 )
 
-var casesFolder = flag.String("cases", "", "a folder of cases, each with what the real Kueue made of it")
+var casesFolder = flag.String("cases", "testdata/cases", "a folder of cases, each with what the real Kueue made of it")
 
-func TestCyclesDecideAsKueueDoes(t *testing.T) {
-	if *casesFolder == "" {
-		t.Skip("needs -cases")
-	}
-	replayFolder(t, *casesFolder)
-}
+// conformance/kueue draws and records the cases.
+func TestCyclesDecideAsKueueDoes(t *testing.T) { replayFolder(t, *casesFolder) }
 
 // replayFolder returns the number of cases.
 func replayFolder(t *testing.T, folder string) int {
@@ -72,8 +68,8 @@ type player struct {
 	jobs            []*playedJob // by UID
 	wakes           map[*quota.Node]engine.Time
 	preempted       []preempted
-	// unwritten has the admissions that a cycle has decided on, and that blockAdmission holds up.
-	unwritten []*playedJob
+	// unwritten has the rest of a cycle that blockAdmission holds up.
+	unwritten []*cycle.Attempt
 }
 
 type playedJob struct {
@@ -166,48 +162,62 @@ func (p *player) advance(d time.Duration) {
 
 // cycle reports whether it admitted a Job.
 func (p *player) cycle() (hasAdmitted bool) {
+	if !p.write() {
+		return false
+	}
 	var heads []*cycle.Workload
 	for _, q := range p.Queues {
 		if head := q.Head(); head != nil {
 			heads = append(heads, head)
 		}
 	}
-	if !p.writeAdmissions() || len(heads) == 0 {
+	if len(heads) == 0 {
 		return false
 	}
-	for _, a := range p.Cycle(heads, p.now) {
-		if a.Outcome == cycle.Admitted {
-			p.unwritten = append(p.unwritten, p.jobs[a.UID])
-			hasAdmitted = true
-		}
-		for _, v := range a.Evicts {
-			p.preempted = append(p.preempted, preempted{p.jobs[v.UID].Name, p.jobs[a.UID].Name, string(v.Ground)})
-			p.release(p.jobs[v.UID])
-			p.Enqueue(v.Workload)
-		}
-	}
-	p.writeAdmissions()
+	p.unwritten = p.Cycle(heads, p.now)
+	hasAdmitted = slices.ContainsFunc(p.unwritten, func(a *cycle.Attempt) bool { return a.Outcome == cycle.Admitted })
+	p.write()
 	return hasAdmitted
 }
 
-// writeAdmissions reports whether it wrote them all.
-func (p *player) writeAdmissions() bool {
+// write carries out a cycle's evictions and admissions, and reports whether it came to the end.
+func (p *player) write() bool {
+	isUnready := func(j *playedJob) bool { return j.Unready && j.parallelism > 0 }
 	for ; len(p.unwritten) > 0; p.unwritten = p.unwritten[1:] {
-		if p.blocksAdmission && slices.ContainsFunc(p.jobs, func(j *playedJob) bool { return j.Unready && j.parallelism > 0 }) {
+		a := p.unwritten[0]
+		for _, v := range a.Evicts {
+			if v.IsAdmitted() {
+				p.evict(p.jobs[v.UID], p.jobs[a.UID], v.Ground)
+			}
+		}
+		if a.Outcome != cycle.Admitted {
+			continue
+		}
+		if p.blocksAdmission && slices.ContainsFunc(p.jobs, isUnready) {
 			return false
 		}
-		j := p.unwritten[0]
-		j.parallelism = j.submission.Pods
-		if j.submission.MinPods > 0 {
-			j.parallelism = j.GrantedPods
-		}
-		if j.IsAdmitted() {
-			j.admittedPods = j.GrantedPods
-		} else {
-			j.parallelism = 0
+		if a.IsAdmitted() { // It may have finished meanwhile.
+			p.admit(p.jobs[a.UID])
 		}
 	}
 	return true
+}
+
+func (p *player) evict(victim, by *playedJob, ground cycle.Ground) {
+	p.preempted = append(p.preempted, preempted{victim.Name, by.Name, string(ground)})
+	p.release(victim)
+	p.reclaim(victim) // It has its whole parallelism back.
+	p.Enqueue(victim.Workload)
+}
+
+func (p *player) admit(j *playedJob) {
+	j.Admitted = p.now.Truncate(time.Second)
+	j.admittedPods = j.GrantedPods
+	j.parallelism = j.submission.Pods
+	if j.submission.MinPods > 0 {
+		j.parallelism = j.GrantedPods
+		p.reclaim(j)
+	}
 }
 
 func (p *player) outcome() *outcome {
