@@ -2,6 +2,7 @@ package kueue
 
 import (
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"testing"
 
@@ -21,7 +22,14 @@ type recording struct {
 }
 
 // idleCycles differs from run to run, so that no outcome is kept which depends on where the loop happens to be.
-func idleCycles(run int) int { return 12 + run%6 }
+// In the search for a tie it also differs from rest to rest, since two equal rests undo each other's turns.
+func idleCycles(run int) func() int {
+	if run < firstRuns {
+		return func() int { return 12 + run }
+	}
+	dice := rand.New(rand.NewPCG(uint64(run), 3))
+	return func() int { return 12 + dice.IntN(6) }
+}
 
 func record(t *testing.T, drawn *realkueue.Case, runs int) *recording {
 	r := &recording{Result: realkueue.Run(t, drawn, idleCycles(0)), drawn: drawn, runs: 1}

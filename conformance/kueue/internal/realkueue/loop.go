@@ -23,6 +23,8 @@ type loop struct {
 	// idleCycles is how many cycles may follow one another with nothing changed. A blocked StrictFIFO queue
 	// otherwise costs a hundred cycles for each second.
 	idleCycles int
+	// draw gives that number anew after each rest.
+	draw func() int
 	// isResting is set after those. The real loop would be amid a pause when something changes, until resumesAt.
 	isResting bool
 	resumesAt time.Time
@@ -36,8 +38,8 @@ type loop struct {
 	said map[string]bool
 }
 
-func newLoop(k *cluster, idleCycles int) *loop {
-	return &loop{cluster: k, proceed: make(chan struct{}), idleCycles: idleCycles, said: map[string]bool{}}
+func newLoop(k *cluster, draw func() int) *loop {
+	return &loop{cluster: k, proceed: make(chan struct{}), idleCycles: draw(), draw: draw, said: map[string]bool{}}
 }
 
 // release lets the scheduler go on if it is waiting and has work, and reports whether anything came of that.
@@ -54,6 +56,7 @@ func (l *loop) release() bool {
 	case l.isResting:
 		l.isResting = false
 		l.resumesAt = time.Now().Add(time.Duration((l.idleCycles+1)%3) * longestPause / 2)
+		l.idleCycles = l.draw()
 		l.cluster.jobs.at(l.resumesAt, func() {})
 		return true
 	}

@@ -70,7 +70,7 @@ type cluster struct {
 }
 
 // withCluster starts Kueue in a bubble, creates the queues of a case, and calls use.
-func withCluster(t *testing.T, c *Case, idleCycles int, use func(*cluster)) {
+func withCluster(t *testing.T, c *Case, idleCycles func() int, use func(*cluster)) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()

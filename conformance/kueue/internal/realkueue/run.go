@@ -23,7 +23,7 @@ type Result struct {
 
 // Run gives a case to Kueue. The scheduler tries the same heads idleCycles times, and then rests until something changes.
 // That number stands for chance: it decides which flavor has the next turn, and how much of a pause is left.
-func Run(t *testing.T, c *Case, idleCycles int) Result {
+func Run(t *testing.T, c *Case, idleCycles func() int) Result {
 	result := Result{Case: c.Clone()}
 	withCluster(t, result.Case, idleCycles, func(k *cluster) {
 		if len(c.Arrivals) > 0 {

@@ -104,7 +104,7 @@ func (s *Scheduler) decide(a *Attempt, r *round, now engine.Time) {
 		return
 	}
 	a.Outcome = Admitted
-	a.Workload.Admitted = now.Truncate(time.Second)
+	a.Admitted = now.Truncate(time.Second)
 	q.pull(a.Workload)
 	q.hold(a.Workload, chosen.usage, chosen.pods)
 }
