@@ -24,6 +24,7 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.Dir, "out", "", "write to `DIR` (default results/NAME)")
 	flags.TextVar(&f.Format, "format", tables.CSV, "write tables in `FORMAT`, csv or parquet")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON, and nothing else, on standard output")
+	flags.Var(&f.Plots, "plots", "draw plots in `FORMATS`: any of png, svg and pdf, which is one column of a paper wide")
 	flags.BoolVar(&f.NoPlots, "no-plots", false, "draw no plots")
 	flags.BoolVar(&f.SummaryOnly, "summary-only", false, "write only summary.json")
 }

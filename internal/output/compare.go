@@ -33,9 +33,11 @@ func Compare(
 		writeRuns = stream(f, &streams, "runs", func(d tables.Dest) *tables.Runs { return tables.NewRuns(d, e) })
 	}
 	tally := compare.NewTally(e)
+	var pool plots.Pool
 	if streams.err == nil {
 		err = e.Run(ctx, func(round experiment.Round) error {
 			tally.Add(round)
+			pool.Add(round)
 			seedDone()
 			return writeRuns(&round)
 		})
@@ -51,7 +53,7 @@ func Compare(
 		if result.HasFill() {
 			writeTable(f, "fill", result, tables.WriteFills)
 		}
-		f.report(report.ForComparison(e, result), plots.ForComparison(result), options)
+		f.report(report.ForComparison(e, result), plots.ForComparison(result, &pool), options)
 	}
 	return result, f.commit()
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/plots"
 	"github.com/ksim/ksim/internal/output/tables"
 )
 
@@ -16,6 +17,7 @@ import (
 type Options struct {
 	Dir                  string
 	Format               tables.Format
+	Plots                plots.Formats
 	NoPlots, SummaryOnly bool
 }
 

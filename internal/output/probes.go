@@ -46,7 +46,7 @@ func (f *resultFolder) writeProbes(set startup.Set, options Options) {
 	writeTable(f, "probes", set, tables.WriteProbes)
 	write(f, "timeseries.txt", set, tables.WriteTimeSeries)
 	if !options.NoPlots {
-		f.draw(plots.ForProbes(set))
+		f.draw(plots.ForProbes(set), options.Plots)
 	}
 }
 

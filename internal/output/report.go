@@ -18,7 +18,7 @@ func (f *resultFolder) report(page *report.Page, figures []plots.Figure, options
 	if options.NoPlots {
 		figures = nil
 	}
-	svgs := f.draw(figures)
+	svgs := f.draw(figures, options.Plots)
 	write(f, "report.html", page, func(w io.Writer, page *report.Page) error {
 		for i, figure := range figures {
 			svg, err := svgs[i]()
@@ -34,17 +34,18 @@ func (f *resultFolder) report(page *report.Page, figures []plots.Figure, options
 type rendering = func() ([]byte, error)
 
 // draw starts writing the figures into plots/. It returns their SVGs, which are rendered only once.
-func (f *resultFolder) draw(figures []plots.Figure) (svgs []rendering) {
+func (f *resultFolder) draw(figures []plots.Figure, formats plots.Formats) (svgs []rendering) {
 	for _, figure := range figures {
 		svg := sync.OnceValues(figure.SVG)
 		svgs = append(svgs, svg)
-		for extension, render := range map[string]rendering{".png": figure.PNG, ".svg": svg} {
+		renderings := map[plots.Format]rendering{plots.PNG: figure.PNG, plots.SVG: svg, plots.PDF: figure.PDF}
+		for _, format := range formats.List() {
 			f.writers.Go(func() error {
-				data, err := render()
+				data, err := renderings[format]()
 				if err != nil {
 					return err
 				}
-				return f.WriteFile("plots/"+figure.Name+extension, data)
+				return f.WriteFile("plots/"+figure.Name+"."+string(format), data)
 			})
 		}
 	}

@@ -51,6 +51,8 @@ type Result struct {
 	Startup []Latency
 	// Holdups splits the start-up part of Causes by workload and obstacle, the longest first.
 	Holdups []Holdup
+	// JobWaits describes all measured Jobs.
+	JobWaits JobWaits
 	// Unstarted groups the pods that never ran, largest group first.
 	Unstarted []PodGroup
 	// Availability has a row for each Deployment, StatefulSet and DaemonSet that was created.
@@ -101,7 +103,14 @@ type Latency struct {
 	StageSeconds [NumStages]float64
 }
 
-// LatencyPoint says that Share of the pods had started within Seconds.
+// JobWaits is the distribution of the times from a Job's creation until all its pods first ran.
+type JobWaits struct {
+	Jobs, Unstarted int
+	// Curve is as that of a Latency, with shares of all Jobs.
+	Curve []LatencyPoint
+}
+
+// LatencyPoint says that Share of the pods, or Jobs, had started within Seconds.
 type LatencyPoint struct{ Seconds, Share float64 }
 
 // PodGroup counts the pods of a workload that share a fate.

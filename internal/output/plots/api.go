@@ -29,7 +29,7 @@ func callsPanel(r *record.Result, b bins, limit record.Limit) chart.Panel {
 	calls := b.line("", record.Calls(limit.Name), chart.Stroke{Color: chart.Blue, Width: 1.5})
 	marks := present(calls)
 	title := limit.Name
-	top := peak(calls.Values)
+	top := stepsPeak(r, calls.Edges, calls.Values)
 	idle := top == 0
 	if finite(limit.QPS) {
 		title += ": limit " + format.Number(limit.QPS) + "/s"

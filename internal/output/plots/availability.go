@@ -44,7 +44,7 @@ func replicasPanel(r *record.Result, a record.Availability) chart.Panel {
 	}
 	edges = append(edges, timeAxisEnd(r))
 	none := make([]float64, len(serving))
-	panel := timePanel(r, chart.Count("Replicas", headroom*peak(wanted)), []chart.Mark{
+	panel := timePanel(r, chart.Count("Replicas", headroom*stepsPeak(r, edges, wanted, due)), []chart.Mark{
 		chart.Area{Label: "Serving", Fill: chart.Fill{Color: chart.Sky}, Edges: edges, Low: none, High: serving},
 		chart.Area{Label: "Down", Fill: chart.Fill{Color: chart.Vermilion}, Edges: edges, Low: serving, High: due},
 		chart.Steps{Label: "Wanted", Stroke: wantedStroke, Edges: edges, Values: wanted},

@@ -3,24 +3,37 @@ package plots
 import (
 	"cmp"
 	"fmt"
-	"image/color"
+	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/sim/record"
 )
 
-// ForComparison returns the figures of a comparison.
-func ForComparison(r *compare.Result) []Figure {
+// ForComparison returns the figures of a comparison, whose every round the pool has taken in.
+func ForComparison(r *compare.Result, pool *Pool) []Figure {
+	var pods, jobs []waits
+	for n, i := range shown(r) {
+		pods = append(pods, pool.variants[i].pods.waits(r.Values[i], variantStroke(r, n)))
+		jobs = append(jobs, pool.variants[i].jobs.waits(r.Values[i], variantStroke(r, n)))
+	}
 	figures := []Figure{
 		{"differences", differences(r)},
-		{"latency", latencyOverlay(r)},
-		{"throughput", throughputOverlay(r)},
-		{"nodes", nodesOverlay(r)},
+		{"latency", overlay(r, "Start-up latency", pooledCaption(r, "pods"), panelRow(190, distributionPanel(podWait, pods)))},
+		{"tail", overlay(r, "The tail of start-up latency", pooledCaption(r, "pods")+tailCaption,
+			panelRow(190, tailPanel(podWait, pods)))},
+		{"throughput", throughputOverlay(r, pool)},
+		{"nodes", nodesOverlay(r, pool)},
+	}
+	if slices.ContainsFunc(jobs, func(w waits) bool { return w.count > 0 }) {
+		page := overlay(r, "How long Jobs waited", pooledCaption(r, "Jobs"), jobWaitsRow(jobs))
+		figures = slices.Insert(figures, 1, Figure{"job_waits", page})
 	}
 	if r.HasFill() {
 		figures = append(figures, Figure{"fill", fillOverlay(r)})
@@ -28,137 +41,162 @@ func ForComparison(r *compare.Result) []Figure {
 	return titled(figures, r.Scenario)
 }
 
-// mostVariants is as many as have a colour of their own.
-var mostVariants = len(workloadColors)
+func comparedKeys(r *compare.Result) string {
+	if r.At.Key == "" {
+		return r.Key
+	}
+	return r.Key + " and " + r.At.Key
+}
 
 func variantsCaption(r *compare.Result) string {
-	keys := r.Key
-	if r.At.Key != "" {
-		keys += " and " + r.At.Key
+	if n := len(shown(r)); n < len(r.Values) {
+		return fmt.Sprintf("%d of %d values of %s", n, len(r.Values), comparedKeys(r))
 	}
-	if len(r.Values) > mostVariants {
-		return fmt.Sprintf("The first %d of %d values of %s", mostVariants, len(r.Values), keys)
-	}
-	return "By " + keys
+	return "By " + comparedKeys(r)
 }
 
 func differences(r *compare.Result) chart.Page {
-	const mostRows = 20
+	const mostRows, mostPanels = 20, 12
 	page := chart.Page{
 		Title:    "Differences",
-		Subtitle: fmt.Sprintf("%s. Means of %d paired seeds, with 95%% intervals.", variantsCaption(r), r.Seeds),
+		Subtitle: fmt.Sprintf("By %s. Means of %d paired seeds, with 95%% intervals.", comparedKeys(r), r.Seeds),
 	}
 	if r.Seeds == 1 {
-		page.Subtitle = variantsCaption(r) + ". One seed gives no intervals."
+		page.Subtitle = "By " + comparedKeys(r) + ". One seed gives no intervals."
 	}
-	for _, c := range r.Contrasts[:min(len(r.Contrasts), mostVariants-1)] {
-		title := c.Title()
-		var note string
+	if len(r.Contrasts) > mostPanels {
+		page.Subtitle += fmt.Sprintf(" The first %d of %d pairs.", mostPanels, len(r.Contrasts))
+	}
+	for _, c := range r.Contrasts[:min(len(r.Contrasts), mostPanels)] {
 		rows := c.Notable()
-		if len(rows) == 0 {
-			note = "No metric differs by 1% or more"
-		} else if len(rows) > mostRows {
-			title += fmt.Sprintf(" (%d of %d metrics)", mostRows, len(rows))
-			rows = rows[:mostRows]
-		}
 		var intervals []chart.Interval
-		for _, row := range rows {
+		for _, row := range rows[:min(len(rows), mostRows)] {
 			intervals = append(intervals, interval(row))
 		}
-		page.Rows = append(page.Rows, chart.Intervals(title, "Difference, as a share of the larger mean", note, intervals))
+		row := chart.Intervals(c.Title(), "Change from "+c.Baseline+" to "+c.Variant, intervals)
+		if panel := &row.Panels[0]; len(rows) == 0 {
+			panel.Note = "No metric differs by 1% or more"
+		} else if len(rows) > mostRows {
+			panel.Marks = append(panel.Marks, chart.Caption(fmt.Sprintf("(%d of %d metrics)", mostRows, len(rows))))
+		}
+		page.Rows = append(page.Rows, row)
 	}
 	return page
 }
 
+// interval gives a difference as a share of the baseline's mean. A rise from zero is infinite.
 func interval(row compare.Row) chart.Interval {
-	scale := cmp.Or(row.Scale(), 1)
-	means := format.Amount(row.Metric, row.BaselineMean) + " → " + format.Amount(row.Metric, row.VariantMean)
-	return chart.Interval{
-		Name:  row.Metric,
-		Text:  cmp.Or(string(row.Verdict), "no verdict") + ": " + means,
-		Value: row.Difference / scale,
-		Low:   row.Low / scale,
-		High:  row.High / scale,
-		Color: verdictColor(row.Verdict),
+	scale := math.Abs(row.BaselineMean)
+	in := chart.Interval{
+		Name:   catalog.Label(row.Metric),
+		Detail: amount(row.Metric, row.BaselineMean) + " → " + amount(row.Metric, row.VariantMean),
+		Value:  row.Difference / scale,
+		Low:    row.Low / scale,
+		High:   row.High / scale,
+		Symbol: verdictSymbol(row.Verdict),
 	}
+	switch {
+	case math.IsNaN(in.Value):
+		in.Text = "null"
+	case math.IsInf(in.Value, 0):
+		in.Text = "from 0"
+	default:
+		in.Text = chart.Change(in.Value)
+	}
+	return in
 }
 
-func verdictColor(v compare.Verdict) color.Color {
+func verdictSymbol(v compare.Verdict) chart.Symbol {
 	switch {
 	case v == compare.Better:
-		return chart.Blue
+		return chart.Symbol{Label: "Better", Color: chart.Blue, Shape: chart.Disc}
 	case v == compare.Worse:
-		return chart.Vermilion
+		return chart.Symbol{Label: "Worse", Color: chart.Vermilion, Shape: chart.Box}
 	case v.IsClear():
-		return chart.Ink
+		return chart.Symbol{Label: "Higher or lower", Color: chart.Ink, Shape: chart.Pyramid}
+	case v == compare.Unclear:
+		return chart.Symbol{Label: "No clear difference", Color: chart.Grey, Shape: chart.Ring}
 	}
-	return chart.Grey
+	return chart.Symbol{Label: "No verdict", Color: chart.Grey, Shape: chart.Square}
 }
 
-// shown returns the runs that are overlaid.
-func shown(r *compare.Result) []record.Result {
-	return r.FirstRuns[:min(len(r.FirstRuns), mostVariants)]
-}
-
-// variantStroke thins from one variant to the next, so that all show where they coincide.
-func variantStroke(r *compare.Result, i int) chart.Stroke {
-	return chart.Stroke{Color: workloadColors[i], Width: 2.4 - 1.4*vg.Length(i)/vg.Length(len(shown(r))-1)}
-}
-
-func overlay(r *compare.Result, title, caption string, panel chart.Panel) chart.Page {
-	return chart.Page{
-		Title:    title,
-		Subtitle: fmt.Sprintf("%s, with seed %d alone. %s", variantsCaption(r), r.FirstSeed, caption),
-		Rows:     []chart.Row{panelRow(190, panel)},
+// shown lists the variants that are overlaid, which are as many as have a colour of their own.
+// With a second key, it takes only values of that key at which it can show all that are compared.
+func shown(r *compare.Result) []int {
+	compared := min(len(r.Compared), len(workloadColors))
+	groups := len(r.Values) / len(r.Compared)
+	var variants []int
+	for group := range min(groups, len(workloadColors)/compared) {
+		for i := range compared {
+			variants = append(variants, i*groups+group)
+		}
 	}
+	return variants
 }
 
-func latencyOverlay(r *compare.Result) chart.Page {
-	panel := chart.Panel{Y: chart.Share("Pods started within this time", 1)}
-	var seconds []float64
-	for i, run := range shown(r) {
-		line := curve(r.Values[i], run.Startup[0], variantStroke(r, i))
-		panel.Marks = append(panel.Marks, line)
-		seconds = append(seconds, line.Edges...)
+// variantStroke is that of the nth variant shown. It thins from one to the next, so that all show where they coincide.
+func variantStroke(r *compare.Result, n int) chart.Stroke {
+	return chart.Stroke{Color: workloadColors[n], Width: 2.4 - 1.4*vg.Length(n)/vg.Length(len(shown(r))-1)}
+}
+
+func overlay(r *compare.Result, title, caption string, row chart.Row) chart.Page {
+	for i := range row.Panels {
+		row.Panels[i].Marks = slices.Insert(row.Panels[i].Marks, 0, chart.Mark(chart.Caption(r.Key+":")))
 	}
-	panel.X = latencyAxis(seconds)
-	if peak(seconds) == 0 {
-		panel.Note = "No measured pod took any time to start"
+	return chart.Page{Title: title, Subtitle: variantsCaption(r) + ". " + caption, Rows: []chart.Row{row}}
+}
+
+func pooledCaption(r *compare.Result, things string) string {
+	if r.Seeds == 1 {
+		return "One seed."
 	}
-	return overlay(r, "Start-up latency", "", panel)
+	return fmt.Sprintf("The measured %s of all %d seeds together.", things, r.Seeds)
 }
 
-func throughputOverlay(r *compare.Result) chart.Page {
-	lines := timeLines(r, record.StartRate, rateBins)
-	return timeOverlay(r, "Throughput", chart.Linear("Pods started (per second)", linesPeak(lines)*headroom), lines)
+func throughputOverlay(r *compare.Result, pool *Pool) chart.Page {
+	return timeOverlay(r, pool, "Throughput", record.StartRate, rateBins, func(top float64) chart.Axis {
+		return chart.Linear("Pods started (per second)", top)
+	})
 }
 
-func nodesOverlay(r *compare.Result) chart.Page {
+func nodesOverlay(r *compare.Result, pool *Pool) chart.Page {
 	// Where the variants have the same nodes, only their use can differ.
 	title, column := "Nodes in use", record.NodesInUse
-	if slices.ContainsFunc(shown(r), func(run record.Result) bool { return run.Idle != nil }) {
+	if slices.ContainsFunc(shown(r), func(i int) bool { return r.FirstRuns[i].Idle != nil }) {
 		title, column = "Nodes billed", record.NodesBilled
 	}
-	lines := timeLines(r, column, func(*record.Timeline) int { return levelBins })
-	return timeOverlay(r, title, chart.Count("Nodes", linesPeak(lines)*headroom), lines)
+	return timeOverlay(r, pool, title, column, func(*record.Timeline) int { return levelBins },
+		func(top float64) chart.Axis { return chart.Count(title, top) })
 }
 
-// timeLines averages every variant over about the same step, since a finer one would show higher peaks.
-func timeLines(r *compare.Result, column record.Column, binsFor func(*record.Timeline) int) []chart.Steps {
+// timeOverlay averages every variant over about the same step, since a finer one would show higher peaks.
+func timeOverlay(
+	r *compare.Result, pool *Pool, title string, column record.Column,
+	binsFor func(*record.Timeline) int, axis func(top float64) chart.Axis,
+) chart.Page {
 	var widest float64
-	for _, run := range shown(r) {
-		widest = max(widest, newBins(&run.Timeline, binsFor(&run.Timeline)).width.Seconds())
+	var longest *record.Result // It has the events, and the measured interval.
+	for _, i := range shown(r) {
+		t := pool.variants[i].timeline()
+		widest = max(widest, newBins(t, binsFor(t)).width.Seconds())
+		if longest == nil || r.FirstRuns[i].End > longest.End {
+			longest = &r.FirstRuns[i]
+		}
 	}
 	var lines []chart.Steps
-	for i, run := range shown(r) {
-		b := newBins(&run.Timeline, int(timelineSpan(&run.Timeline)/widest)+1)
-		label := r.Values[i] + " (steps of " + format.Seconds(b.width.Seconds()) + ")"
-		lines = append(lines, b.line(label, column, variantStroke(r, i)))
+	var steps []string
+	for n, i := range shown(r) {
+		t := pool.variants[i].timeline()
+		b := newBins(t, int(timelineSpan(t)/cmp.Or(widest, 1))+1)
+		lines = append(lines, b.line(r.Values[i], column, variantStroke(r, n)))
+		if step := format.Seconds(b.width.Seconds()); !slices.Contains(steps, step) {
+			steps = append(steps, step)
+		}
 	}
-	return lines
-}
-
-func timeOverlay(r *compare.Result, title string, y chart.Axis, lines []chart.Steps) chart.Page {
-	longest := slices.MaxFunc(shown(r), func(a, b record.Result) int { return cmp.Compare(a.End, b.End) })
-	return overlay(r, title, "Each line ends with its run.", timePanel(&longest, y, present(lines...)))
+	caption := fmt.Sprintf("Means of %d seeds. Each line ends with its shortest run.", r.Seeds)
+	if r.Seeds == 1 {
+		caption = "One seed. Each line ends with its run."
+	}
+	panel := timePanel(longest, axis(linesPeak(longest, lines)*headroom), present(lines...))
+	return overlay(r, title, caption+" Steps of "+strings.Join(steps, " and ")+".", panelRow(190, panel))
 }

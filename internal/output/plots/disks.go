@@ -15,10 +15,11 @@ func disks(r *record.Result) chart.Page {
 		heat.Strips = append(heat.Strips, chart.Strip{Name: string(node.Name), Shares: b.mean(node.Name)})
 	}
 	height := vg.Length(min(140+6*len(heat.Strips), 300))
-	panel := timePanel(r, heat.Axis(height), []chart.Mark{heat})
+	panel := timePanel(r, heat.Axis("", height), []chart.Mark{heat})
+	panel.ColorKey = new(chart.Share("Share of the disks in use", 1))
 	return chart.Page{
 		Title:    "Disk use by node",
 		Subtitle: "All of a node's disk groups together. " + b.caption(),
-		Rows:     []chart.Row{panelRow(height, panel, chart.ColorBar("Share of the disks in use"))},
+		Rows:     []chart.Row{panelRow(height, panel)},
 	}
 }

@@ -22,9 +22,9 @@ func fill(r *record.Result) chart.Page {
 
 func fillOverlay(r *compare.Result) chart.Page {
 	var curves []fillCurve
-	for i := range shown(r) {
+	for n, i := range shown(r) {
 		if len(r.Fills[i]) > 0 {
-			curves = append(curves, fillCurve{r.Values[i], variantStroke(r, i), r.Fills[i]})
+			curves = append(curves, fillCurve{r.Values[i], variantStroke(r, n), r.Fills[i]})
 		}
 	}
 	caption := fmt.Sprintf("%s. Means of %d seeds. ", variantsCaption(r), r.Seeds)

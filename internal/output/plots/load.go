@@ -44,7 +44,7 @@ func loadPanel(r *record.Result, l record.Load) chart.Panel {
 		load.Edges = append(load.Edges, r.End.Seconds()*float64(i+1)/float64(len(l.PeakMilli)))
 		load.Values = append(load.Values, float64(milli)/1000)
 	}
-	top := headroom * max(peak(requested.High), peak(load.Values))
+	top := headroom * linesPeak(r, []chart.Steps{load, {Edges: requested.Edges, Values: requested.High}})
 	panel := timePanel(r, chart.Linear("Cores", top), []chart.Mark{requested, load})
 	panel.Title = "CPU of " + summary.LoadName(l)
 	return panel

@@ -25,7 +25,11 @@ func ForRun(r *record.Result) []Figure {
 		{"throughput", throughput(r)},
 		{"bottleneck", waitCauses(r)},
 		{"latency", latency(r)},
+		{"tail", startupTail(r)},
 		{"utilization", utilization(r)},
+	}
+	if r.JobWaits.Jobs > 0 {
+		figures = slices.Insert(figures, 2, Figure{"job_waits", jobWaits(r)})
 	}
 	if slices.ContainsFunc(r.Nodes, func(n record.Node) bool { return n.KeptBy != "" || n.Ordered > 0 || n.Removed > 0 }) {
 		figures = slices.Insert(figures, 0, Figure{"bill", bill(r)})
@@ -77,6 +81,9 @@ func (f Figure) PNG() ([]byte, error) { return f.page.PNG() }
 
 // SVG renders the figure as a vector image.
 func (f Figure) SVG() ([]byte, error) { return f.page.SVG() }
+
+// PDF renders the figure for one column of a paper, without its title.
+func (f Figure) PDF() ([]byte, error) { return f.page.PDF() }
 
 // headroom keeps the highest value off the top edge of its panel.
 const headroom = 1.08

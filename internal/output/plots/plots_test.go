@@ -66,7 +66,7 @@ func svgTexts(t *testing.T, svg []byte) []string {
 	}
 }
 
-// Both formats come from the same drawing calls, and an SVG costs a small part of what a PNG does.
+// All formats come from the same drawing calls, and an SVG costs a small part of what a PNG does.
 // png_property_test.go renders the PNG of every shape.
 func TestEveryShapeRendersTheSameSVGTwice(t *testing.T) {
 	for shape, r := range shapes() {
@@ -77,6 +77,7 @@ func TestEveryShapeRendersTheSameSVGTwice(t *testing.T) {
 				if !bytes.Equal(svg, rendered(t, again[i].SVG)) {
 					t.Error("two renderings differ")
 				}
+				rendered(t, f.PDF)
 				words := strings.Join(svgTexts(t, svg), "\n")
 				if strings.Contains(words, "NaN") || strings.Contains(words, "Inf") {
 					t.Errorf("a number is not finite in:\n%s", words)
@@ -113,9 +114,10 @@ func TestWhatFiguresSay(t *testing.T) {
 		{"burst", "throughput", []string{
 			"Means over steps of 500 ms. Triangles mark peaks that run off the scale.", "Pods submitted: peak of 4,000/s",
 			"Pods bound: peak of 250/s", "Scheduler's limit, 50 calls/s", "Simulated time (s)", "50",
-		}, []string{"Scheduler's API calls", "Not measured", "100"}},
+		}, []string{"Scheduler's API calls", "Not measured", "Warm-up, not measured", "100"}},
 		{"busy", "throughput", []string{
-			"Means over steps of 30 min.", "Scheduler's limit, 50 calls/s (far above this scale)", "Scheduler's API calls", "Not measured",
+			"Means over steps of 30 min.", "Scheduler's limit, 50 calls/s (far above this scale)", "Scheduler's API calls",
+			"Warm-up and end, not measured",
 		}, nil},
 		{"burst", "bottleneck", []string{"scheduler_qps", "92%", "kubelet", "8%"}, []string{"constraints", "ttl_controller"}},
 		{"burst", "latency", []string{
@@ -126,15 +128,19 @@ func TestWhatFiguresSay(t *testing.T) {
 			"team-8 (1,200 never started)", "team-3", "p99 not reached", "Time from submission to running (log scale)",
 		}, []string{"team-2"}},
 		{"names", "latency", []string{`</text><script>&"`, `tab\there\u202e\ufffe (10 never started)`, `\U0001f680 $x^2$ %d (20 never started)`}, nil},
+		{"busy", "tail", []string{"Pods that took longer (log scale)", "0.01%", "team-8 (1,200 never started)"}, nil},
+		{"jobs", "job_waits", []string{
+			"500 Jobs measured; 20 never started.", "p99 not reached", "a (20 never started)", "2 min", "Mean Job wait (s)",
+		}, []string{"p90 not reached", "idle"}},
 		{"burst", "utilization", []string{"CPU", "Memory", "Nodes in use"}, []string{"GPU"}},
 		{"busy", "utilization", []string{"GPU", "Simulated time (h)"}, nil},
 		{"long-tail", "throughput", []string{"Pods submitted: peak of 200/s", "50"}, nil},
 		{"long-tail", "utilization", []string{"1%"}, []string{"100%"}},
 		{"jobs", "cleanup", []string{"Finished Jobs", "Finished pods", "ttl_controller", "98%", "garbage_collector", "api_errors"}, []string{"kubelet"}},
-		{"jobs", "api", []string{"ttl: limit 20/s, burst 30", "gc: limit 5,000/s (far above), burst 5,000", "No calls", "cordon <b>"}, nil},
+		{"jobs", "api", []string{"ttl: limit 20/s, burst 30", "gc: limit 5,000/s (far above), burst 5,000", "No calls", "api_errors, cordon <b>"}, nil},
 		{"jobs", "utilization", []string{"Pods running", "api_errors", "cordon <b>"}, nil},
 		{"jobs", "throughput", []string{"api_errors"}, nil},
-		{"jobs", "bottleneck", []string{"20 events", "api_errors, cordon <b>"}, nil},
+		{"jobs", "bottleneck", []string{"23 events", "3 events", "cordon <b>"}, nil},
 		{"empty", "bottleneck", []string{"No pod waited"}, []string{"Not measured"}},
 	} {
 		t.Run(tc.run+"/"+tc.figure, func(t *testing.T) {
@@ -146,6 +152,35 @@ func TestWhatFiguresSay(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheMeasuredIntervalSetsTheScale(t *testing.T) {
+	rush := func(t float64) float64 { return during(0, 40, 996)(t) + 4 }
+	r := madeUp("", time.Second, 100,
+		column{record.Waiting(record.CauseKubelet), rush}, column{record.PodsRunning, rush}, column{record.BindRate, rush},
+		column{record.Calls(record.SchedulerLimit), rush}, column{record.NodesInUse, rush},
+	)
+	for _, warmUp := range []time.Duration{0, 50 * time.Second} {
+		r.From = record.Time(warmUp)
+		for _, f := range ForRun(r) {
+			if f.Name == "latency" || f.Name == "tail" {
+				continue
+			}
+			words := texts(t, f)
+			if slices.Contains(words, "1,000") == (warmUp > 0) || slices.Contains(words, "Warm-up, not measured") != (warmUp > 0) {
+				t.Errorf("with a warm-up of %v, %s says %q", warmUp, f.Name, words)
+			}
+		}
+	}
+}
+
+func TestTheTailIsWhatHasNotStarted(t *testing.T) {
+	curve := []record.LatencyPoint{{Seconds: 1, Share: 0.5}, {Seconds: 2, Share: 0.75}}
+	got := tailPanel(podWait, []waits{{count: 4, unstarted: 1, curve: curve}}).Marks
+	want := []chart.Mark{chart.Steps{Label: " (1 never started)", Edges: []float64{0, 1, 2, math.Inf(1)}, Values: []float64{1, 0.5, 0.25}}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -3,12 +3,10 @@ package plots
 import (
 	"cmp"
 	"fmt"
-	"image/color"
 	"slices"
 	"strings"
 
-	"gonum.org/v1/plot/vg"
-
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/study/plan"
@@ -23,28 +21,33 @@ func forRanking(r *plan.Result) []Figure {
 	return titled(figures, r.Scenario)
 }
 
-func meanLabel(r *plan.Result) string {
+func seedsCaption(r *plan.Result) string {
 	if r.Seeds == 1 {
-		return r.Minimize
+		return "One seed."
 	}
-	return fmt.Sprintf("%s, mean of %d seeds", r.Minimize, r.Seeds)
+	return fmt.Sprintf("Means of %d seeds.", r.Seeds)
 }
 
 func rankingBars(r *plan.Result) chart.Page {
 	const mostBars = 16
-	page := chart.Page{Title: "The least " + r.Minimize, Subtitle: "The goal is " + strings.Join(r.Want, " and ") + "."}
+	page := chart.Page{
+		Title:    catalog.Label(r.Minimize) + ", from the least",
+		Subtitle: "The goal is " + strings.Join(r.Want, " and ") + ". " + seedsCaption(r),
+	}
 	candidates := slices.Concat(r.Ranked(), r.Unranked)
 	if len(candidates) > mostBars {
 		page.Subtitle += fmt.Sprintf(" The first %d of %d.", mostBars, len(candidates))
 		candidates = candidates[:mostBars]
 	}
 	var bars []chart.Bar
-	var top float64
 	for _, p := range candidates {
 		bar := chart.Bar{
 			Name: strings.Join(p.Texts, " with "),
 			Text: summary.PlanMean(r.Minimize, p.Mean),
 			Fill: chart.Fill{Color: chart.Sky},
+		}
+		if catalog.UnitOf(r.Minimize) != catalog.Plain {
+			bar.Text = valueText(r.Minimize, p.Mean)
 		}
 		switch {
 		case !p.Meets():
@@ -57,20 +60,18 @@ func rankingBars(r *plan.Result) chart.Page {
 		if p.Rank > 0 {
 			bar.Value, _ = p.Mean.Number()
 		}
-		top = max(top, bar.Value)
 		bars = append(bars, bar)
 	}
-	panel := chart.LongNamedBars(strings.Join(r.Keys, " with "), chart.Linear(meanLabel(r), top), bars)
-	page.Rows = []chart.Row{panelRow(vg.Length(45+17*max(4, len(bars))), panel)}
+	page.Rows = []chart.Row{barRow(strings.Join(r.Keys, " with "), r.Minimize, catalog.Label(r.Minimize), bars)}
 	return page
 }
 
 // searchedRange draws the metric over the range, with a line for each of the leading values of the second key.
 func searchedRange(r *plan.Result) chart.Page {
-	colors := []color.Color{chart.Blue, chart.Orange, chart.Green, chart.Purple, chart.Sky, chart.Vermilion}
+	colors := workloadColors
 	page := chart.Page{
 		Title:    "What the search tried",
-		Subtitle: "A dot meets the goal, a cross misses it, and the best has a ring. A null is left out.",
+		Subtitle: seedsCaption(r) + " A null is left out.",
 	}
 	leaders := r.Points[:1]
 	if r.IsByGroup() {
@@ -105,10 +106,17 @@ func searchedRange(r *plan.Result) chart.Page {
 	}
 	low, high := slices.Min(places), slices.Max(places)
 	pad := cmp.Or((high-low)/25, 1)
-	page.Rows = []chart.Row{panelRow(210, chart.Panel{
+	panel := chart.Panel{
 		X:     chart.Between(label, low-pad, high+pad),
-		Y:     chart.Linear(meanLabel(r), peak(means)*headroom),
-		Marks: marks,
-	})}
+		Y:     metricAxis(r.Minimize, means, nil),
+		Marks: append(marks, goalSymbols(chart.Ink)...),
+	}
+	if low > 0 && spansDecades(places) {
+		panel.X = chart.Log(label, low, high*logHeadroom)
+	}
+	if r.Best != nil {
+		panel.Events = []chart.Event{{Label: "Answer: " + strings.Join(r.Best.Texts, " with "), From: r.Best.Place}}
+	}
+	page.Rows = []chart.Row{panelRow(210, panel)}
 	return page
 }

@@ -141,6 +141,10 @@ func jobsRun() *record.Result {
 		{Flow: record.FlowCleanup, Cause: record.CauseTTLController, Share: 0.98},
 		{Flow: record.FlowCleanup, Cause: record.CauseGarbageCollector, Share: 0.02},
 	}
+	r.JobWaits = record.JobWaits{Jobs: 500, Unstarted: 20, Curve: startupRun("", 500, 20, func(q float64) float64 { return 200 * q }).Curve}
+	r.Queues = []record.Queue{
+		{Name: "a", Jobs: 20, WaitMean: math.NaN()}, {Name: "b", Jobs: 480, Started: 480, WaitMean: 120}, {Name: "idle", WaitMean: math.NaN()},
+	}
 	for i := range 48 {
 		r.Events = append(r.Events, record.Event{At: record.Time(i) * record.Time(time.Second), Until: record.Never, Label: fmt.Sprint("drain worker-", i)})
 	}

@@ -1,44 +1,32 @@
 package plots
 
 import (
-	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gonum.org/v1/plot/vg"
+	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/folder"
-	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
 	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/internal/study/sweep"
 )
 
-// ForSweep returns a figure for each metric that a sweep shows: a line if one key
-// has several values, and heat maps if more do.
+// ForSweep returns a figure for each metric that a sweep shows.
 func ForSweep(r *sweep.Result) []Figure {
-	var keys []int
-	for i, vary := range r.Varies {
-		if len(vary.Values) > 1 {
-			keys = append(keys, i)
-		}
-	}
+	g := newGrid(r.Varies)
 	var figures []Figure
 	taken := map[string]int{}
 	for _, metric := range r.Shown {
-		var page chart.Page
-		switch len(keys) {
-		case 0:
-			page = sweepLine(r, r.Varies[0], metric)
-		case 1:
-			page = sweepLine(r, r.Varies[keys[0]], metric)
-		default:
-			page = sweepMaps(r, keys, metric)
-		}
-		page.Title = metric + ": " + r.Base.Name
+		page := g.page(r.Seeds, metric, func(point int) sweep.Estimate { return r.Points[point].Estimate(metric) })
+		page.Title = catalog.Label(metric) + ": " + r.Base.Name
 		// Two metrics may give one file name, or names that differ only in case.
 		name := folder.SafeName(metric)
 		folded := strings.ToLower(name)
@@ -51,133 +39,197 @@ func ForSweep(r *sweep.Result) []Figure {
 	return figures
 }
 
-func sweepLine(r *sweep.Result, vary experiment.Vary, metric string) chart.Page {
-	page := chart.Page{Subtitle: fmt.Sprintf("Means of %d seeds, with 95%% intervals.", r.Seeds)}
-	if r.Seeds == 1 {
-		page.Subtitle = "One seed gives no intervals."
-	}
-	places, scale := placeValues(vary.Values)
-	order := make([]int, len(places))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(places[a], places[b]) })
-
-	var dots chart.Dots
-	var names []string
-	var tops, depths []float64
-	for _, i := range order {
-		e := r.Points[i].Estimate(metric)
-		dots = append(dots, chart.Dot{X: places[i], Y: e.Mean, Low: e.Low, High: e.High})
-		names = append(names, vary.Values[i])
-		tops = append(tops, e.Mean, e.High)
-		depths = append(depths, -e.Low)
-	}
-	if slices.ContainsFunc(dots, func(d chart.Dot) bool { return math.IsNaN(d.Y) }) {
-		page.Subtitle += " A cross has no value: a run is null or missing."
-	}
-	y := chart.Linear(metric, peak(tops)*headroom)
-	if peak(depths) > 0 {
-		y = chart.Between(metric, -peak(depths)*headroom, peak(tops)*headroom)
-	}
-	slices.Sort(places)
-	first, last := places[0], places[len(places)-1]
-	pad := cmp.Or((last-first)/12, 1)
-	x := chart.Places(vary.Key+scale, first-pad, last+pad, places, names)
-	page.Rows = []chart.Row{panelRow(190, chart.Panel{X: x, Y: y, Marks: []chart.Mark{dots}})}
-	return page
+// gridKey is a key of a sweep.
+type gridKey struct {
+	experiment.Vary
+	// stride is how far apart the points of neighbouring values are.
+	stride int
+	// places has the values as numbers. It is nil if they are not all numbers of one kind.
+	places []float64
 }
 
-// placeValues puts numbers to scale, and anything else at even steps.
-func placeValues(values []string) (places []float64, scale string) {
-	const wideRatio, largest = 16, 1e15
-	var steps []float64
-	for i, value := range values {
-		steps = append(steps, float64(i))
-		if x, err := strconv.ParseFloat(value, 64); err == nil && math.Abs(x) < largest {
-			places = append(places, x)
+// grid says what each key of a sweep stands for in its figures.
+type grid struct {
+	// across is the horizontal axis. series has a line for each value, or a strip of a heat map if those are too many.
+	across, series gridKey
+	// rest has a panel for each combination of values.
+	rest   []gridKey
+	panels int
+}
+
+func newGrid(varies []experiment.Vary) grid {
+	var keys []gridKey
+	stride := 1
+	for _, vary := range slices.Backward(varies) { // Among the points, the first key changes slowest.
+		if len(vary.Values) > 1 {
+			keys = slices.Insert(keys, 0, gridKey{vary, stride, numbersOf(vary.Values)})
+		}
+		stride *= len(vary.Values)
+	}
+	if len(keys) == 0 {
+		keys = []gridKey{{Vary: varies[0]}}
+	}
+	// A key that has too many values for lines goes across, or else the first whose values are numbers.
+	across := slices.IndexFunc(keys, func(k gridKey) bool { return len(k.Values) > len(workloadColors) })
+	if across < 0 {
+		across = max(0, slices.IndexFunc(keys, func(k gridKey) bool { return k.places != nil }))
+	}
+	g := grid{across: keys[across], series: gridKey{Vary: experiment.Vary{Values: []string{""}}}, panels: 1}
+	if keys = slices.Delete(keys, across, across+1); len(keys) > 0 {
+		g.series, g.rest = keys[0], keys[1:]
+	}
+	for _, k := range g.rest {
+		g.panels *= len(k.Values)
+	}
+	return g
+}
+
+// numbersOf reads values that are all durations or all quantities, such as 30s,5m or 500m,2. Otherwise it returns nil.
+func numbersOf(values []string) []float64 {
+	const largest = 1e18
+	var durations, quantities []float64
+	for _, value := range values {
+		value = strings.Trim(value, `"'`)
+		if d, err := time.ParseDuration(value); err == nil {
+			durations = append(durations, d.Seconds())
+		}
+		x, err := strconv.ParseFloat(value, 64)
+		if err != nil && quantityText.MatchString(value) {
+			var q resource.Quantity
+			q, err = resource.ParseQuantity(value)
+			x = q.AsApproximateFloat64()
+		}
+		if err == nil && math.Abs(x) < largest {
+			quantities = append(quantities, x)
 		}
 	}
-	if len(places) < len(values) {
-		return steps, " (in the order given)"
+	for _, places := range [][]float64{quantities, durations} {
+		if len(slices.Compact(slices.Sorted(slices.Values(places)))) == len(values) {
+			return places
+		}
 	}
-	if low := slices.Min(places); low <= 0 || slices.Max(places) < wideRatio*low {
-		return places, ""
-	}
-	for i, x := range places {
-		places[i] = math.Log(x)
-	}
-	return places, " (log scale)"
+	return nil
 }
 
-// sweepMaps has the first key down and the second across, and a map for each combination of the rest.
-func sweepMaps(r *sweep.Result, keys []int, metric string) chart.Page {
-	const mostMaps = 8
-	down, across := r.Varies[keys[0]], r.Varies[keys[1]]
-	maps := len(r.Points) / len(down.Values) / len(across.Values)
-	page := chart.Page{Subtitle: fmt.Sprintf("Means of %d seeds.", r.Seeds)}
-	if r.Seeds == 1 {
-		page.Subtitle = "One seed."
+var quantityText = regexp.MustCompile(`^[\d.]+([mk]|[KMGTP]i?)$`)
+
+// panel returns the title of a panel, and its first point.
+func (g grid) panel(n int) (title string, first int) {
+	var settings []string
+	for _, k := range slices.Backward(g.rest) {
+		value := n % len(k.Values)
+		n /= len(k.Values)
+		first += value * k.stride
+		settings = slices.Insert(settings, 0, k.Key+" = "+k.Values[value])
 	}
-	if slices.ContainsFunc(r.Points, func(p sweep.Point) bool { return math.IsNaN(p.Estimate(metric).Mean) }) {
-		page.Subtitle += " A white cell has no value: a run is null or missing."
-	}
-	if maps > mostMaps {
-		page.Subtitle += fmt.Sprintf(" The first %d of %d maps.", mostMaps, maps)
-	}
-	low, high := colorRange(r, metric)
-	edges := []float64{0}
-	var middles []float64
-	for i := range across.Values {
-		edges = append(edges, float64(i+1))
-		middles = append(middles, float64(i)+0.5)
-	}
-	x := chart.Places(across.Key, 0, float64(len(middles)), middles, across.Values)
-	height := vg.Length(min(max(40+24*len(down.Values), 130), 320))
-	for m := range min(maps, mostMaps) {
-		heat := chart.LabelledHeat{Heat: chart.Heat{Edges: edges}}
-		for i, name := range down.Values {
-			strip := chart.Strip{Name: name}
-			var texts []string
-			for j := range across.Values {
-				// Among the points, the first key changes slowest.
-				point := r.Points[(i*len(across.Values)+j)*maps+m]
-				mean := point.Estimate(metric).Mean
-				text := "none"
-				if finite(mean) {
-					text = format.Amount(metric, mean)
-				}
-				strip.Shares = append(strip.Shares, (mean-low)/(high-low))
-				texts = append(texts, text)
+	return strings.Join(settings, ", "), first
+}
+
+// table has the estimates of a panel, by the value of series and then of across.
+type table struct {
+	title string
+	rows  [][]sweep.Estimate
+}
+
+func (g grid) page(seeds int, metric string, estimate func(point int) sweep.Estimate) chart.Page {
+	const mostPanels = 8
+	var tables []table
+	var means, bounds []float64
+	for n := range min(g.panels, mostPanels) {
+		title, first := g.panel(n)
+		t := table{title, make([][]sweep.Estimate, len(g.series.Values))}
+		for i := range t.rows {
+			for j := range g.across.Values {
+				e := estimate(first + i*g.series.stride + j*g.across.stride)
+				t.rows[i] = append(t.rows[i], e)
+				means = append(means, e.Mean)
+				bounds = append(bounds, e.Low, e.High)
 			}
-			heat.Strips = append(heat.Strips, strip)
-			heat.Texts = append(heat.Texts, texts)
 		}
-		var rest []string
-		for _, key := range keys[2:] {
-			rest = append(rest, r.Variants[m].Settings[key])
+		tables = append(tables, t)
+	}
+
+	page := chart.Page{Subtitle: fmt.Sprintf("Means of %d seeds, with 95%% intervals.", seeds)}
+	isMap := len(g.series.Values) > len(workloadColors)
+	switch {
+	case seeds == 1:
+		page.Subtitle = "One seed gives no intervals."
+	case isMap:
+		page.Subtitle = fmt.Sprintf("Means of %d seeds.", seeds)
+	}
+	if g.panels > mostPanels {
+		page.Subtitle += fmt.Sprintf(" The first %d of %d panels.", mostPanels, g.panels)
+	}
+	// The panels share a scale, so that they can be compared.
+	for _, t := range tables {
+		if isMap {
+			page.Rows = append(page.Rows, g.mapRow(t, metric, means))
+		} else {
+			page.Rows = append(page.Rows, g.linesRow(t, metricAxis(metric, means, bounds)))
 		}
-		bar := chart.ColorBar("")
-		bar.Y = chart.Between("", low, high)
-		bar.Weight = 0.15
-		panel := chart.Panel{
-			Title: strings.Join(rest, " "), X: x, Y: heat.Axis(down.Key, height), Marks: []chart.Mark{heat},
-		}
-		page.Rows = append(page.Rows, panelRow(height, panel, bar))
 	}
 	return page
 }
 
-// colorRange spans the means. It spans at least a tenth of the highest, so that a small difference looks small.
-func colorRange(r *sweep.Result, metric string) (low, high float64) {
-	lowest, highest := r.Extremes(metric)
-	if len(lowest) == 0 {
-		return 0, 1
+const noValue = "No value: a run is null or missing"
+
+func (t table) lacksValues() bool {
+	return slices.ContainsFunc(slices.Concat(t.rows...), func(e sweep.Estimate) bool { return math.IsNaN(e.Mean) })
+}
+
+func (g grid) linesRow(t table, y chart.Axis) chart.Row {
+	panel := chart.Panel{Title: t.title, X: chart.Names(g.across.Key, g.across.Values), Y: y}
+	if g.across.places != nil {
+		panel.X = placesAxis(g.across.Key, g.across.places, g.across.Values)
 	}
-	low = r.Points[lowest[0]].Estimate(metric).Mean
-	high = r.Points[highest[0]].Estimate(metric).Mean
-	if high <= 0 {
-		return low, 1
+	if len(t.rows) > 1 {
+		panel.Marks = append(panel.Marks, chart.Caption(g.series.Key+":"))
 	}
-	return min(low, 0.9*high), high
+	for i, row := range t.rows {
+		line := chart.Dots{Symbol: chart.Symbol{Label: g.series.Values[i], Color: workloadColors[i], Shape: chart.Shape(i)}, Width: 1.2}
+		places := g.across.places
+		if places == nil {
+			// Nothing lies between two names, so the line only guides the eye, and the intervals can stand side by side.
+			const apart = 0.1
+			line.Width = 0.4
+			for j := range row {
+				places = append(places, float64(j)+0.5+apart*(float64(i)-float64(len(t.rows)-1)/2))
+			}
+		}
+		for _, j := range risingOrder(places) {
+			line.Dots = append(line.Dots, chart.Dot{X: places[j], Y: row[j].Mean, Low: row[j].Low, High: row[j].High})
+		}
+		panel.Marks = append(panel.Marks, line)
+	}
+	if t.lacksValues() {
+		panel.Marks = append(panel.Marks, chart.Symbol{Label: noValue, Color: chart.Ink, Shape: chart.Cross})
+	}
+	return panelRow(190, panel)
+}
+
+func (g grid) mapRow(t table, metric string, means []float64) chart.Row {
+	key := metricAxis(metric, means, nil)
+	heat := chart.LabelledHeat{Heat: chart.Heat{Edges: []float64{0}}}
+	for j := range g.across.Values {
+		heat.Edges = append(heat.Edges, float64(j+1))
+	}
+	for i, row := range t.rows {
+		strip := chart.Strip{Name: g.series.Values[i]}
+		var texts []string
+		for _, e := range row {
+			strip.Shares = append(strip.Shares, key.Along(e.Mean))
+			texts = append(texts, amount(metric, e.Mean))
+		}
+		heat.Strips = append(heat.Strips, strip)
+		heat.Texts = append(heat.Texts, texts)
+	}
+	height := vg.Length(min(40+24*len(t.rows), 320))
+	panel := chart.Panel{
+		Title: t.title, X: chart.Names(g.across.Key, g.across.Values), Y: heat.Axis(g.series.Key, height),
+		Marks: []chart.Mark{heat}, ColorKey: &key,
+	}
+	if t.lacksValues() {
+		panel.Marks = append(panel.Marks, chart.Caption("A white cell has no value: a run is null or missing."))
+	}
+	return panelRow(height, panel)
 }

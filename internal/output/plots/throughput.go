@@ -32,7 +32,7 @@ func throughput(r *record.Result) chart.Page {
 	b := newBins(&r.Timeline, rateBins(&r.Timeline))
 	lines := rateLines(b)
 	marks := present(lines...)
-	ceiling := rateCeiling(lines)
+	ceiling := rateCeiling(scaleLines(r, lines))
 	idle := ceiling == 0
 
 	top := ceiling
@@ -50,17 +50,14 @@ func throughput(r *record.Result) chart.Page {
 		marks = append(marks, chart.Rule{Label: label, At: qps, Stroke: limit.stroke})
 	}
 
-	// Each clipped line gets a band above the data for its label. The higher top may then clip fewer.
-	const band = 0.08
-	clipped := len(overflows(lines, top*headroom))
-	top *= headroom + band*float64(clipped)
+	top *= headroom
 	spikes := overflows(lines, top)
 
 	caption := b.caption()
 	if len(spikes) > 0 {
 		caption += " Triangles mark peaks that run off the scale."
 	}
-	panel := timePanel(r, chart.Linear("Rate (per second)", top), append(marks, spikes))
+	panel := timePanel(r, chart.Linear("Rate (per second)", top), append(marks, spikes...))
 	if idle {
 		panel.Note = "No pod was submitted, bound, started or finished"
 	}
@@ -134,12 +131,12 @@ func limitQPS(r *record.Result, name string) float64 {
 
 // rateCeiling returns the highest rate that is not a spike. A spike stands far
 // above what every line reaches once its few highest bins are set aside.
-func rateCeiling(lines []chart.Steps) float64 {
+func rateCeiling(lines [][]float64) float64 {
 	const binsPerSpike = 25
 	var usual float64
 	var all []float64
 	for _, line := range lines {
-		busy := slices.DeleteFunc(slices.Clone(line.Values), func(v float64) bool { return !finite(v) || v <= 0 })
+		busy := slices.DeleteFunc(slices.Clone(line), func(v float64) bool { return !finite(v) || v <= 0 })
 		slices.Sort(busy)
 		if rest := len(busy) - max(len(busy)/binsPerSpike, 1); rest > 0 {
 			usual = max(usual, busy[rest-1])
@@ -153,8 +150,8 @@ func rateCeiling(lines []chart.Steps) float64 {
 }
 
 // overflows labels each line that rises above top with its peak.
-func overflows(lines []chart.Steps, top float64) chart.Overflows {
-	var marks chart.Overflows
+func overflows(lines []chart.Steps, top float64) []chart.Mark {
+	var marks []chart.Mark
 	for _, line := range lines {
 		var over []int
 		for i, v := range line.Values {
@@ -167,7 +164,7 @@ func overflows(lines []chart.Steps, top float64) chart.Overflows {
 		}
 		slices.SortStableFunc(over, func(i, j int) int { return cmp.Compare(line.Values[j], line.Values[i]) })
 		mark := chart.Overflow{
-			Text:  line.Label + ": peak of " + format.Number(line.Values[over[0]]) + "/s",
+			Label: line.Label + ": peak of " + format.Number(line.Values[over[0]]) + "/s",
 			Color: line.Stroke.Color,
 		}
 		for _, i := range over {

@@ -1,8 +1,10 @@
 package plots
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
+	"slices"
 
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
@@ -48,24 +50,26 @@ func topologyPanel(r *record.Result, t *record.Topology) chart.Panel {
 		chart.Steps{Label: "Created", Stroke: solid, Edges: edges, Values: created},
 		chart.Steps{Label: "Planned", Stroke: dashed, Edges: edges, Values: planned},
 	}
-	// The first action is the submission, which the lines show by beginning there.
-	marks = append(marks, actionRules(t.Actions[1:])...)
-	panel := timePanel(r, chart.Count("Pods", headroom*max(peak(planned), peak(created))), marks)
+	panel := timePanel(r, chart.Count("Pods", headroom*stepsPeak(r, edges, planned, created)), marks)
 	panel.Title = t.Name
+	// The first action is the submission, which the lines show by beginning there.
+	markActions(&panel, t.Actions[1:])
 	return panel
 }
 
-// actionRules marks when each action was asked for, and names the first few in the legend.
-func actionRules(actions []record.TopologyAction) []chart.Mark {
-	const mostLabelled = 4
+// markActions marks when each action was asked for. A few get a line each and are named in the legend.
+// More than that would bury the data, so they are marked as events are.
+func markActions(panel *chart.Panel, actions []record.TopologyAction) {
+	const mostLines = 8
 	dotted := chart.Stroke{Color: chart.Grey, Width: 0.8, Dashes: chart.Dotted}
-	var marks []chart.Mark
-	for i, a := range actions {
-		rule := chart.Rule{Stroke: dotted, At: a.Requested.Seconds(), Upright: true}
-		if i < mostLabelled {
-			rule.Label = fmt.Sprintf("%s at %s: %s", a.Action, format.Seconds(rule.At), a.Outcome)
+	for _, a := range actions {
+		at := a.Requested.Seconds()
+		label := fmt.Sprintf("%s at %s: %s", a.Action, format.Seconds(at), a.Outcome)
+		if len(actions) <= mostLines {
+			panel.Marks = append(panel.Marks, chart.Rule{Label: label, Stroke: dotted, At: at, Upright: true})
+		} else {
+			panel.Events = append(panel.Events, chart.Event{Label: label, From: at, To: at})
 		}
-		marks = append(marks, rule)
 	}
-	return marks
+	slices.SortStableFunc(panel.Events, func(a, b chart.Event) int { return cmp.Compare(a.From, b.From) })
 }

@@ -14,7 +14,7 @@ func utilization(r *record.Result) chart.Page {
 		b.line("Disk in use", record.DiskUtilization,
 			chart.Stroke{Color: chart.Purple, Width: 1.3, Dashes: chart.Dashed}),
 	}
-	highest := linesPeak(lines)
+	highest := linesPeak(r, lines)
 	// Show the way up to a full cluster, unless that would flatten a nearly empty one.
 	top := max(highest, 1)
 	if highest < 0.25 {

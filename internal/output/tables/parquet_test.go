@@ -3,14 +3,18 @@ package tables
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/ksim/ksim/internal/study/experiment"
 )
 
 type sample struct {
@@ -95,4 +99,37 @@ func BenchmarkParquetPodRow(b *testing.B) {
 	runtime.ReadMemStats(&heap)
 	b.ReportMetric(float64(heap.HeapAlloc)/1e6, "live-MB")
 	must(b, w.Finish())
+}
+
+func TestASweepsNumericKeysAreNumbersInParquet(t *testing.T) {
+	for typed, want := range map[string]string{
+		"50 1_000 -2": "INT64 50, INT64 1000, INT64 -2",
+		"1 2.50 1e3":  "DOUBLE 1, DOUBLE 2.5, DOUBLE 1000",
+		"1 500m":      "BYTE_ARRAY 1, BYTE_ARRAY 500m",
+		`"1" 2`:       `BYTE_ARRAY "1", BYTE_ARRAY 2`,
+		"010 1":       "BYTE_ARRAY 010, BYTE_ARRAY 1",
+		"1.5 inf":     "BYTE_ARRAY 1.5, BYTE_ARRAY inf",
+	} {
+		vary := experiment.Vary{Key: "key", Values: strings.Fields(typed)}
+		write := func(format Format) []byte {
+			var out bytes.Buffer
+			key := keyColumn(vary, format, func(value string) string { return value })
+			must(t, writeTable(Dest{&out, format}, []column[string]{key}, vary.Values))
+			return out.Bytes()
+		}
+		rows := make([]parquet.Row, len(vary.Values))
+		if n, err := parquet.NewReader(bytes.NewReader(write(Parquet))).ReadRows(rows); n != len(rows) {
+			t.Fatal(err)
+		}
+		var cells []string
+		for _, row := range rows {
+			cells = append(cells, fmt.Sprint(row[0].Kind(), " ", row[0]))
+		}
+		if got := strings.Join(cells, ", "); got != want {
+			t.Errorf("%s gave %s, want %s", typed, got, want)
+		}
+		if csv := string(write(CSV)); !strings.Contains(csv, "\n"+vary.Values[1]+"\n") {
+			t.Errorf("%s is not as it was typed in CSV:\n%s", typed, csv)
+		}
+	}
 }

@@ -58,7 +58,8 @@ const (
 	timelineDoc = "A row for each step of time. A rate is per second over the step, and a level is its mean over\n" +
 		"the step. CAUSE is a cause of start-up, and LIMIT a rate-limited client, such as `scheduler`."
 	runsDoc = "A row for each run. KEY is the varied key, such as `scheduler.qps`. There is a column for each\n" +
-		"[metric](metrics.md), which is text if the metric is, as `startup_bottleneck` is."
+		"[metric](metrics.md), which is text if the metric is, as `startup_bottleneck` is.\n" +
+		"In a sweep's Parquet, KEY is an integer or a number if all its values are."
 )
 
 var seriesDocs = []struct {

@@ -4,26 +4,28 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+	"strconv"
 
+	"github.com/ksim/ksim/internal/input/tree"
+	"github.com/ksim/ksim/internal/study/experiment"
 	"github.com/ksim/ksim/internal/study/sweep"
 	"github.com/ksim/ksim/sim/record"
 )
 
 // WriteSweepRuns writes a sweep's runs.csv.
 func WriteSweepRuns(d Dest, r *sweep.Result) error {
-	t := newEncoder(d, sweepColumns(r))
+	t := newEncoder(d, sweepColumns(r, d.Format))
 	if err := r.Each(t.write); err != nil {
 		return err
 	}
 	return t.finish()
 }
 
-func sweepColumns(r *sweep.Result) []column[*sweep.Run] {
+func sweepColumns(r *sweep.Result, format Format) []column[*sweep.Run] {
 	type row = *sweep.Run
 	var columns []column[row]
 	for i, vary := range r.Varies {
-		columns = append(columns, text(vary.Key, "The key's value, as it was typed.",
-			func(run row) string { return run.Values[i] }))
+		columns = append(columns, keyColumn(vary, format, func(run row) string { return run.Values[i] }))
 	}
 	columns = append(columns, integer("seed", "The run's seed.", func(run row) int64 { return run.Seed }))
 	for _, m := range r.Metrics {
@@ -41,6 +43,29 @@ func sweepColumns(r *sweep.Result) []column[*sweep.Run] {
 		}))
 	}
 	return columns
+}
+
+// keyColumn has a key's value as it was typed. Parquet has types, so there it is a number if all the key's values are.
+func keyColumn[R any](vary experiment.Vary, format Format, typed func(R) string) column[R] {
+	const doc = "The key's value."
+	integers, numbers := map[string]int64{}, map[string]float64{}
+	for _, value := range vary.Values {
+		// Go spells numbers as TOML does, but takes more: 010 is a text in TOML.
+		kind := tree.ParseValue(value, tree.Pos{}).Kind
+		if n, err := strconv.ParseInt(value, 0, 64); kind == tree.Integer && err == nil {
+			integers[value] = n
+			numbers[value] = float64(n)
+		} else if x, err := strconv.ParseFloat(value, 64); kind == tree.Float && err == nil && math.Abs(x) <= math.MaxFloat64 {
+			numbers[value] = x
+		}
+	}
+	switch {
+	case format == Parquet && len(integers) == len(vary.Values):
+		return integer(vary.Key, doc, func(row R) int64 { return integers[typed(row)] })
+	case format == Parquet && len(numbers) == len(vary.Values):
+		return number(vary.Key, doc, func(row R) float64 { return numbers[typed(row)] })
+	}
+	return text(vary.Key, doc, typed)
 }
 
 type sweepPoint struct {

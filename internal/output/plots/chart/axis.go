@@ -1,9 +1,9 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/ksim/ksim/internal/output/format"
@@ -16,10 +16,27 @@ const mostSteps = 7
 type Axis struct {
 	label    string
 	min, max float64
-	ticks    []plot.Tick
-	log      bool
-	// names is set if the ticks name things and do not measure, so that there is no grid.
-	names bool
+	ticks    []tick
+	// scale is nil on a linear axis.
+	scale func(float64) float64
+	kind  axisKind
+}
+
+// axisKind says what the ticks of an axis are, and so which of them may be left out for want of room.
+type axisKind uint8
+
+const (
+	// roundNumbers have a grid.
+	roundNumbers axisKind = iota
+	// givenNumbers are at uneven places, and each is kept if it has room.
+	givenNumbers
+	// names are all kept, since a reader cannot work out one that is missing.
+	names
+)
+
+type tick struct {
+	value float64
+	label string
 }
 
 // Linear returns an axis from zero to top.
@@ -46,22 +63,60 @@ func Between(label string, low, high float64) Axis {
 	step := roundStep((high - low) / mostSteps)
 	for n := range mostSteps + 1 {
 		if at := (math.Ceil(low/step) + float64(n)) * step; at <= high {
-			a.ticks = append(a.ticks, plot.Tick{Value: at, Label: tickLabel(at)})
+			a.ticks = append(a.ticks, tick{at, tickLabel(at)})
 		}
 	}
 	return a
 }
 
-// Places returns a horizontal axis from low to high, with names at rising places.
-func Places(label string, low, high float64, places []float64, names []string) Axis {
-	const leastNameWidth = 60
-	a := Axis{label: label, min: low, max: high, names: true}
-	nameWidth := max(leastNameWidth, 0.6*pageWidth/vg.Length(len(names)))
-	for i, name := range names {
-		a.ticks = append(a.ticks, plot.Tick{Value: places[i], Label: fit(bodyText, name, nameWidth)})
+// Names returns an axis from 0 to the number of names, with name i in the middle between i and i+1.
+func Names(label string, list []string) Axis {
+	a := Axis{label: label, max: float64(max(len(list), 1)), kind: names}
+	for i, name := range list {
+		a.ticks = append(a.ticks, tick{float64(i) + 0.5, name})
 	}
 	return a
 }
+
+// Places returns an axis with a tick at each of some rising places, and a little room at both ends.
+func Places(label string, places []float64, texts []string) Axis {
+	const logRatio, padding = 16, 0.06
+	low, high := places[0], places[len(places)-1]
+	pad := cmp.Or(padding*(high-low), 1)
+	a := Axis{label: label, min: low - pad, max: high + pad}
+	if low > 0 && high >= logRatio*low {
+		factor := math.Pow(high/low, padding)
+		a = logAxis(label, low/factor, high*factor)
+	}
+	a.kind = givenNumbers
+	for i, text := range texts {
+		a.ticks = append(a.ticks, tick{places[i], text})
+	}
+	return a
+}
+
+// Times returns the axis for values that are size times its own, such as bytes on an axis of GiB.
+func (a Axis) Times(size float64) Axis {
+	scaled := Axis{label: a.label, min: a.min * size, max: a.max * size, kind: a.kind}
+	if a.scale != nil {
+		scaled.scale = func(v float64) float64 { return a.scale(v / size) }
+	}
+	for _, t := range a.ticks {
+		scaled.ticks = append(scaled.ticks, tick{t.value * size, t.label})
+	}
+	return scaled
+}
+
+// Along returns how far along the axis a value lies, from 0 to 1. What is off the scale lies at an end.
+func (a Axis) Along(v float64) float64 {
+	v = min(max(v, a.min), a.max)
+	if a.scale == nil {
+		return (v - a.min) / (a.max - a.min)
+	}
+	return (a.scale(v) - a.scale(a.min)) / (a.scale(a.max) - a.scale(a.min))
+}
+
+func (a Axis) holds(v float64) bool { return v >= a.min && v <= a.max }
 
 // tickLabel spells a round number in full, without the noise that multiplying a step leaves.
 func tickLabel(x float64) string { return format.Digits(x, 12) }
@@ -70,7 +125,7 @@ func tickLabel(x float64) string { return format.Digits(x, 12) }
 func evenAxis(label string, top, step, unit float64, suffix string) Axis {
 	a := Axis{label: label, max: top}
 	for n := 0.0; n*step*unit/top <= 1+1e-9; n++ {
-		a.ticks = append(a.ticks, plot.Tick{Value: min(n*step*unit, top), Label: tickLabel(n*step) + suffix})
+		a.ticks = append(a.ticks, tick{min(n*step*unit, top), tickLabel(n*step) + suffix})
 	}
 	return a
 }
@@ -94,52 +149,28 @@ func orOne(top float64) float64 {
 	return 1
 }
 
-// spaced drops ticks evenly until their labels stand clear of each other on a
-// horizontal axis of some width.
-func (a Axis) spaced(width vg.Length) Axis {
+// spaced drops ticks until their labels stand clear of each other on an axis of some length.
+// size gives the part of that length which a label needs.
+func (a Axis) spaced(length vg.Length, size func(string) vg.Length) Axis {
 	all := a.ticks
-	scale := a.scale()
 	for every := 1; every < len(all); every++ {
 		a.ticks = nil
 		crowded := false
 		lastEnd := vg.Length(math.Inf(-1))
 		for i := 0; i < len(all); i += every {
-			middle := width * vg.Length(scale.Normalize(a.min, a.max, all[i].Value))
-			half := bodyText.Width(all[i].Label)/2 + 2
-			crowded = crowded || middle-half < lastEnd
+			middle := length * vg.Length(a.Along(all[i].value))
+			half := size(all[i].label) / 2
+			if middle-half < lastEnd {
+				crowded = true
+				continue
+			}
 			lastEnd = middle + half
 			a.ticks = append(a.ticks, all[i])
 		}
-		if !crowded {
+		// Ticks that were uneven to begin with lose nothing if only the crowded ones go.
+		if !crowded || a.kind == givenNumbers || a.scale != nil {
 			break
 		}
 	}
 	return a
-}
-
-func (a Axis) scale() plot.Normalizer {
-	if a.log {
-		return plot.LogScale{}
-	}
-	return plot.LinearScale{}
-}
-
-// apply sets one of gonum's axes up as this one.
-func (a Axis) apply(to *plot.Axis) {
-	to.Min, to.Max = a.min, a.max
-	to.Scale = a.scale()
-	to.Padding = 0
-	to.Label.Text = printable(bodyText, a.label)
-	to.Label.TextStyle.Font = bodyText.Font
-	to.Label.Padding = 4
-	to.Tick.Marker = plot.ConstantTicks(a.ticks)
-	to.Tick.Label.Font = bodyText.Font
-	to.Tick.Length = 3
-}
-
-func (a Axis) gridLine() Stroke {
-	if a.names {
-		return Stroke{}
-	}
-	return Stroke{Color: gridColor, Width: 0.4}
 }

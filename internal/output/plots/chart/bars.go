@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -14,39 +13,42 @@ type Bar struct {
 }
 
 // Bars returns a panel that lists bars from the top down.
-func Bars(title string, x Axis, bars []Bar) Panel { return barPanel(title, x, bars, 90) }
-
-// LongNamedBars is Bars, with up to half of the page for the names.
-func LongNamedBars(title string, x Axis, bars []Bar) Panel {
-	return barPanel(title, x, bars, pageWidth/2)
-}
-
-func barPanel(title string, x Axis, bars []Bar, nameWidth vg.Length) Panel {
-	const (
-		// Without spare slots, a lone bar would fill the panel.
-		leastSlots = 6
-		// textRoom keeps the longest bar's text inside the panel.
-		textRoom = 1.4
-	)
-	x.max *= textRoom
-	y := Axis{min: 0.5 - float64(max(len(bars), leastSlots)), max: 0.5, names: true}
-	marks := make([]Mark, len(bars))
+func Bars(title string, x Axis, bars []Bar) Panel {
+	// Without spare slots, a lone bar would fill the panel.
+	const leastSlots = 4
+	list := make([]string, len(bars))
 	for i, bar := range bars {
-		y.ticks = append(y.ticks, plot.Tick{Value: -float64(i), Label: fit(bodyText, bar.Name, nameWidth)})
-		marks[i] = placedBar{bar, -float64(i)}
+		list[i] = bar.Name
 	}
-	return Panel{Title: title, X: x, Y: y, Marks: marks}
+	return Panel{Title: title, X: x, Y: listAxis(list, leastSlots), Marks: []Mark{barList(bars)}}
 }
 
-type placedBar struct {
-	Bar
-	y float64
+// listAxis returns a vertical axis that has name i at -i.
+func listAxis(list []string, leastSlots int) Axis {
+	y := Axis{min: 0.5 - float64(max(len(list), leastSlots)), max: 0.5, kind: names}
+	for i, name := range list {
+		y.ticks = append(y.ticks, tick{-float64(i), name})
+	}
+	return y
 }
 
-func (placedBar) key() key { return key{} }
+type barList []Bar
 
-func (b placedBar) draw(f frame) {
+func (barList) key() key { return key{} }
+
+func (bars barList) textRoom(bool) vg.Length {
+	var widest vg.Length
+	for _, b := range bars {
+		widest = max(widest, bodyText.Width(printable(bodyText, b.Text)))
+	}
+	return widest + textGap
+}
+
+func (bars barList) draw(f frame) {
 	const halfHeight = 0.35
-	b.Fill.paint(f.Canvas, corners(vg.Rectangle{Min: f.at(0, b.y-halfHeight), Max: f.at(b.Value, b.y+halfHeight)}))
-	writeOver(f.Canvas, bodyText, f.at(b.Value, b.y).Add(vg.Point{X: 3}), printable(bodyText, b.Text))
+	for i, b := range bars {
+		y := -float64(i)
+		b.Fill.paint(f.Canvas, corners(vg.Rectangle{Min: f.at(0, y-halfHeight), Max: f.at(b.Value, y+halfHeight)}))
+		writeOver(f.Canvas, bodyText, f.at(b.Value, y).Add(vg.Point{X: 3}), printable(bodyText, b.Text))
+	}
 }

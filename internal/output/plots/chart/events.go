@@ -1,7 +1,10 @@
 package chart
 
 import (
+	"fmt"
 	"image/color"
+	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
@@ -11,9 +14,11 @@ import (
 
 const (
 	// eventTick is how far an event's line rises above the data, towards its name.
-	eventTick = vg.Length(3)
+	eventTick = vg.Length(4)
+	// More events than fewEvents are marked only above the data, which their lines would bury.
+	fewEvents = 8
 	// Events that are nearer than flagWidth share a flag, so that each flag has room to say something.
-	flagWidth = vg.Length(48)
+	flagWidth = vg.Length(58)
 	flagGap   = vg.Length(6)
 )
 
@@ -33,33 +38,65 @@ type flag struct {
 // drawEventBands joins the periods that overlap, since their tints would add up.
 func (f frame) drawEventBands(events []Event) {
 	tint := Fill{Color: color.NRGBA{R: 0xe6, G: 0x9f, A: 0x28}}
-	painted := f.x.Min
+	bottom := f.Min.Y
+	if len(events) > fewEvents {
+		tint.Color = Orange
+		bottom = f.Max.Y
+	}
+	painted := f.x.min
 	for _, e := range events {
 		if from := max(e.From, painted); e.To > from {
-			top := f.at(e.To, f.y.Max).Add(vg.Point{Y: eventTick})
-			tint.paint(f.Canvas, corners(vg.Rectangle{Min: f.at(from, f.y.Min), Max: top}))
+			tint.paint(f.Canvas, corners(vg.Rectangle{
+				Min: vg.Point{X: f.X(f.x.Along(from)), Y: bottom},
+				Max: vg.Point{X: f.X(f.x.Along(e.To)), Y: f.Max.Y + eventTick},
+			}))
 			painted = e.To
 		}
 	}
 }
 
-// drawEvents puts a line at each event's start, a dotted one at its end, and the names above the data.
-func (f frame) drawEvents(events []Event) {
-	faint := color.NRGBA{A: 0x60} // so that the data show through a crowd of events
-	line := func(x float64, dashes []vg.Length) {
-		top := f.at(x, f.y.Max).Add(vg.Point{Y: eventTick})
-		f.StrokeLines(Stroke{Color: faint, Width: 0.5, Dashes: dashes}, []vg.Point{f.at(x, f.y.Min), top})
+// drawEvents puts a line at each event's start, a dotted one at its end, and the flags above the data.
+func (f frame) drawEvents(events []Event, flags []flag) {
+	isCrowd := len(events) > fewEvents
+	bottom := f.Min.Y
+	if isCrowd {
+		bottom = f.Max.Y
 	}
+	drawn := vg.Length(math.Inf(-1))
 	for _, e := range events {
-		line(e.From, nil)
-		if e.To > e.From && e.To <= f.x.Max {
-			line(e.To, Dotted)
+		stroke := Stroke{Color: Grey, Width: 0.5}
+		if x := f.X(f.x.Along(e.From)); x > drawn+resolution {
+			f.StrokeLine2(stroke, x, bottom, x, f.Max.Y+eventTick)
+			drawn = x
+		}
+		if x := f.X(f.x.Along(e.To)); !isCrowd && e.To > e.From && e.To <= f.x.max {
+			stroke.Dashes = Dotted
+			f.StrokeLine2(stroke, x, bottom, x, f.Max.Y+eventTick)
 		}
 	}
-	for _, flag := range flags(events, func(x float64) vg.Length { return f.at(x, 0).X }, f.Min.X, f.Max.X) {
+	for _, flag := range flags {
 		write(f.Canvas, mutedText, vg.Point{X: flag.x, Y: f.Max.Y + eventTick + lineHeight/2}, flag.text)
 	}
 }
+
+// nameFlags returns the flags of some events. If a few events have names that do not fit, their flags
+// have numbers, and footnotes for the legend have the names. A crowd's flags count what they cannot name.
+func nameFlags(events []Event, place func(float64) vg.Length, left, right vg.Length) (all []flag, footnotes []key) {
+	all = flags(events, place, left, right)
+	if len(events) > fewEvents || !slices.ContainsFunc(all, func(f flag) bool { return f.text != f.list() }) {
+		return all, nil
+	}
+	for i := range all {
+		f := &all[i]
+		f.text = fmt.Sprintf("(%d)", i+1)
+		f.x = min(place(events[0].From), right-mutedText.Width(f.text))
+		footnotes = append(footnotes, key{label: f.text + " " + strings.Join(f.labels, ", ")})
+		events = events[len(f.labels):]
+	}
+	return all, footnotes
+}
+
+func (f flag) list() string { return printable(mutedText, strings.Join(f.labels, ", ")) }
 
 // flags lays the events' names out on one line between left and right, clear of each other.
 func flags(events []Event, place func(float64) vg.Length, left, right vg.Length) []flag {
@@ -82,18 +119,12 @@ func flags(events []Event, place func(float64) vg.Length, left, right vg.Length)
 			from = f.x
 			to = min(all[i+1].x, lastStart) - flagGap
 		}
-		f.text = flagText(f.labels, to-from)
+		f.text = format.Plural(len(f.labels), "event")
+		if len(f.labels) <= fewEvents && mutedText.Width(f.list()) <= to-from {
+			f.text = f.list()
+		}
 		f.x = min(f.x, to-mutedText.Width(f.text))
 		left = f.x + mutedText.Width(f.text) + flagGap
 	}
 	return all
-}
-
-// flagText lists the labels if they fit, and otherwise counts them.
-func flagText(labels []string, width vg.Length) string {
-	list := strings.Join(labels, ", ")
-	if len(labels) > 1 && mutedText.Width(printable(mutedText, list)) > width {
-		list = format.Plural(len(labels), "event")
-	}
-	return fit(mutedText, list, width)
 }

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 // heatColors get darker at every step, so they read the same with any colour blindness, and in grey.
@@ -36,27 +36,24 @@ type Heat struct {
 }
 
 // Axis returns the vertical axis, which names as many strips as fit in a row of some height.
-func (h Heat) Axis(height vg.Length) Axis {
-	const nameWidth = 130
-	y := Axis{max: float64(max(len(h.Strips), 1)), names: true}
-	room := max(int((height-headHeight)/lineHeight), 1)
+func (h Heat) Axis(label string, height vg.Length) Axis {
+	y := Axis{label: label, max: float64(max(len(h.Strips), 1)), kind: names}
+	room := max(int(height/lineHeight)-3, 1)
 	every := (len(h.Strips) + room - 1) / room
 	for i := 0; i < len(h.Strips); i += every {
-		middle := y.max - float64(i) - 0.5
-		y.ticks = append(y.ticks, plot.Tick{Value: middle, Label: fit(bodyText, h.Strips[i].Name, nameWidth)})
+		y.ticks = append(y.ticks, tick{y.max - float64(i) - 0.5, h.Strips[i].Name})
 	}
 	return y
 }
 
-// ColorBar returns a narrow panel that is the key to a Heat beside it.
-func ColorBar(label string) Panel {
-	bar := Heat{Edges: []float64{0, 1}}
-	for i := range heatColors {
-		bar.Strips = append(bar.Strips, Strip{Shares: []float64{1 - (float64(i)+0.5)/float64(len(heatColors))}})
+const colorKeyWidth = vg.Length(10)
+
+// drawColorKey fills an area with the colours of a Heat, from the lightest up.
+func drawColorKey(c draw.Canvas) {
+	for i, shade := range heatColors {
+		bottom := vg.Point{X: c.Min.X, Y: c.Y(float64(i) / float64(len(heatColors)))}
+		Fill{Color: shade}.paint(c, corners(vg.Rectangle{Min: bottom, Max: c.Max}))
 	}
-	// A blank tick keeps the bar as tall as the map.
-	x := Axis{max: 1, names: true, ticks: []plot.Tick{{Label: " "}}}
-	return Panel{Weight: 0.125, X: x, Y: Share(label, 1), Marks: []Mark{bar}}
 }
 
 func (Heat) key() key { return key{} }
@@ -75,7 +72,7 @@ func heatStep(share float64) int {
 // colour share a rectangle, and corners lie on a grid of whole numbers.
 func (h Heat) draw(f frame) {
 	const grid = 999
-	column := func(i int) vg.Length { return vg.Length(math.Round(grid * min(f.x.Norm(h.Edges[i]), 1))) }
+	column := func(i int) vg.Length { return vg.Length(math.Round(grid * f.x.Along(h.Edges[i]))) }
 	paths := make([]vg.Path, len(heatColors))
 	for i, strip := range h.Strips {
 		top := vg.Length(len(h.Strips) - i)
@@ -119,13 +116,6 @@ type LabelledHeat struct {
 	Heat
 	// Texts has a list for each strip.
 	Texts [][]string
-}
-
-// Axis is the Heat's, with a label.
-func (h LabelledHeat) Axis(label string, height vg.Length) Axis {
-	y := h.Heat.Axis(height)
-	y.label = fit(bodyText, label, height)
-	return y
 }
 
 func (h LabelledHeat) draw(f frame) {

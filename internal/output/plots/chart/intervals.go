@@ -1,96 +1,145 @@
 package chart
 
 import (
-	"image/color"
 	"math"
+	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/ksim/ksim/internal/output/format"
 )
 
-// Interval is a named estimate between two bounds, all as shares of 1, with Text
-// beside it. What is NaN is not drawn.
+// Interval is a named change between two bounds, all as shares of 1. What is NaN is not drawn, and an infinite
+// Value is an arrow. Text goes beside it, and then Detail where the page is wide.
 type Interval struct {
-	Name, Text       string
-	Value, Low, High float64
-	Color            color.Color
+	Name, Text, Detail string
+	Value, Low, High   float64
+	Symbol             Symbol
 }
 
-// Intervals returns a row that lists intervals from the top down, around zero.
-func Intervals(title, label, note string, intervals []Interval) Row {
+// Intervals returns a row that lists intervals from the top down, around zero. Its legend has their symbols.
+func Intervals(title, label string, intervals []Interval) Row {
 	const (
-		nameWidth  = 150
 		leastSlots = 3
 		slotHeight = 14
 		axisHeight = 32
 	)
-	reach := reachOf(intervals)
-	slots := max(len(intervals), leastSlots)
-	y := Axis{min: 0.5 - float64(slots), max: 0.5, names: true}
-	marks := []Mark{Rule{Upright: true, Stroke: Stroke{Color: Ink, Width: 0.6}}}
+	marks := []Mark{Rule{Upright: true, Stroke: Stroke{Color: Ink, Width: 0.6}}, intervalList(intervals)}
+	var list []string
+	var low, high float64
 	for i, in := range intervals {
-		y.ticks = append(y.ticks, plot.Tick{Value: -float64(i), Label: fit(bodyText, in.Name, nameWidth)})
-		marks = append(marks, placedInterval{in, -float64(i), reach})
-	}
-	panel := Panel{Title: title, X: aroundZero(label, reach), Y: y, Marks: marks, Note: note}
-	return Row{Height: vg.Length(axisHeight + slotHeight*slots), Panels: []Panel{panel}}
-}
-
-// reachOf returns how far the axis must go to each side of zero.
-func reachOf(intervals []Interval) float64 {
-	// farthest keeps one wide interval from flattening the rest.
-	const farthest = 2
-	var reach float64
-	for _, in := range intervals {
+		list = append(list, in.Name)
 		for _, x := range []float64{in.Value, in.Low, in.High} {
-			if !math.IsNaN(x) {
-				reach = max(reach, math.Abs(x))
+			if !math.IsNaN(x) && !math.IsInf(x, 0) {
+				low, high = min(low, x), max(high, x)
 			}
 		}
+		if !slices.ContainsFunc(intervals[:i], func(other Interval) bool { return other.Symbol == in.Symbol }) {
+			marks = append(marks, in.Symbol)
+		}
 	}
-	return 1.05 * min(orOne(reach), farthest)
+	panel := Panel{Title: title, X: changeAxis(label, low, high), Y: listAxis(list, leastSlots), Marks: marks}
+	return Row{Height: vg.Length(axisHeight + slotHeight*max(len(list), leastSlots)), Panels: []Panel{panel}}
 }
 
-// aroundZero returns an axis of percentages from -reach to reach, with room for texts to the right of that.
-func aroundZero(label string, reach float64) Axis {
-	// textRoom is the width of the column of texts, over that of the data.
-	const textRoom = 0.8
-	x := Axis{label: label, min: -reach, max: reach * (1 + 2*textRoom)}
-	step := roundStep(100 * reach / 2.5)
-	steps := math.Floor(100 * reach / step)
-	for n := -steps; n <= steps; n++ {
-		tick := plot.Tick{Value: n * step / 100, Label: tickLabel(n*step) + "%"}
-		if n == 0 {
-			tick.Label = "0"
+// changeAxis returns an axis of signed percentages that holds low, high and zero. If one of them is far out,
+// it is logarithmic beyond 100%, so that one great change does not flatten the rest.
+func changeAxis(label string, low, high float64) Axis {
+	const far = 4
+	pad := orOne(high-low) / 12
+	x := Axis{label: label, min: low - pad, max: high + pad}
+	var places []float64
+	if reach := max(high, -low); reach > far {
+		x = Axis{label: label + " (log scale beyond +100%)", min: 1.3*low - 0.2, max: 1.3*high + 0.2}
+		x.scale = func(v float64) float64 {
+			if math.Abs(v) <= 1 {
+				return v
+			}
+			return math.Copysign(1+math.Log10(math.Abs(v)), v)
 		}
-		x.ticks = append(x.ticks, tick)
+		places = []float64{0, 1}
+		for size := 1.0; size <= 1.3*reach; size *= 10 {
+			places = slices.Concat([]float64{-size}, places, []float64{10*size - 1})
+		}
+	} else {
+		step := roundStep((x.max - x.min) / 5)
+		for n := math.Ceil(x.min / step); n*step <= x.max; n++ {
+			places = append(places, n*step)
+		}
+	}
+	for _, at := range places {
+		if x.holds(at) {
+			x.ticks = append(x.ticks, tick{at, Change(at)})
+		}
 	}
 	return x
 }
 
-type placedInterval struct {
-	Interval
-	y, reach float64
+// Change spells a change that is a share of 1: as a signed percentage, or from tenfold on as a factor.
+func Change(share float64) string {
+	switch {
+	case share == 0:
+		return "0"
+	case share < 0:
+		return "−" + format.Number(-100*share) + "%"
+	case share < 9:
+		return "+" + format.Number(100*share) + "%"
+	}
+	return "×" + format.Number(1+share)
 }
 
-func (placedInterval) key() key { return key{} }
+type intervalList []Interval
 
-func (in placedInterval) draw(f frame) {
-	if !math.IsNaN(in.Low) {
-		stroke := Stroke{Color: in.Color, Width: 1.2}
-		f.StrokeLines(stroke, []vg.Point{f.at(max(in.Low, -in.reach), in.y), f.at(min(in.High, in.reach), in.y)})
-		for _, end := range []float64{in.Low, in.High} {
-			// An end that is off the scale stays open.
-			if math.Abs(end) <= in.reach {
-				f.StrokeLines(stroke, []vg.Point{f.at(end, in.y-0.25), f.at(end, in.y+0.25)})
-			}
+func (intervalList) key() key { return key{} }
+
+// widths returns those of the two columns of texts, each with the gap before it.
+func (list intervalList) widths() (texts, details vg.Length) {
+	for _, in := range list {
+		texts = max(texts, textGap+bodyText.Width(printable(bodyText, in.Text)))
+		details = max(details, 2*textGap+mutedText.Width(printable(mutedText, in.Detail)))
+	}
+	return texts, details
+}
+
+func (list intervalList) textRoom(isColumn bool) vg.Length {
+	texts, details := list.widths()
+	if isColumn {
+		return texts
+	}
+	return texts + details
+}
+
+func (list intervalList) draw(f frame) {
+	texts, _ := list.widths()
+	for i, in := range list {
+		y := -float64(i)
+		in.draw(f, y)
+		end := f.at(f.x.max, y).Add(vg.Point{X: texts})
+		text := printable(bodyText, in.Text)
+		write(f.Canvas, bodyText, end.Sub(vg.Point{X: bodyText.Width(text)}), text)
+		if !f.isColumn {
+			write(f.Canvas, mutedText, end.Add(vg.Point{X: 2 * textGap}), printable(mutedText, in.Detail))
 		}
 	}
-	if !math.IsNaN(in.Value) {
-		circle := draw.GlyphStyle{Color: in.Color, Radius: 2.3, Shape: draw.CircleGlyph{}}
-		f.DrawGlyphNoClip(circle, f.at(in.Value, in.y))
+}
+
+func (in Interval) draw(f frame, y float64) {
+	stroke := Stroke{Color: in.Symbol.Color, Width: 1.2}
+	switch {
+	case math.IsNaN(in.Value):
+	case math.IsInf(in.Value, 0):
+		tip := f.at(in.Value, y)
+		back := vg.Length(math.Copysign(4, in.Value))
+		f.StrokeLines(stroke,
+			[]vg.Point{f.at(0, y), tip},
+			[]vg.Point{tip.Sub(vg.Point{X: back, Y: 3}), tip, tip.Sub(vg.Point{X: back, Y: -3})},
+		)
+	default:
+		if in.Low < in.High {
+			f.StrokeLines(stroke, []vg.Point{f.at(in.Low, y), f.at(in.High, y)})
+			f.drawSerif(stroke, f.at(in.Low, y), vg.Point{Y: 3})
+			f.drawSerif(stroke, f.at(in.High, y), vg.Point{Y: 3})
+		}
+		in.Symbol.put(f.Canvas, f.at(in.Value, y))
 	}
-	at := f.at(in.reach, in.y).Add(vg.Point{X: 6})
-	write(f.Canvas, bodyText, at, fit(bodyText, in.Text, f.Max.X-at.X))
 }

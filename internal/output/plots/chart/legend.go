@@ -9,50 +9,69 @@ const (
 	swatchWidth = vg.Length(16)
 	swatchGap   = vg.Length(4)
 	legendGap   = vg.Length(4)
+	entryGap    = vg.Length(11)
 )
 
-// key is one entry of a legend.
+// key is one entry of a legend. One without a swatch is a text alone.
 type key struct {
 	label  string
 	swatch func(draw.Canvas)
-	// offset leads from the legend's top left corner to the middle of the key's left edge.
-	offset vg.Point
 }
+
+// Caption is a text in the legend, such as the name of what the entries after it are values of.
+type Caption string
+
+func (c Caption) key() key { return key{label: string(c)} }
+
+func (Caption) draw(frame) {}
 
 // legend flows keys into as many lines as they need.
 type legend struct {
-	keys   []key
-	height vg.Length
+	entries []legendEntry
+	height  vg.Length
 }
 
-func newLegend(marks []Mark, width vg.Length) legend {
+type legendEntry struct {
+	key
+	text paragraph
+	// offset leads from the legend's top left corner to the entry's, and indent from there to its text.
+	offset vg.Point
+	indent vg.Length
+}
+
+func newLegend(keys []key, width vg.Length) legend {
 	var l legend
-	var x vg.Length
-	for _, mark := range marks {
-		k := mark.key()
+	var next vg.Point
+	for _, k := range keys {
 		if k.label == "" {
 			continue
 		}
-		k.label = fit(bodyText, k.label, width-swatchWidth-swatchGap)
-		size := swatchWidth + swatchGap + bodyText.Width(k.label)
-		if len(l.keys) == 0 || x+size > width {
-			// Begin a line. The first stands a little apart from the axis above it.
-			x = 0
-			l.height = max(l.height, legendGap) + lineHeight
+		entry := legendEntry{key: k}
+		if k.swatch != nil {
+			entry.indent = swatchWidth + swatchGap
 		}
-		k.offset = vg.Point{X: x, Y: lineHeight/2 - l.height}
-		l.keys = append(l.keys, k)
-		x += size + gutter
+		entry.text = wrap(bodyText, k.label, width-entry.indent)
+		size := entry.indent + entry.text.width()
+		if len(l.entries) == 0 || next.X+size > width {
+			// Begin a line. The first stands a little apart from the axis above it.
+			next = vg.Point{Y: -max(l.height, legendGap)}
+		}
+		entry.offset = next
+		l.entries = append(l.entries, entry)
+		l.height = max(l.height, entry.text.height()+textGap/2-next.Y)
+		next.X += size + entryGap
 	}
 	return l
 }
 
 func (l legend) draw(c draw.Canvas, topLeft vg.Point) {
-	for _, k := range l.keys {
-		at := topLeft.Add(k.offset)
-		c.Min = at.Add(vg.Point{Y: -4})
-		c.Max = at.Add(vg.Point{X: swatchWidth, Y: 4})
-		k.swatch(c)
-		write(c, bodyText, at.Add(vg.Point{X: swatchWidth + swatchGap}), k.label)
+	for _, entry := range l.entries {
+		at := topLeft.Add(entry.offset)
+		if entry.swatch != nil {
+			c.Min = at.Add(vg.Point{Y: -9})
+			c.Max = at.Add(vg.Point{X: swatchWidth, Y: -1})
+			entry.swatch(c)
+		}
+		entry.text.draw(c, at.Add(vg.Point{X: entry.indent}), alignStart)
 	}
 }

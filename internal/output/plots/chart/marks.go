@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 )
 
 // resolution is the size below which detail is not worth drawing.
@@ -23,7 +22,7 @@ type Steps struct {
 func (s Steps) key() key { return strokeKey(s.Label, s.Stroke) }
 
 func (s Steps) draw(f frame) {
-	hidden := func(v float64) bool { return math.IsNaN(v) || v > f.y.Max*(1+1e-9) }
+	hidden := func(v float64) bool { return math.IsNaN(v) || v > f.y.max*(1+1e-9) }
 	for start := 0; start < len(s.Values); {
 		end := len(s.Values)
 		if n := slices.IndexFunc(s.Values[start:], hidden); n >= 0 {
@@ -32,11 +31,11 @@ func (s Steps) draw(f frame) {
 		if end > start {
 			points := f.stairs(s.Edges[start:], s.Values[start:end])
 			// Next to a value above the axis, the line runs up to the top edge.
-			if start > 0 && s.Values[start-1] > f.y.Max {
-				points = slices.Insert(points, 0, f.at(s.Edges[start], f.y.Max))
+			if start > 0 && s.Values[start-1] > f.y.max {
+				points = slices.Insert(points, 0, f.at(s.Edges[start], f.y.max))
 			}
-			if end < len(s.Values) && s.Values[end] > f.y.Max {
-				points = append(points, f.at(s.Edges[end], f.y.Max))
+			if end < len(s.Values) && s.Values[end] > f.y.max {
+				points = append(points, f.at(s.Edges[end], f.y.max))
 			}
 			f.StrokeLines(s.Stroke, points)
 		}
@@ -103,14 +102,14 @@ func (r Rule) key() key { return strokeKey(r.Label, r.Stroke) }
 
 func (r Rule) draw(f frame) {
 	switch {
-	case r.Upright && r.At <= f.x.Max:
-		f.StrokeLines(r.Stroke, []vg.Point{f.at(r.At, f.y.Min), f.at(r.At, f.y.Max)})
-	case !r.Upright && r.At <= f.y.Max:
-		f.StrokeLines(r.Stroke, []vg.Point{f.at(f.x.Min, r.At), f.at(f.x.Max, r.At)})
+	case r.Upright && f.x.holds(r.At):
+		f.StrokeLines(r.Stroke, []vg.Point{f.at(r.At, f.y.min), f.at(r.At, f.y.max)})
+	case !r.Upright && f.y.holds(r.At):
+		f.StrokeLines(r.Stroke, []vg.Point{f.at(f.x.min, r.At), f.at(f.x.max, r.At)})
 	}
 }
 
-// Shade greys out all but the range of x between From and To.
+// Shade greys out the range of x between From and To.
 type Shade struct {
 	Label    string
 	From, To float64
@@ -119,51 +118,22 @@ type Shade struct {
 func (s Shade) key() key { return veil.key(s.Label) }
 
 func (s Shade) draw(f frame) {
-	veil.paint(f.Canvas, corners(vg.Rectangle{Min: f.Min, Max: f.at(s.From, f.y.Max)}))
-	veil.paint(f.Canvas, corners(vg.Rectangle{Min: f.at(s.To, f.y.Min), Max: f.Max}))
+	veil.paint(f.Canvas, corners(vg.Rectangle{Min: f.at(s.From, f.y.min), Max: f.at(s.To, f.y.max)}))
 }
 
-// Overflow is a line's way out through the top of a panel.
+// Overflow marks the places X where a line leaves through the top of a panel.
 type Overflow struct {
-	Text  string
+	Label string
 	Color color.Color
-	// X lists the places where the line is off the scale. Text goes by the first.
-	X []float64
+	X     []float64
 }
 
-// Overflows marks each Overflow with triangles, on a line of text of its own.
-type Overflows []Overflow
+func (o Overflow) symbol() Symbol { return Symbol{Label: o.Label, Color: o.Color, Shape: Pyramid} }
 
-func (Overflows) key() key { return key{} }
+func (o Overflow) key() key { return o.symbol().key() }
 
-func (all Overflows) draw(f frame) {
-	for i, o := range all {
-		y := f.Max.Y - lineHeight*(vg.Length(i)+0.6)
-		for _, x := range o.X {
-			triangle := draw.GlyphStyle{Color: o.Color, Radius: 4, Shape: draw.PyramidGlyph{}}
-			f.DrawGlyphNoClip(triangle, vg.Point{X: f.at(x, 0).X, Y: y})
-		}
-		const clearance = 8
-		text := fit(bodyText, o.Text, f.Size().X/3)
-		left, right := all.cluster(f, f.at(o.X[0], 0).X)
-		at := vg.Point{X: right + clearance, Y: y}
-		if at.X > f.Center().X {
-			at.X = left - clearance - bodyText.Width(text)
-		}
-		writeOver(f.Canvas, bodyText, at, text)
+func (o Overflow) draw(f frame) {
+	for _, x := range o.X {
+		o.symbol().put(f.Canvas, f.at(x, f.y.max))
 	}
-}
-
-// cluster returns the extent of the peaks near x, which text should not cover.
-func (all Overflows) cluster(f frame, x vg.Length) (left, right vg.Length) {
-	const near = 40
-	left, right = x, x
-	for _, o := range all {
-		for _, other := range o.X {
-			if at := f.at(other, 0).X; at > x-near && at < x+near {
-				left, right = min(left, at), max(right, at)
-			}
-		}
-	}
-	return left, right
 }

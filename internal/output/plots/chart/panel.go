@@ -2,9 +2,8 @@ package chart
 
 import (
 	"cmp"
+	"image/color"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -21,6 +20,8 @@ type Panel struct {
 	Events []Event
 	// Note is written across the middle, to explain a panel with nothing in it.
 	Note string
+	// ColorKey, if set, is the axis of a bar to the right that explains the colours of a Heat.
+	ColorKey *Axis
 }
 
 // Mark is something drawn in a panel.
@@ -30,56 +31,107 @@ type Mark interface {
 	key() key
 }
 
+// annotated is a Mark that writes to the right of the data.
+type annotated interface {
+	textRoom(isColumn bool) vg.Length
+}
+
 // frame is a panel's data area.
 type frame struct {
 	draw.Canvas
-	x, y plot.Axis
+	x, y     Axis
+	isColumn bool
 }
 
 // at places a value, holding it within the axes.
-func (f frame) at(x, y float64) vg.Point {
-	norm := func(a *plot.Axis, v float64) float64 { return a.Norm(min(max(v, a.Min), a.Max)) }
-	return vg.Point{X: f.X(norm(&f.x, x)), Y: f.Y(norm(&f.y, y))}
-}
+func (f frame) at(x, y float64) vg.Point { return vg.Point{X: f.X(f.x.Along(x)), Y: f.Y(f.y.Along(y))} }
 
 func (p Panel) weight() float64 { return cmp.Or(p.Weight, 1) }
 
-// axes returns a plot that has the panel's axes and grid, but no data. The x axis
-// will be about width long.
-func (p Panel) axes(width vg.Length) *plot.Plot {
-	axes := plot.New()
-	axes.BackgroundColor = nil
-	p.X.spaced(width).apply(&axes.X)
-	p.Y.apply(&axes.Y)
-	// gonum misplaces the label of a logarithmic axis, and shrinks the data to make
-	// room for it. A blank keeps the label's line free for draw to write in.
-	axes.X.Label.Text = " "
-	grid := plotter.NewGrid()
-	grid.Vertical = p.X.gridLine()
-	grid.Horizontal = p.Y.gridLine()
-	axes.Add(grid)
-	return axes
+// panelLayout is a panel whose every text has been given its room.
+type panelLayout struct {
+	Panel
+	isColumn bool
+	// The panel lies between left and right, and its data between dataLeft and dataRight.
+	left, right, dataLeft, dataRight vg.Length
+	x, y, colorKey                   edge
+	title                            paragraph
+	flags                            []flag
+	legend                           legend
 }
 
-// axisWidth returns the room that the y axis takes, to the left of the data.
-func (p Panel) axisWidth(c draw.Canvas) vg.Length {
-	return p.axes(c.Size().X).DataCanvas(c).Min.X - c.Min.X
+// layOutSides makes room to the left and the right of data that have some height.
+func (p *panelLayout) layOutSides(height vg.Length) {
+	width := p.right - p.left
+	p.y = leftEdge(p.Y, height, width)
+	p.dataLeft = p.left + p.y.depth()
+	p.dataRight = p.right
+	if p.ColorKey != nil {
+		p.colorKey = leftEdge(*p.ColorKey, height, width)
+		p.dataRight -= rowGap + p.colorKey.depth() + colorKeyWidth
+	}
+	for _, mark := range p.Marks {
+		if a, ok := mark.(annotated); ok {
+			p.dataRight -= a.textRoom(p.isColumn)
+		}
+	}
 }
 
-// draw fills the cell, and writes the events' names and then the title above it.
-func (p Panel) draw(cell draw.Canvas, eventsHeight vg.Length) {
-	axes := p.axes(cell.Size().X - p.axisWidth(cell))
-	axes.Draw(cell)
-	f := frame{axes.DataCanvas(cell), axes.X, axes.Y}
+// layOutAcross lays out what is above and below the data, once their left edge is known.
+func (p *panelLayout) layOutAcross(nameEvents bool) {
+	width := p.right - p.left
+	p.x = bottomEdge(p.X, p.dataRight-p.dataLeft, width)
+	if reach := p.dataRight + p.x.overhang(p.dataRight-p.dataLeft); reach > p.right {
+		p.dataRight -= reach - p.right
+		p.x = bottomEdge(p.X, p.dataRight-p.dataLeft, width)
+	}
+	p.title = wrap(headingText, p.Title, width)
+	var keys []key
+	for _, mark := range p.Marks {
+		keys = append(keys, mark.key())
+	}
+	if nameEvents {
+		place := func(x float64) vg.Length { return p.dataLeft + (p.dataRight-p.dataLeft)*vg.Length(p.X.Along(x)) }
+		var footnotes []key
+		p.flags, footnotes = nameFlags(p.Events, place, p.dataLeft, p.dataRight)
+		keys = append(keys, footnotes...)
+	}
+	p.legend = newLegend(keys, width)
+}
+
+// above returns the room that the panel needs above its data. The text of the top tick needs some too.
+func (p *panelLayout) above() vg.Length {
+	room := p.title.height() + textGap + 1
+	if len(p.flags) > 0 {
+		room += lineHeight
+	}
+	return room
+}
+
+func (p *panelLayout) below() vg.Length { return p.x.depth() + p.legend.height }
+
+// draw puts the title at the top, and the data between dataTop and dataBottom.
+func (p *panelLayout) draw(c draw.Canvas, top, dataTop, dataBottom vg.Length) {
+	c.Rectangle = vg.Rectangle{Min: vg.Point{X: p.dataLeft, Y: dataBottom}, Max: vg.Point{X: p.dataRight, Y: dataTop}}
+	f := frame{c, p.x.Axis, p.y.Axis, p.isColumn}
+	f.drawGrid()
+	p.x.drawBottom(c, p.left, p.right)
+	p.y.drawLeft(c)
 	f.drawEventBands(p.Events)
 	for _, mark := range p.Marks {
 		mark.draw(f)
 	}
-	f.drawEvents(p.Events)
-	title := fit(headingText, p.Title, cell.Max.X-f.Min.X)
-	write(cell, headingText, vg.Point{X: f.Min.X, Y: cell.Max.Y + eventsHeight + 0.7*lineHeight}, title)
-	label := fit(bodyText, p.X.label, cell.Size().X)
-	write(cell, bodyText, vg.Point{X: f.Center().X - bodyText.Width(label)/2, Y: cell.Min.Y + lineHeight/2}, label)
-	note := fit(mutedText, p.Note, f.Size().X)
-	writeOver(cell, mutedText, f.Center().Sub(vg.Point{X: mutedText.Width(note) / 2}), note)
+	f.drawEvents(p.Events, p.flags)
+	p.title.draw(c, vg.Point{X: min(p.dataLeft, p.right-p.title.width()), Y: top}, alignStart)
+	p.legend.draw(c, vg.Point{X: p.left, Y: dataBottom - p.x.depth()})
+	if note := wrap(mutedText, p.Note, c.Size().X-textGap); p.Note != "" {
+		half := vg.Point{X: note.width()/2 + 1, Y: note.height() / 2}
+		Fill{Color: color.White}.paint(c, corners(vg.Rectangle{Min: c.Center().Sub(half), Max: c.Center().Add(half)}))
+		note.draw(c, c.Center().Add(vg.Point{Y: half.Y}), alignMiddle)
+	}
+	if p.ColorKey != nil {
+		c.Min.X, c.Max.X = p.right-colorKeyWidth, p.right
+		drawColorKey(c)
+		p.colorKey.drawLeft(c)
+	}
 }

@@ -2,6 +2,8 @@ package chart
 
 import (
 	"image/color"
+	"math"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -30,7 +32,7 @@ func sans(size vg.Length, weight xfont.Weight, ink color.Color) text.Style {
 	}
 }
 
-// write draws one fitted line that starts at a point and is centred on it in height.
+// write draws one printable line that starts at a point and is centred on it in height.
 func write(c draw.Canvas, style text.Style, at vg.Point, line string) {
 	if line == "" {
 		return
@@ -52,18 +54,85 @@ func writeOver(c draw.Canvas, style text.Style, at vg.Point, line string) {
 	write(c, style, at, line)
 }
 
-// fit makes s one printable line no wider than width. It cuts out the middle,
-// because generated names tend to differ at their ends.
-func fit(style text.Style, s string, width vg.Length) string {
-	// No page has room for this many, and measuring a longer text only costs time.
-	const mostRunes = 400
-	runes := []rune(printable(style, s))
-	if len(runes) <= mostRunes && style.Width(string(runes)) <= width {
-		return string(runes)
+// breakAfter lists the marks after which a long name may be broken.
+const breakAfter = "._/-,="
+
+// paragraph is a text, broken into printable lines.
+type paragraph struct {
+	style text.Style
+	lines []string
+}
+
+// wrap breaks s into lines no wider than width: at spaces if it can, or else after punctuation, or else anywhere.
+func wrap(style text.Style, s string, width vg.Length) paragraph {
+	// This is longer than any namespace and name in Kubernetes, with a caption around them.
+	const mostRunes = 500
+	rest := []rune(printable(style, s))
+	if len(rest) > mostRunes {
+		// The middle goes, because generated names tend to differ at their ends.
+		rest = slices.Concat(rest[:mostRunes/2], []rune("…"), rest[len(rest)-mostRunes/2:])
 	}
-	cut := func(n int) string { return string(runes[:n]) + "…" + string(runes[len(runes)-n:]) }
-	kept := sort.Search(min(len(runes), mostRunes)/2, func(n int) bool { return style.Width(cut(n+1)) > width })
-	return cut(kept)
+	p := paragraph{style: style}
+	for len(rest) > 0 {
+		n := len(rest)
+		if style.Width(string(rest)) > width {
+			fitting := sort.Search(n, func(i int) bool { return style.Width(string(rest[:i+1])) > width })
+			n = lineEnd(rest, fitting)
+		}
+		p.lines = append(p.lines, strings.TrimRight(string(rest[:n]), " "))
+		rest = rest[n:]
+	}
+	return p
+}
+
+// lineEnd returns how many runes go on a line that has room for only some of them.
+func lineEnd(runes []rune, fitting int) int {
+	for n := fitting; n > 0; n-- {
+		if runes[n] == ' ' {
+			return n + 1
+		}
+	}
+	for n := fitting; n > 1; n-- {
+		if strings.ContainsRune(breakAfter, runes[n-1]) {
+			return n
+		}
+	}
+	return max(fitting, 1)
+}
+
+func (p paragraph) leading() vg.Length { return 1.2 * p.style.Font.Size }
+
+func (p paragraph) height() vg.Length { return vg.Length(len(p.lines)) * p.leading() }
+
+func (p paragraph) width() vg.Length {
+	var widest vg.Length
+	for _, line := range p.lines {
+		widest = max(widest, p.style.Width(line))
+	}
+	return widest
+}
+
+// The alignments say what part of each line lies before the point at which a paragraph is drawn.
+const (
+	alignStart  = 0
+	alignMiddle = 0.5
+	alignEnd    = 1
+)
+
+// draw writes the lines from a point downwards.
+func (p paragraph) draw(c draw.Canvas, top vg.Point, align vg.Length) {
+	for i, line := range p.lines {
+		write(c, p.style, top.Sub(vg.Point{X: align * p.style.Width(line), Y: (vg.Length(i) + 0.5) * p.leading()}), line)
+	}
+}
+
+// drawUpright writes lines that run upwards, from a point to the right.
+func (p paragraph) drawUpright(c draw.Canvas, left vg.Point, align vg.Length) {
+	c.Push()
+	defer c.Pop()
+	c.Translate(left)
+	c.Rotate(math.Pi / 2)
+	p.draw(c, vg.Point{}, align)
 }
 
 // printable spells control characters, and those that the font lacks, as escapes

@@ -3,8 +3,6 @@ package chart
 import (
 	"slices"
 
-	"gonum.org/v1/plot"
-
 	"github.com/ksim/ksim/internal/output/format"
 )
 
@@ -54,21 +52,24 @@ func Time(label string, seconds float64) Axis {
 	return evenAxis(label+" ("+unit.name+")", seconds, step, unit.seconds, "")
 }
 
-// roundTimes are the seconds at which a logarithmic axis has ticks.
-var roundTimes = []float64{
-	1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10,
-	minute, 10 * minute, hour, 6 * hour, day, 10 * day, 100 * day, 1000 * day,
-}
+// A logarithmic axis has its ticks at these seconds. It takes the fine ones if it spans few decades.
+var (
+	coarseTimes = []float64{
+		1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1, 10,
+		minute, 10 * minute, hour, 6 * hour, day, 10 * day, 100 * day, 1000 * day,
+	}
+	fineTimes = []float64{
+		1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30,
+		minute, 3 * minute, 10 * minute, 30 * minute, hour, 3 * hour, 8 * hour, day, 3 * day, 10 * day, 30 * day, 100 * day,
+	}
+)
 
 // LogTime returns a logarithmic axis that starts at a round duration below low and
 // ends at high. Both are seconds above zero.
 func LogTime(label string, low, high float64) Axis {
-	first, _ := slices.BinarySearch(roundTimes, low)
-	last, _ := slices.BinarySearch(roundTimes, high)
-	ticks := roundTimes[max(first-1, 0):max(last, 1)]
-	a := Axis{label: label + " (log scale)", min: ticks[0], max: max(high, 2*ticks[0]), log: true}
-	for _, seconds := range ticks {
-		a.ticks = append(a.ticks, plot.Tick{Value: seconds, Label: format.Seconds(seconds)})
+	round := coarseTimes
+	if high <= 300*low && low > fineTimes[0] {
+		round = fineTimes
 	}
-	return a
+	return roundLogAxis(label, low, high, round, format.Seconds)
 }

@@ -2,12 +2,12 @@ package chart
 
 import (
 	"image/color"
+	"math"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 )
 
-// Trial is a point that passed or failed. One that is Chosen gets a ring.
+// Trial is a point that passed or failed. One that is Chosen gets a ring. One whose Y is NaN is drawn at the top.
 type Trial struct {
 	X, Y           float64
 	Passed, Chosen bool
@@ -23,21 +23,21 @@ type Trials struct {
 func (t Trials) key() key { return strokeKey(t.Label, Stroke{Color: t.Color, Width: 2}) }
 
 func (t Trials) draw(f frame) {
-	var line []vg.Point
-	for _, p := range t.Points {
-		line = append(line, f.at(p.X, p.Y))
-	}
-	if len(line) > 1 {
-		f.StrokeLines(Stroke{Color: t.Color, Width: 0.5}, line)
-	}
 	for i, p := range t.Points {
-		glyph := draw.GlyphStyle{Color: t.Color, Radius: 2.8, Shape: draw.CrossGlyph{}}
-		if p.Passed {
-			glyph = draw.GlyphStyle{Color: t.Color, Radius: 2, Shape: draw.CircleGlyph{}}
+		at := f.at(p.X, f.y.max)
+		if !math.IsNaN(p.Y) {
+			at = f.at(p.X, p.Y)
+			if i+1 < len(t.Points) && !math.IsNaN(t.Points[i+1].Y) {
+				f.StrokeLines(Stroke{Color: t.Color, Width: 0.5}, []vg.Point{at, f.at(t.Points[i+1].X, t.Points[i+1].Y)})
+			}
 		}
-		f.DrawGlyphNoClip(glyph, line[i])
+		symbol := Symbol{Color: t.Color, Shape: Cross}
+		if p.Passed {
+			symbol.Shape = Disc
+		}
+		symbol.put(f.Canvas, at)
 		if p.Chosen {
-			f.DrawGlyphNoClip(draw.GlyphStyle{Color: Ink, Radius: 5.5, Shape: draw.RingGlyph{}}, line[i])
+			Symbol{Color: Ink, Shape: halo}.put(f.Canvas, at)
 		}
 	}
 }

@@ -136,6 +136,7 @@ func (r *Recorder) Finish() record.Result {
 		}
 	}
 	slices.SortStableFunc(result.Holdups, func(a, b record.Holdup) int { return cmp.Compare(b.ExcessSeconds, a.ExcessSeconds) })
+	result.JobWaits = r.all.jobWaits()
 	result.Unstarted = r.unstartedGroups()
 	result.Warnings = slices.Concat(intervalWarnings(&result, r.all.measured), r.vanishedWork(), r.Actors.Warnings(&result))
 	return result

@@ -142,13 +142,26 @@ func (s sample) mean() float64 {
 	return total / float64(len(s))
 }
 
+// curve returns points of the distribution, whose shares are of a total. They lie a thousandth apart,
+// and closer towards the end, so that a plot of the tail is right down to the slowest of all.
+func (s sample) curve(total int) []record.LatencyPoint {
+	const evenSteps, tailSteps = 1000, 30
+	var points []record.LatencyPoint
+	for rank := 0; rank < len(s); rank += 1 + min(len(s)/evenSteps, (len(s)-1-rank)/tailSteps) {
+		points = append(points, record.LatencyPoint{Seconds: s[rank], Share: float64(rank+1) / float64(total)})
+	}
+	return points
+}
+
+func (t *tally) jobWaits() record.JobWaits {
+	started := t.samples[jobWait].happened()
+	return record.JobWaits{Jobs: t.jobs.jobs, Unstarted: t.jobs.jobs - len(started), Curve: started.curve(t.jobs.jobs)}
+}
+
 func (t *tally) latency(workload string) record.Latency {
-	const points = 1000
 	started := t.samples[startupTime].happened()
-	l := record.Latency{Workload: workload, Pods: t.measured, Unstarted: t.measured - len(started)}
-	for i, n := 0, min(points, len(started)); i < n; i++ {
-		rank := i * (len(started) - 1) / max(1, n-1)
-		l.Curve = append(l.Curve, record.LatencyPoint{Seconds: started[rank], Share: float64(rank+1) / float64(t.measured)})
+	l := record.Latency{
+		Workload: workload, Pods: t.measured, Unstarted: t.measured - len(started), Curve: started.curve(t.measured),
 	}
 	for stage, total := range t.stages {
 		l.StageSeconds[stage] = total / 1e9 / float64(max(1, t.measured))
