@@ -15,6 +15,7 @@ import (
 	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // run has the quota default/q with a spec, and an API server that takes no time.
@@ -164,6 +165,6 @@ events = [{ at = "10s", do = "fail_node", node = "n-0", for = "1h" }]`)
 
 func TestTheAdviceNamesTheQuotaAndItsResource(t *testing.T) {
 	o := run(t, "hard: {pods: 9, requests.cpu: 1}", "workloads.w = { kind = 'job', count = 3, cpu = 1, duration = '1m' }")
-	advice := causes.Advise(record.CauseQuota, causes.Run{Result: &o.Result.Result})
+	advice := causes.Advise(record.CauseQuota, causes.Run{Scenario: &scenario.Scenario{}, Result: &o.Result.Result})
 	wantEqual(t, "requests.cpu in the ResourceQuota default/q", advice.Limit)
 }

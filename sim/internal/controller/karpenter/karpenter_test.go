@@ -219,9 +219,12 @@ func TestSpotAndStockouts(t *testing.T) {
 			nodes: []string{"k-0 medium 1 61 - no_cheaper_type"},
 		},
 		{
-			rule:  "a pattern for types does not match the name of a NodePool",
-			sets:  []string{"events=[{ at = '0s', do = 'stockout', type = '[ks]*' }]", "until=100s"},
-			nodes: []string{"k-0 medium 1 61 - no_cheaper_type"},
+			rule: "a pattern for types does not match the name of a NodePool",
+			sets: []string{
+				"autoscaler.node_pools.spare={ zones = ['a'], boot_time = '60s', weight = 10 }",
+				"events=[{ at = '0s', do = 'stockout', type = 's*' }]", "until=100s",
+			},
+			nodes: []string{"spare-0 medium 1 61 - no_cheaper_type"},
 		},
 		{
 			// The first claim may be spot, and so is nothing else. The pod triggers again at 10 s.
