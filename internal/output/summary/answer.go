@@ -151,7 +151,11 @@ func (r *run) unstartedCount() string {
 	if r.scenario.Until != nil {
 		fate = "had yet to start when the run ended"
 	}
-	return fmt.Sprintf("%s of %s %s.", format.Count(float64(all.Unstarted)), format.Plural(all.Pods, "pod"), fate)
+	noun := "pod"
+	if r.scenario.Measure.From > 0 || r.scenario.Measure.To != nil { // The counts above cover the whole run.
+		noun = "measured pod"
+	}
+	return fmt.Sprintf("%s of %s %s.", format.Count(float64(all.Unstarted)), format.Plural(all.Pods, noun), fate)
 }
 
 // runnerUp names the next cause if it matters too. A few pods that fit nowhere can wait
