@@ -34,7 +34,8 @@ func bill(r *record.Result) chart.Page {
 				Name: string(idle.KeptBy), Value: idle.Hours, Text: format.Number(idle.Hours), Fill: chart.Fill{Color: chart.Grey},
 			})
 		}
-		rows = append(rows, barRow("Idle node-hours, by what kept the node", "billed_node_hours", "Node-hours that no pod requested", bars))
+		const title = "Idle node-hours, by what kept the node"
+		rows = append(rows, barRow(title, "billed_node_hours", "Node-hours that no pod requested", bars))
 	}
 	return chart.Page{
 		Title:    "The bill",

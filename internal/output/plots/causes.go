@@ -67,8 +67,9 @@ func waitingPanel(r *record.Result, b bins) chart.Panel {
 		})
 		low = high
 	}
+	top := stepsPeak(r, b.edges, low[:max(0, len(b.edges)-1)])
 	// Not a Count axis: over a long step, the mean can be a small part of one pod.
-	panel := timePanel(r, chart.Linear("Pods waiting to start", stepsPeak(r, b.edges, low[:max(0, len(b.edges)-1)])*headroom), marks)
+	panel := timePanel(r, chart.Linear("Pods waiting to start", top*headroom), marks)
 	panel.Title = "Waiting pods, by cause"
 	panel.Weight = 1.6
 	if len(marks) == 0 {

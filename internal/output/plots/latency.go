@@ -97,7 +97,11 @@ func jobWaits(r *record.Result) chart.Page {
 	all := waits{"All Jobs", allStroke, r.JobWaits.Jobs, r.JobWaits.Unstarted, r.JobWaits.Curve}
 	row := jobWaitsRow([]waits{all})
 	row.Panels[0].Marks = append(row.Panels[0].Marks, percentileRules(r.Metrics, "job_wait", all)...)
-	page := chart.Page{Title: "How long Jobs waited", Subtitle: countCaption(all.count, all.unstarted, "Job"), Rows: []chart.Row{row}}
+	page := chart.Page{
+		Title:    "How long Jobs waited",
+		Subtitle: countCaption(all.count, all.unstarted, "Job"),
+		Rows:     []chart.Row{row},
+	}
 	if len(r.Queues) > 1 {
 		page.Rows = append(page.Rows, queueWaitsRow(r.Queues))
 	}

@@ -86,7 +86,7 @@ func triedPanel(r *plan.Result, height func(*plan.Point) float64) chart.Panel {
 		places = append(places, p.Place)
 		texts = append(texts, p.Texts[0])
 		if isAnswer {
-			panel.Events = []chart.Event{{Label: "Answer: " + p.Texts[0], From: p.Place}}
+			panel.Events = answerFlag(p)
 		}
 	}
 	panel.X = placesAxis(r.Key, places, texts)
@@ -95,6 +95,10 @@ func triedPanel(r *plan.Result, height func(*plan.Point) float64) chart.Panel {
 		panel.Marks = append(panel.Marks, chart.Caption("No value meets it."))
 	}
 	return panel
+}
+
+func answerFlag(p *plan.Point) []chart.Event {
+	return []chart.Event{{Label: "Answer: " + strings.Join(p.Texts, " with "), From: p.Place, To: p.Place}}
 }
 
 func goalSymbols(ink color.Color) []chart.Mark {

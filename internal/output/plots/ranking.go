@@ -62,7 +62,9 @@ func rankingBars(r *plan.Result) chart.Page {
 		}
 		bars = append(bars, bar)
 	}
-	page.Rows = []chart.Row{barRow(strings.Join(r.Keys, " with "), r.Minimize, catalog.Label(r.Minimize), bars)}
+	row := barRow("", r.Minimize, catalog.Label(r.Minimize), bars)
+	row.Panels[0].Marks = append(row.Panels[0].Marks, chart.Caption("Values of "+strings.Join(r.Keys, " with ")))
+	page.Rows = []chart.Row{row}
 	return page
 }
 
@@ -115,7 +117,7 @@ func searchedRange(r *plan.Result) chart.Page {
 		panel.X = chart.Log(label, low, high*logHeadroom)
 	}
 	if r.Best != nil {
-		panel.Events = []chart.Event{{Label: "Answer: " + strings.Join(r.Best.Texts, " with "), From: r.Best.Place}}
+		panel.Events = answerFlag(r.Best)
 	}
 	page.Rows = []chart.Row{panelRow(210, panel)}
 	return page

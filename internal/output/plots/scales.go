@@ -35,11 +35,13 @@ func spansDecades(values []float64) bool { return peak(values) > logRatio*leastP
 func metricAxis(metric string, values, bounds []float64) chart.Axis {
 	label := catalog.Label(metric)
 	all := slices.Concat(values, bounds)
-	top := peak(all)
+	// A value beyond this is drawn at the edge, since the room around it would overflow.
+	const largest = 1e300
+	top := min(peak(all), largest)
 	isNegative := func(v float64) bool { return v < 0 }
 	size, name := unitSize(metric, top)
 	if slices.ContainsFunc(values, isNegative) { // Only a plugin's metric can be.
-		low := slices.Min(slices.DeleteFunc(all, math.IsNaN))
+		low := max(slices.Min(slices.DeleteFunc(all, math.IsNaN)), -largest)
 		if catalog.UnitOf(metric) == catalog.Seconds {
 			name = " (s)"
 		}

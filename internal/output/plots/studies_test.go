@@ -144,6 +144,7 @@ func TestAMetricGetsTheScaleAndTheUnitThatSuitIt(t *testing.T) {
 		{"cpu_utilization", []float64{0.2, 0.8}, []string{"CPU requested (%)", "80"}},
 		{"disk_stranded_bytes", []float64{1 << 30, 6 << 30}, []string{"Disk stranded at the end (GiB)", "6"}},
 		{"plugins.p.drift_s", []float64{-4, 400, math.NaN()}, []string{"p: Drift (s)", "400"}},
+		{"cost", []float64{1, math.MaxFloat64}, []string{"Cost of the nodes in use (log scale)"}},
 		{"cost", []float64{math.NaN()}, []string{"Cost of the nodes in use"}},
 	} {
 		panel := chart.Panel{X: chart.Names("", nil), Y: metricAxis(tc.metric, tc.values, nil)}

@@ -186,7 +186,8 @@ func (g grid) linesRow(t table, y chart.Axis) chart.Row {
 		panel.Marks = append(panel.Marks, chart.Caption(g.series.Key+":"))
 	}
 	for i, row := range t.rows {
-		line := chart.Dots{Symbol: chart.Symbol{Label: g.series.Values[i], Color: workloadColors[i], Shape: chart.Shape(i)}, Width: 1.2}
+		symbol := chart.Symbol{Label: g.series.Values[i], Color: workloadColors[i], Shape: chart.Shape(i)}
+		line := chart.Dots{Symbol: symbol, Width: 1.2}
 		places := g.across.places
 		if places == nil {
 			// Nothing lies between two names, so the line only guides the eye, and the intervals can stand side by side.

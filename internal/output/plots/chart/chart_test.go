@@ -12,6 +12,7 @@ import (
 func TestAxesHaveRoundTicks(t *testing.T) {
 	for want, axis := range map[string]Axis{
 		"t (ms): 0|50|100|150|200|250":                  Time("t", 0.25),
+		"t (s): 0|0.5|1|1.5|2|2.5|3":                    Time("t", 3.2),
 		"t (s): 0|10|20|30|40":                          Time("t", 40),
 		"t (min): 0|15|30|45|60|75|90":                  Time("t", 90*minute),
 		"t (h): 0|6|12|18|24":                           Time("t", day),

@@ -33,7 +33,8 @@ func unitFor(seconds float64) timeUnit {
 	const leastTicks = 4
 	best := timeUnits[0]
 	for _, unit := range timeUnits {
-		if seconds >= leastTicks*unit.seconds {
+		// Parts of a second read better than thousands of milliseconds.
+		if seconds >= leastTicks*unit.seconds || unit.seconds == 1 && seconds >= 1 {
 			best = unit
 		}
 	}
