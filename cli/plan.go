@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -119,13 +118,13 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	}
 	warn(cmd, result.Warnings)
 	err = show(cmd, to, result, tables.WriteJSON, summary.Plan)
-	if to.json && !result.Monotonic {
+	if to.json && (!result.Monotonic || !result.Found()) {
 		warn(cmd, summary.PlanAnswer(result))
 	}
 	switch {
 	case err != nil || result.Found():
 		return err
-	case slices.ContainsFunc(result.Points, (*plan.Point).Meets):
+	case result.Unmet == nil:
 		return fmt.Errorf("%w by any value for which %s is not null", errUnmet, question.Minimize)
 	}
 	return fmt.Errorf("%w by any value that was tried", errUnmet)

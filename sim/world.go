@@ -130,7 +130,11 @@ func (w *world) compileProfiles(in Input) (err error) {
 	w.pace = profile.PaceOf(w.Scenario, in.SchedulerConfig)
 	w.scheduling, warnings, err = w.newPlugins(w.registry)
 	w.Warnings = append(w.Warnings, warnings...)
-	if err == nil && w.Scenario.AutoscalerKind() == scenario.ClusterAutoscaler {
+	if err != nil {
+		return err
+	}
+	w.Warnings = append(w.Warnings, profile.StrategyWarnings(w.Scenario, w.scheduling.Profiles, w.Asks)...)
+	if w.Scenario.AutoscalerKind() == scenario.ClusterAutoscaler {
 		// What these instances count is of the autoscaler's trials, and so goes to metrics that nothing reads.
 		w.autoscaling, _, err = w.newPlugins(new(pluginMetrics).offerTo(newRegistry(in.Plugins)))
 	}

@@ -23,7 +23,7 @@ const large = 0.05
 
 // concerns is in the order of their weight: availability, work done, the bill, and the tail.
 var concerns = []concern{
-	{metrics: []string{"outage_s", "replicas_missing", "unavailable_replica_s", "available_min_pct"}},
+	{metrics: []string{"outage_s", "replicas_missing", "unavailable_replica_s", "available_min_pct", "recovery_max_s"}},
 	{metrics: []string{"topology_downtime_s"}},
 	{metrics: []string{"load_excess_s"}},
 	{metrics: []string{"jobs_failed", "jobs_completed", "pods_unstarted", "pods_succeeded"}},
@@ -42,13 +42,17 @@ var concerns = []concern{
 
 // weight orders a table: the metrics of the concerns come first, and those that only bound the bill last.
 func weight(metric string) int {
+	place := 0
+	for _, c := range concerns {
+		if i := slices.Index(c.metrics, metric); i >= 0 {
+			return place + i
+		}
+		place += len(c.metrics)
+	}
 	if isLowerBound(metric) {
-		return len(concerns) + 1
+		return place + 1
 	}
-	if i := slices.IndexFunc(concerns, func(c concern) bool { return slices.Contains(c.metrics, metric) }); i >= 0 {
-		return i
-	}
-	return len(concerns)
+	return place
 }
 
 // gist tells how the concerns moved. A count of verdicts cannot, since many metrics

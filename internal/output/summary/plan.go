@@ -19,7 +19,7 @@ func PlanRows(r *plan.Result) [][]string {
 		rows[0] = append(rows[0], m.Name)
 	}
 	for _, p := range r.Points {
-		row := []string{p.Texts[0], fmt.Sprintf("%d of %d", p.Met, r.Seeds)}
+		row := []string{p.Texts[0], seedsMet(p)}
 		for _, m := range p.Telling.Metrics {
 			row = append(row, format.Value(m.Name, m.Value))
 		}
@@ -28,12 +28,26 @@ func PlanRows(r *plan.Result) [][]string {
 	return rows
 }
 
+// seedsMet counts only the seeds that were run, which end with the first miss.
+func seedsMet(p *plan.Point) string { return fmt.Sprintf("%d of %d", p.Met, p.Ran) }
+
 // PlanAnswer gives the answer and how far to trust it, in paragraphs.
 func PlanAnswer(r *plan.Result) []string {
-	if r.Ranking != nil {
+	switch {
+	case r.Unmet != nil:
+		return append([]string{noneMeets(r)}, whyUnmet(r)...)
+	case r.Ranking != nil:
 		return rankingAnswer(r)
 	}
 	return []string{smallestAnswer(r)}
+}
+
+func noneMeets(r *plan.Result) string {
+	if r.Ranking != nil {
+		return fmt.Sprintf("None of the %s tried meets %s.", format.Plural(len(r.Points), pointNoun(r)), planGoal(r))
+	}
+	return fmt.Sprintf("None of the %s tried from %s to %s meets %s.",
+		format.Plural(len(r.Points), "value"), r.Points[0].Texts[0], r.Points[len(r.Points)-1].Texts[0], planGoal(r))
 }
 
 func planGoal(r *plan.Result) string {
@@ -41,21 +55,21 @@ func planGoal(r *plan.Result) string {
 }
 
 func smallestAnswer(r *plan.Result) string {
-	goal := planGoal(r)
 	first := slices.IndexFunc(r.Points, (*plan.Point).Meets)
-	if first < 0 {
-		return fmt.Sprintf("None of the %s tried from %s to %s meets %s. "+
-			"Widen the range, or run ksim bottleneck to see whether another limit is in the way.",
-			format.Plural(len(r.Points), "value"), r.Points[0].Texts[0], r.Points[len(r.Points)-1].Texts[0], goal)
-	}
-	answer := fmt.Sprintf("%s = %s is the smallest value that meets %s.", r.Key, r.Points[first].Texts[0], goal)
+	answer := fmt.Sprintf("%s = %s is the smallest value that meets %s.", r.Key, r.Points[first].Texts[0], planGoal(r))
 	if first == 0 {
 		answer += " It is the low end of the range, so a lower one may do too."
 	}
 	larger := r.Points[first:]
-	if miss := slices.IndexFunc(larger, func(p *plan.Point) bool { return !p.Meets() }); miss >= 0 {
-		answer += fmt.Sprintf(" But the response is not monotonic: %s is larger, and misses it. "+
-			"A smaller value that was not tried may meet it too.", larger[miss].Texts[0])
+	miss := slices.IndexFunc(larger, func(p *plan.Point) bool { return !p.Meets() })
+	if miss < 0 {
+		return answer
+	}
+	want := larger[miss].Missed()[0]
+	answer += fmt.Sprintf(" But the response is not monotonic: %s is larger, and misses %s.", larger[miss].Texts[0], r.Want[want])
+	// A budget fails only above the answer. A condition that fails on both sides may come and go.
+	if first > 0 && slices.Contains(r.Points[first-1].Missed(), want) {
+		answer += " A smaller value that was not tried may meet it too."
 	}
 	return answer
 }
@@ -67,6 +81,9 @@ func Plan(r *plan.Result, dir string) string {
 		text = rankingTable(r)
 	} else {
 		text = columns(PlanRows(r)) + "\n"
+		if r.Seeds > 1 && slices.ContainsFunc(r.Points, func(p *plan.Point) bool { return !p.Meets() }) {
+			text += "A value is dropped at the first seed that misses the goal.\n"
+		}
 	}
 	text += wrap("Files  ", dir)
 	for _, paragraph := range PlanAnswer(r) {

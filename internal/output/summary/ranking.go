@@ -23,7 +23,8 @@ func RankingNote(r *plan.Result) string {
 		note = fmt.Sprintf("The best %s for each value of %s. ", r.Keys[0], r.Keys[1])
 	}
 	if r.Seeds > 1 {
-		note += r.Minimize + " is a mean. Any other metric is from the first seed to miss the goal, or else the first."
+		note += r.Minimize + " is a mean. The seeds end at the first to miss the goal, " +
+			"and any other metric is from that one, or else the first."
 	}
 	return strings.TrimSpace(note)
 }
@@ -48,7 +49,7 @@ func pointRows(r *plan.Result, points []*plan.Point) [][]string {
 	rows := [][]string{append(header, others...)}
 	for _, p := range points {
 		row := append([]string{rankText(p)}, p.Texts...)
-		row = append(row, PlanMean(r.Minimize, p.Mean), fmt.Sprintf("%d of %d", p.Met, r.Seeds))
+		row = append(row, PlanMean(r.Minimize, p.Mean), seedsMet(p))
 		for _, name := range others {
 			row = append(row, format.Value(name, p.Telling.Metrics.Get(name)))
 		}

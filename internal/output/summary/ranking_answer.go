@@ -13,10 +13,11 @@ import (
 // rankingAnswer has a paragraph on the best and its rivals, and one on how far to trust that.
 func rankingAnswer(r *plan.Result) []string {
 	if r.Best == nil {
-		return []string{noBest(r)}
+		return []string{fmt.Sprintf("There is no best: %s is null, on some seed, for every %s that meets %s. "+
+			"Minimize another metric.", r.Minimize, pointNoun(r), planGoal(r))}
 	}
 	best := fmt.Sprintf("%s has the least %s, %s, of those tried that meet %s.",
-		pointName(r, r.Best), r.Minimize, PlanMean(r.Minimize, r.Best.Mean), planGoal(r))
+		pointName(r.Best), r.Minimize, PlanMean(r.Minimize, r.Best.Mean), planGoal(r))
 	return []string{
 		paragraph(best, nextBest(r), smallerValue(r), unmetGroups(r), nullMeans(r)),
 		paragraph(searchAssumptions(r), endOfRange(r)),
@@ -28,10 +29,10 @@ func paragraph(sentences ...string) string {
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
-func pointName(r *plan.Result, p *plan.Point) string {
+func pointName(p *plan.Point) string {
 	var parts []string
-	for i, key := range r.Keys {
-		parts = append(parts, key+" = "+p.Texts[i])
+	for i, value := range p.Values {
+		parts = append(parts, value.Name+" = "+p.Texts[i])
 	}
 	return strings.Join(parts, " with ")
 }
@@ -44,19 +45,6 @@ func pointNoun(r *plan.Result) string {
 	return "combination"
 }
 
-func noBest(r *plan.Result) string {
-	if slices.ContainsFunc(r.Points, (*plan.Point).Meets) {
-		return fmt.Sprintf("There is no best: %s is null, on some seed, for every %s that meets %s. "+
-			"Minimize another metric.", r.Minimize, pointNoun(r), planGoal(r))
-	}
-	advice := "List other values"
-	if r.HasRange {
-		advice = "Widen the range"
-	}
-	return fmt.Sprintf("None of the %s tried meets %s. %s, or run ksim bottleneck to see whether another "+
-		"limit is in the way.", format.Plural(len(r.Points), pointNoun(r)), planGoal(r), advice)
-}
-
 // nextBest names the first runner-up, and says how clear the lead is.
 func nextBest(r *plan.Result) string {
 	if len(r.RunnersUp) == 0 {
@@ -66,9 +54,9 @@ func nextBest(r *plan.Result) string {
 	if next.Rank == 1 {
 		ties := len(slices.DeleteFunc(slices.Clone(r.RunnersUp), func(p *plan.Point) bool { return p.Rank > 1 }))
 		return fmt.Sprintf("It ties with %s%s; a tie goes to the smaller or earlier value.",
-			pointName(r, next), andMore(ties-1))
+			pointName(next), andMore(ties-1))
 	}
-	text := fmt.Sprintf("Next is %s, at %s", pointName(r, next), PlanMean(r.Minimize, next.Mean))
+	text := fmt.Sprintf("Next is %s, at %s", pointName(next), PlanMean(r.Minimize, next.Mean))
 	least, _ := r.Best.Mean.Number()
 	if mean, _ := next.Mean.Number(); least > 0 {
 		text += fmt.Sprintf(" (%s%% more)", format.Number(100*(mean-least)/least))
@@ -131,12 +119,12 @@ func searchAssumptions(r *plan.Result) string {
 	if r.Exhaustive {
 		return fmt.Sprintf("Every %s was tried.", pointNoun(r))
 	}
-	text := fmt.Sprintf("The search tried %s of %s. It assumes that once %s meets the goal, any larger value does, "+
+	text := fmt.Sprintf("The search tried %s of %s. It assumes that the values of %s which meet the goal lie together, "+
 		"and that %s has only one dip as that key grows.",
 		format.Count(float64(len(r.Points))), format.Plural(r.Combinations, pointNoun(r)), r.Key, r.Minimize)
 	if !r.Monotonic {
-		text += " But the response is not monotonic: a larger value missed the goal. " +
-			"A value that was not tried may be better; list the values to try them all."
+		text += " The response is not monotonic: a larger value missed the goal. " +
+			"If no budget explains that, list the values to try them all."
 	}
 	return text
 }

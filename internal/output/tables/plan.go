@@ -23,14 +23,14 @@ func combinationColumns(keys []string) []column[*plan.Point] {
 	}
 	return append(columns,
 		boolean("met", "Whether it meets the goal on every seed.", row.Meets),
-		integer("seeds_met", "The seeds on which it does.", func(p row) int64 { return int64(p.Met) }),
+		integer("seeds_met", "The seeds on which it does, before the first on which it does not.", func(p row) int64 { return int64(p.Met) }),
 		number("rank", "Its place among the best and the runners-up, from 1. Empty for the rest.", func(p row) float64 {
 			if p.Rank == 0 {
 				return math.NaN()
 			}
 			return float64(p.Rank)
 		}),
-		number("mean", "The minimized metric's mean over the seeds. Empty if it is null on any.",
+		number("mean", "The minimized metric's mean over the seeds that were run. Empty if it is null on any.",
 			func(p row) float64 { return cellOf(p.Mean) }),
 		number("lowest", "Its lowest value on a seed.", func(p row) float64 { return cellOf(p.Lowest) }),
 		number("highest", "Its highest.", func(p row) float64 { return cellOf(p.Highest) }),

@@ -56,11 +56,11 @@ func (p *pair) gate(contrast string, row Row) Gate {
 			g.Doubt = "there is nothing to hold it against: it is " + row.Note
 		}
 	case row.LessWork != "":
-		g.Doubt = fmt.Sprintf("with %s %s", p.variant.name, row.LessWork)
+		g.Doubt = row.LessWork
 	case row.Verdict == Unclear && seemsWorse:
 		g.Doubt = "its mean is worse, and more --seeds may show that this is no chance"
 	case g.Passed && seemsWorse:
-		g.Doubt = "it " + row.Note
+		g.Doubt = row.Note
 	}
 	return g
 }

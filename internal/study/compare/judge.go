@@ -137,20 +137,20 @@ func (p *pair) weighWork(row *Row) {
 	case countsStarts(p.metric.Name):
 		if p.ownWork.replacedMore(sideOf(row.Difference)) {
 			row.Verdict = neutral
-			row.Note = "counts the pods that replaced killed ones"
+			row.Note = "the pods that replaced killed ones count too"
 			row.Caution = true
 		}
 	case row.Verdict == Better:
 		row.LessWork = p.shortfall(ofVariant)
 		if row.LessWork != "" {
 			row.Verdict = neutral
-			row.Note = fmt.Sprintf("not called better, since with %s %s", p.variant.name, row.LessWork)
+			row.Note = "not called better, since " + row.LessWork
 			row.Caution = true
 		}
 	default:
 		// The verdict stands, so that a gate on a budget still closes.
 		if less := p.shortfall(ofBaseline); less != "" {
-			row.Note = fmt.Sprintf("worse, but with %s %s", p.baseline.name, less)
+			row.Note = "worse, but in the baseline " + less
 			row.Caution = true
 		}
 	}

@@ -70,7 +70,7 @@ func (t *Tally) Add(round experiment.Round) {
 	groups := t.experiment.Groups
 	for i, pairs := range t.pairs {
 		baseline, variant := index(round[i%groups].Metrics), index(round[i+groups].Metrics)
-		t.work[i].add(baseline, variant)
+		t.work[i].add(baseline, variant, t.experiment.Base.Until != nil)
 		for m := range pairs {
 			pairs[m].add(baseline, variant)
 		}

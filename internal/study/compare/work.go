@@ -30,7 +30,7 @@ const (
 	numLosses
 )
 
-// lossTexts completes the sentence "With the variant". A loss with no text is no shortfall by itself.
+// lossTexts says what a side with more of a loss did. A loss with no text is no shortfall by itself.
 var lossTexts = [numLosses]string{
 	jobsFailed:         "more Jobs failed",
 	podsKilled:         "more pods were killed and not replaced",
@@ -91,6 +91,8 @@ type trend struct {
 	moments
 	// size is the sum of the differences, without their signs.
 	size float64
+	// allowance is the sum of what the end of a run may explain.
+	allowance float64
 }
 
 // leansTo reports whether a side had more of the loss. A loss in only a few seeds has an interval that holds
@@ -115,8 +117,12 @@ func (w workByScope) of(scope string) *work {
 	return w[scope]
 }
 
-func (w workByScope) add(baseline, variant figures) {
+// add takes in one seed. isCutOff says that the runs stop at a set time.
+func (w workByScope) add(baseline, variant figures, isCutOff bool) {
 	for scope, trends := range w {
+		if isCutOff {
+			trends.allowForCutOff(baseline.reader(scope))
+		}
 		for l, extra := range extraLosses(baseline.reader(scope), variant.reader(scope)) {
 			if !math.IsNaN(extra) {
 				trends[l].add(roundMetric(extra))
@@ -124,6 +130,18 @@ func (w workByScope) add(baseline, variant figures) {
 			}
 		}
 	}
+}
+
+// allowForCutOff excuses a slight share of the pods and Jobs, since the end of a run catches some on their way.
+func (w *work) allowForCutOff(run reader) {
+	allow := func(l loss, of string) {
+		if whole := run(of); whole > 0 {
+			w[l].allowance += Slight * whole
+		}
+	}
+	allow(podsUnstarted, "pods_created")
+	allow(fewerPodsSucceeded, "pods_succeeded")
+	allow(fewerJobsCompleted, "jobs_completed")
 }
 
 func (f figures) reader(scope string) reader {
@@ -138,7 +156,8 @@ func (f figures) reader(scope string) reader {
 // shortfall names the first loss that one side had more of, and that could improve a metric.
 func (w *work) shortfall(metric *catalog.Definition, of direction) string {
 	for l := range numLosses {
-		if lossTexts[l] != "" && l.flatters(metric) && w[l].leansTo(of) {
+		isExcused := math.Abs(w[l].mean)*float64(w[l].n) < w[l].allowance
+		if lossTexts[l] != "" && l.flatters(metric) && w[l].leansTo(of) && !isExcused {
 			return lossTexts[l]
 		}
 	}
@@ -177,9 +196,9 @@ func (w *work) bias(metric string, row Row) string {
 	case "job_wait_mean_s":
 		dropouts, note = podsUnstarted, "covers only the Jobs that ran, and pods_unstarted differs"
 	case "job_time_mean_s", "job_slowdown_mean":
-		dropouts, note = jobsIncomplete, "is lowered by Jobs that fail or never finish, and their number differs"
+		dropouts, note = jobsIncomplete, "Jobs that fail or never finish lower it, and their number differs"
 	case "job_time_p50_s", "job_time_p99_s", "job_time_max_s", "makespan_s":
-		dropouts, note = jobsFailed, "takes a Job that failed to have finished, and jobs_failed differs"
+		dropouts, note = jobsFailed, "a Job that failed counts as finished, and jobs_failed differs"
 	default:
 		return ""
 	}

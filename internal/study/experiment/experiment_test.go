@@ -132,3 +132,28 @@ func TestWarningsThatDifferOnlyInFiguresAreToldOnce(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAWarningNamesItsVariantsBriefly(t *testing.T) {
+	varies := []Vary{{"a", []string{"1", "2", "3", "4", "5"}}, {"b", []string{"x", "y"}}}
+	e := &Experiment{Base: &scenario.Scenario{}, Varies: varies, Seeds: 2}
+	if err := e.listVariants(); err != nil {
+		t.Fatal(err)
+	}
+	for want, warns := range map[string]func(variant int, seed int64) bool{
+		"":                                       func(int, int64) bool { return true },
+		"in 10 of 20 runs: ":                     func(_ int, seed int64) bool { return seed == 0 },
+		"in b=y (10 of 10 runs): ":               func(v int, _ int64) bool { return v%2 == 1 },
+		"in a=1, 2 and 2 more (16 of 16 runs): ": func(v int, _ int64) bool { return v < 8 },
+		"in a=1 b=x and 4 more (10 of 10 runs): ": func(v int, _ int64) bool { return v < 5 },
+	} {
+		w := NewWarnings(e)
+		for run := range 20 {
+			if variant, seed := run/2, int64(run%2); warns(variant, seed) {
+				w.AddRun(variant, seed, []string{"text"})
+			}
+		}
+		if got := w.List(); len(got) != 1 || got[0] != want+"text" {
+			t.Errorf("got %q, want %q", got, want+"text")
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/ksim/ksim/internal/input"
@@ -54,7 +55,13 @@ func Find(ctx context.Context, bench *trial.Bench, q Question) (*Result, error) 
 			}
 		}
 	}
-	return s.result(), nil
+	result := s.result()
+	if slices.ContainsFunc(result.Points, (*Point).Meets) {
+		return result, nil
+	}
+	var err error
+	result.Unmet, err = s.explain(ctx)
+	return result, err
 }
 
 // validate refuses, before any run, a wrong metric, a wrong value in a list, and a range with a wrong end.
@@ -63,13 +70,17 @@ func (s *search) validate(ctx context.Context) error {
 		return err
 	}
 	first := s.Space.axes[0]
-	steps := first.firstSteps()
-	if runs := len(steps) * s.Space.groups() * s.Seeds; runs > mostFirstRuns {
+	points := first.size()
+	if first.isWalked() {
+		points = mostTriedInFull
+	}
+	if runs := int(points) * s.Space.groups() * s.Seeds; runs > mostFirstRuns {
 		return input.Errorf("that may take %d runs or more, and the most is %d; use fewer values or --seeds",
 			runs, mostFirstRuns)
 	}
-	if first.isRange() {
-		steps = []int64{first.low, first.high}
+	steps := []int64{first.low, first.high}
+	if !first.isRange() {
+		steps = first.untried(nil, first.low, first.high)
 	}
 	for group := range s.Space.groups() {
 		for _, step := range steps {
@@ -111,35 +122,53 @@ func (s *search) sets(p *Point, seed int) []string {
 
 // next returns the points to try now. The groups advance together, so that their runs share the cores.
 func (s *search) next() []*Point {
-	// A range that suits every value of a second key starts far too low for some of them.
-	descends := s.Space.groups() > 1
 	var points []*Point
 	for group, tried := range s.tried {
-		for _, step := range s.Space.axes[0].next(tried, descends) {
+		for _, step := range s.Space.axes[0].next(tried, s.Minimize != "") {
 			points = append(points, s.Space.point(group, step))
 		}
 	}
 	return points
 }
 
+// try runs each point's seeds in order, up to the first that misses the goal.
 func (s *search) try(ctx context.Context, points []*Point) error {
+	// The first seed goes alone, since it is where a hopeless point misses, and those are the slowest to run.
+	open, seeds := slices.Clone(points), 1
+	for len(open) > 0 {
+		if err := s.runSeeds(ctx, open, seeds); err != nil {
+			return err
+		}
+		open = slices.DeleteFunc(open, func(p *Point) bool { return p.isDropped() || len(p.runs) == s.Seeds })
+		if len(open) > 0 {
+			seeds = min(s.Seeds-len(open[0].runs), 1+(runtime.GOMAXPROCS(0)-1)/len(open))
+		}
+	}
+	for _, p := range points {
+		p.sumUp(s.Minimize)
+		at, _ := slices.BinarySearchFunc(s.tried[p.Group], p, byStep)
+		s.tried[p.Group] = slices.Insert(s.tried[p.Group], at, p)
+	}
+	return nil
+}
+
+// runSeeds runs the next few seeds of each point at once. It keeps none after a miss,
+// so that the result does not depend on how many there were cores for.
+func (s *search) runSeeds(ctx context.Context, points []*Point, seeds int) error {
 	var variants [][]string
 	for _, p := range points {
-		for seed := range s.Seeds {
-			variants = append(variants, s.sets(p, seed))
+		for seed := range seeds {
+			variants = append(variants, s.sets(p, len(p.runs)+seed))
 		}
 	}
 	results, err := s.bench.Run(ctx, variants...)
 	if err != nil {
 		return err
 	}
-	for i, p := range points {
-		for _, result := range results[i*s.Seeds:][:s.Seeds] {
-			p.runs = append(p.runs, s.judge(p, &result))
+	for i := range results {
+		if p := points[i/seeds]; !p.isDropped() {
+			p.runs = append(p.runs, s.judge(p, &results[i]))
 		}
-		p.sumUp(s.Minimize)
-		at, _ := slices.BinarySearchFunc(s.tried[p.Group], p, byStep)
-		s.tried[p.Group] = slices.Insert(s.tried[p.Group], at, p)
 	}
 	return nil
 }
@@ -155,8 +184,10 @@ func (s *search) judge(p *Point, result *record.Result) Run {
 	}
 	for _, want := range s.goal {
 		run.Met = run.Met && want.Met(result.Metrics.Get(want.Metric))
+		run.standings = append(run.standings, standingOf(want, result.Metrics.Get(want.Metric)))
 		keep(want.Metric)
 	}
+	run.unstarted, _ = result.Metrics.Get("pods_unstarted").Number()
 	if s.Minimize != "" {
 		keep(s.Minimize)
 		run.Values = p.Values

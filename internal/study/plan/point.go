@@ -17,11 +17,14 @@ type Run struct {
 	Met     bool           `json:"met"`
 	Metrics record.Metrics `json:"metrics"`
 
-	seconds  float64
-	warnings []string
+	// standings has one for each condition of the goal.
+	standings []standing
+	unstarted float64
+	seconds   float64
+	warnings  []string
 }
 
-// Point is one combination of values, on all seeds.
+// Point is one combination of values, on each seed up to the first that misses the goal.
 type Point struct {
 	// Rank counts from 1, and points that tie share one. It is 0 for a point that is not in the ranking.
 	Rank int `json:"rank,omitempty"`
@@ -30,9 +33,10 @@ type Point struct {
 	Texts  []string       `json:"-"`
 	// Set has the overrides that give the point, in the order in which they apply.
 	Set []string `json:"set"`
-	// Met counts the seeds that met the goal.
+	// Ran counts the seeds that were run, and Met those that met the goal.
+	Ran int `json:"-"`
 	Met int `json:"seeds_met"`
-	// These sum up the minimized metric over the seeds. They are null if it is on any seed.
+	// These sum up the minimized metric over the seeds that were run. They are null if it is on any.
 	Mean    record.Value `json:"mean"`
 	Lowest  record.Value `json:"lowest"`
 	Highest record.Value `json:"highest"`
@@ -49,6 +53,9 @@ type Point struct {
 // Meets reports whether the point meets the goal on every seed.
 func (p *Point) Meets() bool { return p.Met == len(p.runs) }
 
+// isDropped reports whether the last seed that was run missed the goal.
+func (p *Point) isDropped() bool { return len(p.runs) > 0 && !p.runs[len(p.runs)-1].Met }
+
 // sumUp fills in what follows from the runs.
 func (p *Point) sumUp(metric string) {
 	var figures []float64
@@ -62,6 +69,7 @@ func (p *Point) sumUp(metric string) {
 			sum += x
 		}
 	}
+	p.Ran = len(p.runs)
 	p.Telling = p.runs[max(0, slices.IndexFunc(p.runs, func(r Run) bool { return !r.Met }))]
 	if len(figures) < len(p.runs) {
 		return
@@ -89,7 +97,7 @@ func (p *Point) score() float64 {
 func (p *Point) canRank() bool { return !math.IsInf(p.score(), 1) }
 
 // byMerit puts the better point first. Of two that tie, that is the one with the smaller or earlier values.
-// Of two that miss the goal on as many seeds it is the larger, which is likely to have come nearer.
+// Of two that miss the goal after as many seeds it is the larger, which is likely to have come nearer.
 func byMerit(a, b *Point) int {
 	steps := byStep(a, b)
 	if !a.Meets() {

@@ -19,6 +19,8 @@ type Result struct {
 	Seeds int          `json:"seeds"`
 	// Monotonic is false if some value of a range misses the goal, though a smaller one meets it.
 	Monotonic bool `json:"monotonic"`
+	// Unmet is nil unless no point meets the goal.
+	Unmet *Unmet `json:"unmet,omitempty"`
 	// Ranking is nil unless a metric is minimized.
 	*Ranking
 	// Runs is in the order of Points, and then of seed.

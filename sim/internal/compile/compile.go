@@ -48,6 +48,8 @@ type Run struct {
 	Templates []*cluster.Template
 	// Shapes groups the expected pods by size. It is slow, and few runs need it.
 	Shapes func() []plugins.Shape
+	// Asks says what the workloads' pods request. It reads every row of every trace.
+	Asks func() []workload.Asks
 	// SmallestWithVolume is the least CPU and the least memory that a pod with a volume can ask for.
 	SmallestWithVolume cluster.Compute
 	// NamedMetrics lists the metrics of imported controllers that the scenario asks for.
@@ -122,6 +124,7 @@ func Compile(in Input, draws engine.Key) (*Run, error) {
 		return nil, err
 	}
 	c.Shapes = sync.OnceValue(c.shapes)
+	c.Asks = c.asks
 	c.SmallestWithVolume = c.smallestWithVolume()
 	c.TraceRows = c.traceRows
 	c.TraceWarnings = c.traceWarnings

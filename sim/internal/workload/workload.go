@@ -100,6 +100,12 @@ type Workload struct {
 // Reported returns the workload that rows name: the Total, if there is one.
 func (w *Workload) Reported() *Workload { return cmp.Or(w.Total, w) }
 
+// Asks says whether any pod of a workload requests CPU or memory, and whether any requests a GPU or the like.
+type Asks struct {
+	Workload         string
+	Compute, Devices bool
+}
+
 // Stream is a sequence of submissions, which are made only as they come due.
 type Stream struct {
 	// Due returns when item i is submitted, or false past the last. It is called for i = 0, 1, ... in turn.

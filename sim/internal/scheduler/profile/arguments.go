@@ -105,23 +105,6 @@ func (c *compiler) checkTables() error {
 	return nil
 }
 
-// warnOfUnusedStrategy keeps a comparison of the strategies from silently comparing nothing.
-func (b *builder) warnOfUnusedStrategy(r recipe) {
-	sc := b.sc
-	if sc.Scheduler.Strategy != scenario.Binpack || sc.Scheduler.Model == scenario.ModelLegacy {
-		return
-	}
-	storage, used := storagePlugin(sc)
-	steersStorage := used && sc.Storage.Strategy == "" && r.weights[storage] != 0
-	const fit = noderesourcesfit.Name
-	switch path := []string{"scheduler", "strategy"}; {
-	case r.weights[fit] > 0 && explicitScoring(sc) != nil:
-		b.warnOfKey(path, "does not choose the scoring type, since plugins.%s sets it", fit)
-	case r.weights[fit] == 0 && !steersStorage:
-		b.warnOfKey(path, "has no effect on the built-in scores, since scheduler.scores gives %s no weight", fit)
-	}
-}
-
 // newPreemption stands in for a factory: package decide does the preempting.
 func newPreemption(args plugins.Arguments) (*Preemption, error) {
 	var p Preemption

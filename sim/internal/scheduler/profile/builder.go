@@ -91,7 +91,7 @@ func (b *builder) build(schedulerName string, r recipe) (profile Profile, err er
 		}
 	}
 	maps.Copy(b.used, b.running)
-	b.warnOfUnusedStrategy(r)
+	profile.packing = b.checkPacking(r)
 
 	for _, name := range r.filters {
 		if filter := b.instances[name].Filter; filter != nil {

@@ -38,6 +38,8 @@ type Profile struct {
 	Preemption *Preemption
 	// Gates is set if scheduling gates hold pods back.
 	Gates bool
+
+	packing packing
 }
 
 // Filter is a filtering plugin with its name.
