@@ -188,6 +188,11 @@ func (s *search) judge(p *Point, result *record.Result) Run {
 		keep(want.Metric)
 	}
 	run.unstarted, _ = result.Metrics.Get("pods_unstarted").Number()
+	for _, name := range []string{"cpu_utilization", "memory_utilization", "gpu_utilization"} {
+		if share, isNumber := result.Metrics.Get(name).Number(); isNumber {
+			run.utilization = max(run.utilization, share)
+		}
+	}
 	if s.Minimize != "" {
 		keep(s.Minimize)
 		run.Values = p.Values

@@ -20,8 +20,10 @@ type Run struct {
 	// standings has one for each condition of the goal.
 	standings []standing
 	unstarted float64
-	seconds   float64
-	warnings  []string
+	// utilization is that of the busiest resource.
+	utilization float64
+	seconds     float64
+	warnings    []string
 }
 
 // Point is one combination of values, on each seed up to the first that misses the goal.

@@ -13,6 +13,8 @@ const (
 	neighbours = 2
 	// A distance from the goal must change by the factor beyondNoise to turn a walk back, and by slightly to count at all.
 	beyondNoise, slightly = 1.25, 1.01
+	// Nodes whose utilization is above busy could be swamped at a peak if they were halved, so they lose only a quarter.
+	busy = 0.25
 )
 
 // next chooses the steps to try from the points tried so far, which are in order of step.
@@ -69,6 +71,9 @@ func (a axis) walk(tried []*Point, minimizes bool) []int64 {
 	}
 	last, end := tried[0], a.low
 	step := max(end, last.step/2)
+	if strings.HasPrefix(a.key, "nodes.") && last.Telling.utilization > busy {
+		step = max(end, last.step*3/4)
+	}
 	if a.ascends() {
 		last, end = tried[len(tried)-1], a.high
 		step = min(end, max(1, 2*last.step))
