@@ -92,7 +92,7 @@ func triedPanel(r *plan.Result, height func(*plan.Point) float64) chart.Panel {
 	panel.X = placesAxis(r.Key, places, texts)
 	panel.Marks = append([]chart.Mark{line}, goalSymbols(chart.Blue)...)
 	if !r.Found() {
-		panel.Marks = append(panel.Marks, chart.Caption("No value meets it."))
+		panel.Marks = append(panel.Marks, chart.Caption("No value that was tried meets it."))
 	}
 	return panel
 }
