@@ -83,6 +83,7 @@ func build(in Input, sink record.Sink, transcript io.Writer) (_ *world, err erro
 		WatchDelay:         boundedMean(&w.Scenario.API.WatchDelay),
 		SmallestWithVolume: w.SmallestWithVolume,
 		Shapes:             w.Shapes,
+		CallRates:          func(to engine.Time) (mean, peak float64) { return w.env.API.CallRates(to) },
 		Sink:               sink,
 	})
 	w.env.API = apiserver.New(w.env, w.Scenario.API, w.cluster, w.recorder)

@@ -33,6 +33,10 @@ func Metrics() []Definition {
 		{Name: "startup_p90_s", Better: Lower, PerWorkload: true, Doc: "Its 90th percentile."},
 		{Name: "startup_p99_s", Better: Lower, PerWorkload: true, Doc: "Its 99th percentile."},
 		{
+			Name: "startup_all_mean_s", Better: Lower, PerWorkload: true,
+			Doc: "The mean of that time over all measured pods. One that never started counts until the end of the run.",
+		},
+		{
 			Name: "startup_bottleneck", PerWorkload: true, IsText: true,
 			Doc: "The cause that adds most to an idle cluster's start-up. `none` if all of them add under a quarter " +
 				"to it, and no pod is stuck.",
@@ -182,5 +186,11 @@ func Metrics() []Definition {
 			Name: "drains_blocked", Better: Lower,
 			Doc: "Drains of a node that still had pods held by budgets when they, or the run, ended.",
 		},
+		{
+			Name: "api_calls_per_s",
+			Doc:  "The [calls](model.md#api-server) that the API server took, over the length of the measured interval.",
+		},
+		{Name: "api_calls_peak_per_s", Doc: "Those in the busiest second of that interval."},
+		{Name: "objects_peak", Doc: "The most pods, Jobs and PersistentVolumeClaims that it stored at once, in that interval."},
 	}
 }

@@ -57,6 +57,12 @@ const (
 	JobDeleteRate Column = "job_delete_per_s"
 )
 
+// The columns about the API server, which every timeline has too.
+const (
+	APICallRate   Column = "api_calls_per_s"
+	ObjectsStored Column = "objects_stored"
+)
+
 // The columns of a run that has a Deployment, StatefulSet or DaemonSet.
 const (
 	ReplicasWanted  Column = "replicas_wanted"

@@ -46,6 +46,7 @@ const (
 	CauseNodeProvisioning
 	CauseQuota
 	CauseNodeFailure
+	CauseAPICapacity
 	NumCauses
 
 	// NumStartupCauses is the length of Pod.Causes, and never changes. The causes before it
@@ -72,6 +73,7 @@ var causeNames = [NumCauses]string{
 	CauseNodeProvisioning:  "node_provisioning",
 	CauseQuota:             "quota",
 	CauseNodeFailure:       "node_failure",
+	CauseAPICapacity:       "api_capacity",
 }
 
 func (c Cause) String() string { return causeNames[c] }

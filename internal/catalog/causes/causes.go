@@ -172,6 +172,15 @@ var descriptors = [record.NumCauses]Descriptor{
 		tailor:    adviseQueues,
 		relax:     relaxQuotas,
 	},
+	record.CauseAPICapacity: {
+		Flow:      record.FlowStartup,
+		FoldsInto: new(record.CauseAPILatency),
+		Meaning: "a turn at an API server that is at its `api.capacity`: for the pod's own call, or for those of " +
+			"the workers that it waits for. Clean-up can wait for it too",
+		Limit:  "the API server's capacity",
+		tailor: adviseAPICapacity,
+		relax:  relaxAPICapacity,
+	},
 }
 
 // Of returns a cause's descriptor.

@@ -87,6 +87,7 @@ func newRun(sc *scenario.Scenario, result *record.Result) *run {
 	r.describeTopologies()
 	r.describeCluster()
 	r.describeVolumes()
+	r.describeAPI()
 	r.describePluginMetrics()
 	r.describeCauses()
 	return r

@@ -91,9 +91,10 @@ var seriesDocs = []struct {
 	{record.NodesBilled, "Nodes that exist, with those that are booting."},
 	{record.NodesReady, "Those of them that have joined."},
 	{record.HourlyCost, "What they all cost for an hour."},
+	{record.ObjectsStored, "Pods, Jobs and PersistentVolumeClaims that it stores."},
 	{record.ReplicasWanted, "Replicas that Deployments, StatefulSets and DaemonSets want, if there are any."},
 	{record.ReplicasServing, "Those of them that serve."},
 	{"waiting_CAUSE", "Pods waiting for that cause."},
-	{record.Calls("LIMIT"), "Tokens that the client's bucket handed out."},
+	{record.Calls("LIMIT"), "Tokens that the client's bucket handed out. For `api`, the calls that the server took from all."},
 	{record.Tokens("LIMIT"), "Tokens left in that bucket as the step begins."},
 }

@@ -18,6 +18,7 @@ func (s *sketch) controlPlane() {
 	s.write(strings.ReplaceAll(`
 		? api.latency = DELAY
 		? api.watch_delay = DELAY
+		?? api.capacity = <2|10|200>
 		?? kubelet.setup_time = DELAY
 		? kubelet.image_pull_time = DELAY
 		?? kubelet.sandbox_time = DELAY

@@ -43,6 +43,8 @@ type Route[T any] struct {
 	Before func(T) []Op
 	// Sent runs on the caller's side once it has its token.
 	Sent func(T)
+	// Queued follows Sent if the server has a capacity. What it returns runs once the call has had its turn.
+	Queued func(T) (resume func())
 	// Serve runs in the server, after the latency.
 	Serve func(*Store, T) error
 	// Done runs on the caller's side with the answer.
@@ -77,24 +79,34 @@ func (c *Call[T]) Send(client *Client, request T) {
 	for range c.before(request) {
 		client.bucket.Reserve(now)
 	}
-	if at := client.bucket.Reserve(now); at > now {
-		c.granted.At(at, throttled[T]{client, request})
-	} else {
+	token := client.bucket.Reserve(now)
+	switch {
+	case c.server.queue != nil:
+		c.sendThroughQueue(token, client, request)
+	case token > now:
+		c.granted.At(token, throttled[T]{client, request})
+	default:
 		c.transmit(throttled[T]{client, request})
 	}
 }
 
 func (c *Call[T]) transmit(t throttled[T]) {
-	t.client.sent++
+	calls := 1 + len(c.before(t.request))
+	t.client.sent += int64(calls)
+	c.server.meter.count(c.server.engine.Now(), calls)
 	if c.Sent != nil {
 		c.Sent(t.request)
 	}
-	arrival := c.server.engine.Now().Add(c.server.latency(&c.latency))
-	for range c.before(t.request) {
-		t.client.sent++
-		arrival = arrival.Add(c.server.latency(&c.latency))
+	c.arrived.At(c.arrival(calls), t.request)
+}
+
+// arrival returns when the last of some calls in a row reaches the store, if the first leaves now.
+func (c *Call[T]) arrival(calls int) engine.Time {
+	at := c.server.engine.Now()
+	for range calls {
+		at = at.Add(c.server.latency(&c.latency))
 	}
-	c.arrived.At(arrival, t.request)
+	return at
 }
 
 func (c *Call[T]) serve(request T) {

@@ -54,6 +54,9 @@ func (s *Store) RestorePendingPod(spec state.PodSpec) (state.PodRef, error) {
 // RestoreClaim stores a shared claim, or with no Spec only its slot.
 func (s *Store) RestoreClaim(restored state.Claim) state.ClaimRef {
 	ref, claim := s.cluster.RestoreClaim(restored)
+	if claim.Exists() {
+		s.auditor.ClaimChanged(claim, ClaimCreated)
+	}
 	switch {
 	case !claim.Exists():
 	case claim.Phase == record.ClaimBound:

@@ -48,6 +48,10 @@ type Server struct {
 	failures engine.Stream
 	store    Store
 	limits   []record.Limit
+	waits    *waits.Ledger
+	meter    meter
+	// queue is nil unless the server has a capacity.
+	queue *queue
 	// transcript is nil unless a test asks for one.
 	transcript io.Writer
 }
@@ -91,6 +95,12 @@ type Auditor interface {
 func New(env Env, config scenario.API, c *state.Cluster, auditor Auditor) *Server {
 	s := &Server{engine: env.Engine, timeline: env.Timeline, config: config, draws: env.Draws.Name("api")}
 	s.failures = s.draws.Name("failures").Stream()
+	s.waits = env.Waits
+	s.meter.window = env.Measured
+	env.Timeline.Rate(record.APICallRate, &s.meter.total)
+	if config.Capacity != nil {
+		s.queue = newQueue(env.Engine, *config.Capacity, &s.meter)
+	}
 	s.store = Store{
 		engine:     env.Engine,
 		cluster:    c,

@@ -110,6 +110,7 @@ func newController[K comparable](
 				s.Sent()
 			}
 		},
+		Queued: func(s sent[K]) func() { return env.Waits.AwaitServer(s.Pod) },
 		Serve: func(store *apiserver.Store, s sent[K]) error {
 			if s.Serve == nil {
 				return nil
@@ -120,6 +121,9 @@ func newController[K comparable](
 	})
 	return c
 }
+
+// HoldsUp notes that the waits of a cause are for this controller's workers.
+func (c *Controller[K]) HoldsUp(cause record.Cause) { c.API.HoldsUp(c.client, cause, 0) }
 
 func (c *Controller[K]) advance(t *task[K]) {
 	if next := t.plan.Next; next != nil && t.batches == len(t.plan.ends) && !t.failed {

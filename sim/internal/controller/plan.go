@@ -15,6 +15,8 @@ type Request struct {
 	apiserver.Op
 	// Client is nil unless the call takes its token from another bucket than the controller's.
 	Client *apiserver.Client
+	// Pod is set if a pod's start-up waits for this call.
+	Pod state.PodRef
 	// Sent runs once the call has its token.
 	Sent  func()
 	Serve func(*apiserver.Store) error
@@ -102,6 +104,7 @@ func unlessGone(err error) error {
 func CreatePod(ledger *waits.Ledger, pod state.PodRef, claims []state.ClaimRef, cause record.Cause, created func()) Request {
 	r := Call(apiserver.Create, apiserver.Pods).
 		Serving(func(store *apiserver.Store) error { return store.CreatePod(pod, claims...) })
+	r.Pod = pod
 	r.Sent = func() { ledger.Work(pod, record.StageCreate, record.CauseAPILatency) }
 	r.createsPod = true
 	r.Done = func(err error) error {

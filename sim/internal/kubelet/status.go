@@ -68,8 +68,9 @@ func (k *kubelets) startReporter() {
 				k.Waits.Work(s.pod, record.StageKubelet, record.CauseAPILatency)
 			}
 		},
-		Serve: k.write,
-		Done:  k.reported,
+		Queued: func(s status) func() { return k.Waits.AwaitServer(s.pod) },
+		Serve:  k.write,
+		Done:   k.reported,
 	})
 }
 

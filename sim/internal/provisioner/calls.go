@@ -33,10 +33,11 @@ func (p *provisioner) startCalls() {
 		}
 	}
 	p.create = apiserver.NewCall(p.API, apiserver.Route[task]{
-		Name: "create volume",
-		Op:   apiserver.Op{Verb: apiserver.Create, Resource: apiserver.Volumes},
-		Sent: func(t task) { p.charge(t, false) },
-		Done: then(p.finish, p.save),
+		Name:   "create volume",
+		Op:     apiserver.Op{Verb: apiserver.Create, Resource: apiserver.Volumes},
+		Sent:   func(t task) { p.charge(t, false) },
+		Queued: p.awaitServer,
+		Done:   then(p.finish, p.save),
 	})
 	p.unselect = apiserver.NewCall(p.API, apiserver.Route[task]{
 		Name: "unselect node",
@@ -78,6 +79,13 @@ func (p *provisioner) charge(t task, heldUp bool) {
 	if claim := p.lookUp(t.pendingClaim); claim != nil {
 		p.Waits.AwaitVolume(claim.Pod, record.CauseProvisioner, heldUp)
 	}
+}
+
+func (p *provisioner) awaitServer(t task) (resume func()) {
+	if claim := p.lookUp(t.pendingClaim); claim != nil {
+		return p.Waits.AwaitServer(claim.Pod)
+	}
+	return func() {}
 }
 
 // recordEvent sends one of the two Events of an attempt: that it begins, and how it ends.

@@ -119,6 +119,7 @@ func (p *provisioner) startDrivers(storage *workload.Storage) {
 			limit.Name += "_" + strconv.Itoa(clients)
 		}
 		d.client = p.API.Client(limit)
+		p.API.HoldsUp(d.client, record.CauseProvisioner, d.workers)
 		d.events = apiserver.NewEventSender(p.API, limit.Name, d.client)
 		return d
 	}

@@ -27,9 +27,23 @@ func (s *Scheduler) startBinding() {
 				s.Waits.LoopWaitsFor(record.CauseAPILatency)
 			}
 		},
-		Serve: func(store *apiserver.Store, b binding) error { return store.BindPod(b.pod, b.node, b.devices) },
-		Done:  s.finishBinding,
+		Queued: s.queueBinding,
+		Serve:  func(store *apiserver.Store, b binding) error { return store.BindPod(b.pod, b.node, b.devices) },
+		Done:   s.finishBinding,
 	})
+}
+
+// queueBinding charges the wait for the server. The 2015 scheduler's loop waits for it too.
+func (s *Scheduler) queueBinding(b binding) (resume func()) {
+	resumePod := s.Waits.AwaitServer(b.pod)
+	if s.legacy == nil {
+		return resumePod
+	}
+	resumeLoop := s.Waits.LoopAwaitsServer()
+	return func() {
+		resumePod()
+		resumeLoop()
+	}
 }
 
 // beginBinding takes an assumed pod on to its node, by way of its volumes.

@@ -54,10 +54,11 @@ func (s *Scheduler) startCycle() {
 	s.cycle.wake = engine.NewAction(s.Engine, func(struct{}) { s.scheduleOne() }, engine.Late)
 	s.cycle.decided = engine.NewAction(s.Engine, s.finishDecision)
 	s.cycle.patch = apiserver.NewCall(s.API, apiserver.Route[unschedulableMark]{
-		Name:  "scheduler patch",
-		Op:    patchPod,
-		Sent:  func(unschedulableMark) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
-		Serve: serveMark,
+		Name:   "scheduler patch",
+		Op:     patchPod,
+		Sent:   func(unschedulableMark) { s.Waits.LoopWaitsFor(record.CauseAPILatency) },
+		Queued: func(unschedulableMark) func() { return s.Waits.LoopAwaitsServer() },
+		Serve:  serveMark,
 		Done: func(mark unschedulableMark, err error) {
 			if p := s.pods.Get(mark.pod); p != nil && err != nil {
 				p.patched = nil // Its next failure writes the status again.

@@ -39,10 +39,11 @@ type nodeSelection struct {
 func (s *Scheduler) startVolumeBinder() {
 	sent := func(h podHandle) { s.Waits.Work(h.pod, record.StageVolume, record.CauseAPILatency) }
 	s.volumes.nominate = apiserver.NewCall(s.API, apiserver.Route[podHandle]{
-		Name: "nominate",
-		Op:   patchPod,
-		Sent: sent,
-		Done: func(h podHandle, _ error) { s.selectNodeForNextClaim(h) },
+		Name:   "nominate",
+		Op:     patchPod,
+		Sent:   sent,
+		Queued: func(h podHandle) func() { return s.Waits.AwaitServer(h.pod) },
+		Done:   func(h podHandle, _ error) { s.selectNodeForNextClaim(h) },
 	})
 	s.volumes.selectNode = apiserver.NewCall(s.API, apiserver.Route[nodeSelection]{
 		Name: "select node",
@@ -52,7 +53,8 @@ func (s *Scheduler) startVolumeBinder() {
 			}
 			return apiserver.Op{Verb: apiserver.Update, Resource: apiserver.Claims}
 		},
-		Sent: func(c nodeSelection) { sent(c.podHandle) },
+		Sent:   func(c nodeSelection) { sent(c.podHandle) },
+		Queued: func(c nodeSelection) func() { return s.Waits.AwaitServer(c.pod) },
 		Serve: func(store *apiserver.Store, c nodeSelection) error {
 			if c.volume != nil {
 				return store.MatchClaim(c.claim, c.volume)

@@ -29,7 +29,10 @@ type Rig struct {
 }
 
 // New returns a rig at time 0.
-func New(t *testing.T) *Rig {
+func New(t *testing.T) *Rig { return WithCapacity(t, nil) }
+
+// WithCapacity is New for a server that takes only so many calls a second, unless that is nil.
+func WithCapacity(t *testing.T, capacity *float64) *Rig {
 	has := cluster.Amounts{4000, 1 << 30, 110, 0}
 	nodes := []cluster.Node{{Name: "a", Allocatable: has}, {Name: "b", Allocatable: has}, {Name: "c", Allocatable: has}}
 	nodes[2].Initial = cluster.Absent
@@ -38,7 +41,8 @@ func New(t *testing.T) *Rig {
 	r.Columns = r.Cluster.Columns()
 	r.Timeline = timeline.New(r.Engine, 10)
 	r.Waits = waits.New(r.Engine, r.Timeline, r.Columns.Pods)
-	config := scenario.API{Latency: scenario.Fixed(Latency), WatchDelay: scenario.Fixed(WatchDelay)}
+	config := scenario.API{Latency: scenario.Fixed(Latency), WatchDelay: scenario.Fixed(WatchDelay), Capacity: capacity}
+	r.Measured = timeline.Window{To: engine.Forever}
 	r.API = apiserver.New(r.Env, config, r.Cluster, noAudit{})
 	return r
 }

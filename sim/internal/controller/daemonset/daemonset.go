@@ -15,6 +15,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/replicas"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -54,6 +55,7 @@ type set struct {
 func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) actor.Hooks {
 	c := &daemonSets{byID: map[cluster.SetID]*set{}}
 	c.Controller = controller.New(env, "daemonset", config, controller.DefaultRetry(), c.sync)
+	c.HoldsUp(record.CauseReplicaController)
 	c.pods = replicas.Watch(env, "daemonset", c.podChanged)
 	c.backoffOver = engine.NewAction(env.Engine, func(at notes) {
 		c.refresh(at.owner, at.home, c.Engine.Now())

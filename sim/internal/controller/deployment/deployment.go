@@ -14,6 +14,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/controller/replicas"
 	"github.com/ksim/ksim/sim/internal/workload"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -39,6 +40,7 @@ func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) 
 	c := &controllers{byID: map[cluster.SetID]*deployment{}}
 	// The timeline shows the bucket that pods wait for, under the name of the table that sets it.
 	c.replicaSets = controller.New(env, "deployment", config, controller.DefaultRetry(), c.syncReplicaSet)
+	c.replicaSets.HoldsUp(record.CauseReplicaController)
 	c.deployments = controller.NewUnlisted(env, "rollout", config, controller.DefaultRetry(), c.syncDeployment)
 	c.pods = replicas.Watch(env, "deployment", c.podChanged)
 	for _, set := range work.Deployments {

@@ -9,6 +9,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -37,6 +38,7 @@ type owner struct {
 func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c := &collector{owners: state.NewMap[owner](env.Columns.Jobs), claims: state.NewColumn[int](env.Columns.Pods)}
 	c.Controller = controller.New(env, "gc", config, controller.DefaultRetry(), c.sync)
+	c.HoldsUp(record.CauseGarbageCollector)
 	env.API.WatchJobs("gc", apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
 	env.API.WatchPods("gc", apiserver.PodCreated|apiserver.PodDeleted, c.podChanged)
 	return actor.Hooks{}

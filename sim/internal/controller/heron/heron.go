@@ -49,10 +49,11 @@ func Start(env apiserver.Env, work *workload.Model) actor.Hooks {
 	}
 	c.timer = engine.NewAction(env.Engine, func(do func()) { do() }, engine.Driving)
 	c.call = apiserver.NewCall(env.API, apiserver.Route[*controller.Request]{
-		Name:  "topology",
-		OpOf:  func(r *controller.Request) apiserver.Op { return r.Op },
-		Serve: func(store *apiserver.Store, r *controller.Request) error { return r.Serve(store) },
-		Done:  func(r *controller.Request, err error) { _ = r.Done(err) },
+		Name:   "topology",
+		OpOf:   func(r *controller.Request) apiserver.Op { return r.Op },
+		Queued: func(r *controller.Request) func() { return env.Waits.AwaitServer(r.Pod) },
+		Serve:  func(store *apiserver.Store, r *controller.Request) error { return r.Serve(store) },
+		Done:   func(r *controller.Request, err error) { _ = r.Done(err) },
 	})
 	const changes = apiserver.PodRunning | apiserver.PodFinished | apiserver.PodDeleting | apiserver.PodDeleted
 	env.API.WatchPods("topology", changes, c.podChanged)

@@ -8,6 +8,7 @@ import (
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
+	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -135,9 +136,11 @@ func (t *topology) callStep(what string, request controller.Request, succeeded f
 	return func() bool {
 		if !done {
 			t.calling = true
+			t.creating = state.PodRef{}
 			if request.Sent != nil {
 				request.Sent()
 			}
+			request.Pod = t.creating
 			t.call.Send(&t.bucket, &request)
 		}
 		return done
@@ -158,7 +161,10 @@ func (t *topology) create(index int) step {
 	request := controller.Call(apiserver.Create, apiserver.Pods).Serving(func(store *apiserver.Store) error {
 		return store.CreatePod(t.slots[index].pod)
 	})
-	request.Sent = func() { t.Waits.Work(t.slots[index].pod, record.StageCreate, record.CauseAPILatency) }
+	request.Sent = func() {
+		t.creating = t.slots[index].pod
+		t.Waits.Work(t.creating, record.StageCreate, record.CauseAPILatency)
+	}
 	return t.callStep(fmt.Sprintf("creating pod %d", index), request, func() {
 		t.slots[index].created = true
 		t.current.row.Deployed++

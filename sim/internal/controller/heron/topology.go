@@ -16,6 +16,8 @@ const master = 0
 
 // topology is what the client knows of one topology.
 type topology struct {
+	// creating is the pod that its latest call creates, if any.
+	creating state.PodRef
 	*workload.Topology
 	Log *topologyLog
 	*client

@@ -78,6 +78,7 @@ func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c.heldFor = state.NewColumn[record.Cause](env.Columns.Jobs)
 	retry := engine.RetryPolicy{Backoff: engine.Backoff{First: time.Second, Max: time.Minute}}
 	c.Controller = controller.New(env, "job", config, retry, c.sync)
+	c.HoldsUp(record.CauseJobController)
 	c.backoffOver = engine.NewAction(env.Engine, func(ref state.JobRef) {
 		c.chargeWanted(c.job(ref), record.CauseJobController)
 		c.Queue.Add(ref)

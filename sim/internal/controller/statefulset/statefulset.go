@@ -12,6 +12,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/controller/replicas"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -62,6 +63,7 @@ type slot struct {
 func Start(env apiserver.Env, config scenario.Controller, work *workload.Model) actor.Hooks {
 	c := &statefulSets{byID: map[cluster.SetID]*set{}}
 	c.Controller = controller.New(env, "statefulset", config, controller.DefaultRetry(), c.sync)
+	c.HoldsUp(record.CauseReplicaController)
 	c.pods = replicas.Watch(env, "statefulset", c.podChanged)
 	for _, spec := range work.StatefulSets {
 		c.byID[spec.ID] = &set{Object: replicas.Object{Set: spec}, current: -spec.OldRevisions, slots: map[int]*slot{}}

@@ -9,6 +9,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/record"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
@@ -22,6 +23,7 @@ type cleaner struct {
 func Start(env apiserver.Env, config scenario.Controller) actor.Hooks {
 	c := &cleaner{cache: map[state.JobKey]state.JobStatus{}}
 	c.Controller = controller.New(env, "ttl", config, controller.DefaultRetry(), c.sync)
+	c.HoldsUp(record.CauseTTLController)
 	env.API.WatchJobs("ttl",
 		apiserver.JobFinished|apiserver.JobTTLChanged|apiserver.JobDeleting|apiserver.JobDeleted, c.jobChanged)
 	return actor.Hooks{}

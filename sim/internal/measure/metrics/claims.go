@@ -10,6 +10,8 @@ import (
 // ClaimChanged implements apiserver.Auditor.
 func (r *Recorder) ClaimChanged(claim *state.Claim, change apiserver.ClaimChange) {
 	switch t := &r.workloads[claim.Template.Workload]; change {
+	case apiserver.ClaimCreated:
+		r.store(1)
 	case apiserver.ClaimBound:
 		if claim.Persistent == nil || claim.Persistent.Name == "" { // A static volume was there already.
 			t.count[volumesProvisioned]++
@@ -17,6 +19,7 @@ func (r *Recorder) ClaimChanged(claim *state.Claim, change apiserver.ClaimChange
 	case apiserver.ClaimFailed:
 		t.count[provisionFailures]++
 	case apiserver.ClaimDeleted:
+		r.store(-1)
 		r.emitVolume(claim)
 	}
 }

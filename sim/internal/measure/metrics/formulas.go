@@ -68,7 +68,10 @@ func formulas() map[string]formula {
 		"binds_per_s": ofTally(func(t *tally, i *interval) float64 {
 			return float64(t.count[measuredBinds]) / i.to.Sub(i.window.From).Seconds()
 		}),
-		"startup_mean_s":     mean(startupTime),
+		"startup_mean_s": mean(startupTime),
+		"startup_all_mean_s": ofTally(func(t *tally, i *interval) float64 {
+			return t.meanStartupOfAll(max(i.to, i.engine.Now()))
+		}),
 		"startup_p50_s":      quantile(startupTime, 0.5),
 		"startup_p90_s":      quantile(startupTime, 0.9),
 		"startup_p99_s":      quantile(startupTime, 0.99),
@@ -123,6 +126,15 @@ func formulas() map[string]formula {
 			return floats.Sum(t.cleanup.Wait[:]) / 1e9 / float64(t.count[cleanups])
 		}),
 		"cleanup_bottleneck": func(t *tally, _ *interval) record.Value { return t.cleanup.bottleneck() },
+		"api_calls_per_s": ofCluster(func(i *interval) float64 {
+			mean, _ := i.CallRates(i.to)
+			return mean
+		}),
+		"api_calls_peak_per_s": ofCluster(func(i *interval) float64 {
+			_, peak := i.CallRates(i.to)
+			return peak
+		}),
+		"objects_peak": ofCluster(func(i *interval) float64 { return i.peak(&i.stored.objects) }),
 	}
 }
 

@@ -36,6 +36,20 @@ type jobTracker struct {
 type jobNote struct {
 	stage  jobStage
 	expiry engine.Event
+	// stalled is how much of its wait for the TTL controller, and of that for the collector, those spent in the
+	// API server's queue. That of its present stage lacks the closing reading of the clock.
+	stalled [2]time.Duration
+}
+
+// clockStalls adds to a Job's note, or takes from it, how long the workers of its stage have stood in the server's queue.
+func (r *Recorder) clockStalls(note *jobNote, sign time.Duration) {
+	switch note.stage {
+	case jobExpired:
+		note.stalled[0] += sign * r.ledger.Stalled(record.CauseTTLController)
+	case jobDeleting:
+		note.stalled[1] += sign * r.ledger.Stalled(record.CauseGarbageCollector)
+	default:
+	}
 }
 
 func (r *Recorder) startJobs() {
@@ -57,7 +71,9 @@ func (r *Recorder) moveJob(note *jobNote, to jobStage) {
 	r.expire.Cancel(&note.expiry)
 	r.stages[note.stage].Add(r.engine.Now(), -1)
 	r.stages[to].Add(r.engine.Now(), 1)
+	r.clockStalls(note, 1)
 	note.stage = to
+	r.clockStalls(note, -1)
 }
 
 // JobChanged implements apiserver.Auditor.
@@ -72,9 +88,11 @@ func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver
 			t.count[jobsCreated]++
 		}
 		r.notes.Reset(ref)
+		r.store(1)
 		r.stages[jobActive].Add(now, 1)
 	case apiserver.JobFinished:
 		r.jobsRetained.Add(now, 1)
+		r.retain(job)
 		switch {
 		case job.Restored && now == 0: // it finished before the run
 		case job.Status.Outcome == record.Complete:
@@ -95,22 +113,23 @@ func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver
 	case apiserver.JobDeleted:
 		t.count[jobsDeleted]++
 		r.jobDeletes++
+		r.store(-1)
 		r.expire.Cancel(&note.expiry)
 		r.stages[note.stage].Add(now, -1)
 		if finished {
 			r.jobsRetained.Add(now, -1)
 		}
-		r.retireJob(job)
+		r.retireJob(job, note)
 	}
 }
 
 func (r *Recorder) retireRemainingJobs() {
 	for _, ref := range inOrder(&r.cluster.Jobs, func(j *state.Job) cluster.UID { return j.UID }) {
-		r.retireJob(r.cluster.Jobs.Get(ref))
+		r.retireJob(r.cluster.Jobs.Get(ref), r.notes.Get(ref))
 	}
 }
 
-func (r *Recorder) retireJob(job *state.Job) {
+func (r *Recorder) retireJob(job *state.Job, note *jobNote) {
 	measured := r.window.Contains(job.Created)
 	t := &r.workloads[job.Workload]
 	queue := r.queueTally(job)
@@ -124,7 +143,7 @@ func (r *Recorder) retireJob(job *state.Job) {
 		}
 	}
 	if measured {
-		r.measureCleanup(t, job)
+		r.measureCleanup(t, job, note)
 	}
 	if r.Sink.Job != nil {
 		r.failOn(r.Sink.Job(&record.Job{
@@ -161,7 +180,7 @@ func secondsBetween(start, end engine.Time) float64 {
 }
 
 // measureCleanup splits the time from a Job's expiry until it is gone, or until now.
-func (r *Recorder) measureCleanup(t *tally, job *state.Job) {
+func (r *Recorder) measureCleanup(t *tally, job *state.Job, note *jobNote) {
 	now := r.engine.Now()
 	if job.Expires == engine.Never || job.Expires > now {
 		return
@@ -170,18 +189,21 @@ func (r *Recorder) measureCleanup(t *tally, job *state.Job) {
 		t.gathered[ttlLag].add(secondsBetween(job.Expires, job.DeleteRequested))
 	}
 	t.count[cleanups]++
+	r.clockStalls(note, 1)
 	from := job.Expires
-	charge := func(cause record.Cause, until engine.Time, idle time.Duration) {
+	charge := func(cause record.Cause, until engine.Time, idle, stalled time.Duration) {
 		if until == engine.Never {
 			until = now
 		}
 		if wait := until.Sub(from); wait > 0 {
-			t.cleanup.Charge(cause, wait, max(0, wait-idle))
+			stalled = min(stalled, wait)
+			t.cleanup.Charge(record.CauseAPICapacity, stalled, stalled)
+			t.cleanup.Charge(cause, wait-stalled, max(0, wait-stalled-idle))
 			from = until
 		}
 	}
 	// A short TTL can run out before the finish is even written, since that is stamped early and rounded down.
-	charge(record.CauseJobController, job.Reported, time.Second+3*r.Latency)
-	charge(record.CauseTTLController, job.DeleteRequested, r.WatchDelay+2*r.Latency)
-	charge(record.CauseGarbageCollector, job.Deleted, 2*r.WatchDelay+8*r.Latency)
+	charge(record.CauseJobController, job.Reported, time.Second+3*r.Latency, 0)
+	charge(record.CauseTTLController, job.DeleteRequested, r.WatchDelay+2*r.Latency, note.stalled[0])
+	charge(record.CauseGarbageCollector, job.Deleted, 2*r.WatchDelay+8*r.Latency, note.stalled[1])
 }

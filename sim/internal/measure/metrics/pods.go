@@ -35,6 +35,7 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 		r.ledger.Open(ref, pod.Set, pod.Submitted, totals)
 		r.ledger.Work(ref, record.StageCreate, record.CauseAPILatency) // its controller's watch
 	case apiserver.PodRestored:
+		r.store(1)
 		r.ledger.Open(ref, pod.Set, now, nil)
 		r.ledger.Close(ref)
 		if pod.Phase.Finished() {
@@ -52,6 +53,7 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 			r.running.Add(now, 1)
 		}
 	case apiserver.PodCreated:
+		r.store(1)
 		t.count[podsCreated]++
 		r.ledger.Work(ref, record.StageQueue, record.CauseAPILatency) // the scheduler's watch
 	case apiserver.PodBound:
@@ -78,6 +80,7 @@ func (r *Recorder) PodChanged(ref state.PodRef, pod *state.Pod, change apiserver
 		r.stop(ref, pod)
 	case apiserver.PodDeleted:
 		r.deletes++
+		r.store(-1)
 		if pod.Phase.Finished() {
 			r.podsRetained.Add(now, -1)
 		} else {
@@ -114,6 +117,9 @@ func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
 		return
 	}
 	t.gathered[startupTime].add(secondsBetween(pod.Submitted, pod.Running))
+	if pod.Running == engine.Never {
+		t.unstartedSince += pod.Submitted.Seconds()
+	}
 	for stage, wait := range &account.Stages {
 		t.stages[stage] += float64(wait)
 	}

@@ -37,7 +37,9 @@ type Config struct {
 	SmallestWithVolume cluster.Compute
 	// Shapes lists the sizes of pod against which free GPU counts as fragmented.
 	Shapes func() []plugins.Shape
-	Sink   record.Sink
+	// CallRates is that of the API server, which is made later.
+	CallRates func(to engine.Time) (mean, peak float64)
+	Sink      record.Sink
 }
 
 // Recorder is the API server's Auditor.
@@ -52,6 +54,7 @@ type Recorder struct {
 
 	jobTracker
 	gpuPacking
+	stored    stored
 	usage     usage
 	workloads []tally
 	all       tally // their sum, once the run is over
@@ -89,6 +92,7 @@ func New(env apiserver.Env, c *state.Cluster, config Config) *Recorder {
 	r.sampler.Level(record.NodesBilled, &r.usage.machines.always)
 	r.sampler.Level(record.NodesReady, &r.usage.ready.always)
 	r.sampler.Level(record.HourlyCost, &r.usage.hourlyPrice.always)
+	r.sampler.Level(record.ObjectsStored, &r.stored.objects.always)
 	return r
 }
 
@@ -138,7 +142,8 @@ func (r *Recorder) Finish() record.Result {
 	slices.SortStableFunc(result.Holdups, func(a, b record.Holdup) int { return cmp.Compare(b.ExcessSeconds, a.ExcessSeconds) })
 	result.JobWaits = r.all.jobWaits()
 	result.Unstarted = r.unstartedGroups()
-	result.Warnings = slices.Concat(intervalWarnings(&result, r.all.measured), r.vanishedWork(), r.Actors.Warnings(&result))
+	result.Warnings = slices.Concat(intervalWarnings(&result, r.all.measured), r.etcdWarning(&result),
+		r.vanishedWork(), r.Actors.Warnings(&result))
 	return result
 }
 

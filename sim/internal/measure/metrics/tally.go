@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"golang.org/x/exp/stats"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/record"
@@ -53,7 +54,9 @@ type tally struct {
 	workLost float64
 
 	// The rest covers the pods and Jobs submitted within the measured interval.
-	measured         int
+	measured int
+	// unstartedSince sums the times, in seconds, at which those that never started were submitted.
+	unstartedSince   float64
 	gathered         [numSamples]chunks // become samples when the run is over
 	samples          [numSamples]sample
 	stages           [record.NumStages]float64
@@ -83,6 +86,7 @@ func sum(tallies []tally) tally {
 		all.lastBind = max(all.lastBind, t.lastBind)
 		all.workLost += t.workLost
 		all.measured += t.measured
+		all.unstartedSince += t.unstartedSince
 		all.jobs.add(t.jobs)
 		for i, s := range t.samples {
 			all.samples[i] = append(all.samples[i], s...)
@@ -167,4 +171,12 @@ func (t *tally) latency(workload string) record.Latency {
 		l.StageSeconds[stage] = total / 1e9 / float64(max(1, t.measured))
 	}
 	return l
+}
+
+// meanStartupOfAll counts a pod that never started as waiting until the end, so that leaving pods out cannot lower it.
+func (t *tally) meanStartupOfAll(end engine.Time) float64 {
+	all := t.samples[startupTime]
+	started := all.happened()
+	unstarted := float64(float64(len(all)-len(started)) * end.Seconds())
+	return (floats.Sum(started) + unstarted - t.unstartedSince) / float64(len(all))
 }

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/ksim/ksim/internal/catalog/causes"
+	"github.com/ksim/ksim/internal/catalog/backlog"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -22,39 +20,18 @@ func intervalWarnings(result *record.Result, measuredPods int) []string {
 	if measuredPods == 0 {
 		warnings = append(warnings, "no pod was submitted within the measured interval, so there are no start-up figures")
 	}
-	if first, last, grows := backlogGrowth(result); grows {
+	if growth, grew := backlog.Of(result, record.FlowStartup); grew {
 		warnings = append(
 			warnings,
 			fmt.Sprintf("the backlog grew all through the measured interval, from about %.0f waiting pods to %.0f: "+
-				"the cluster is overloaded, and its latencies depend on how long it is watched", first, last),
+				"the cluster is overloaded, and its latencies depend on how long it is watched", growth.First, growth.Last),
 		)
 	}
+	if growth, grew := backlog.Of(result, record.FlowCleanup); grew && backlog.IsFed(result) {
+		warnings = append(warnings, fmt.Sprintf("the backlog of clean-up was still growing at the end of the measured interval, "+
+			"from about %.0f expired Jobs to %.0f: they pile up, with their pods and volumes", growth.First, growth.Last))
+	}
 	return warnings
-}
-
-// backlogGrowth compares the mean number of waiting pods in successive parts of the measured interval.
-func backlogGrowth(result *record.Result) (first, last float64, grows bool) {
-	const parts, leastGrowth, leastPods = 6, 1.25, 5
-	t := &result.Timeline
-	from := int(result.From / record.Time(t.Step))
-	to := min(t.Rows(), int(result.To/record.Time(t.Step)))
-	length := (to - from) / parts
-	if length <= 0 {
-		return 0, 0, false
-	}
-	for part := range parts {
-		mean := 0.0
-		for _, cause := range causes.In(record.FlowStartup) {
-			mean += floats.Sum(t.Values(record.Waiting(cause))[from+part*length:][:length]) / float64(length)
-		}
-		if part == 0 {
-			first = mean
-		} else if mean <= last {
-			return 0, 0, false
-		}
-		last = mean
-	}
-	return first, last, last > first*leastGrowth+leastPods
 }
 
 // vanishedWork warns of plain pods that were taken off their nodes. Their absence makes every other figure look better.

@@ -39,6 +39,8 @@ type Ledger struct {
 	room   room
 	lines  map[cluster.SetID]*line
 	isOver bool
+	// stalls is nil unless the API server has a capacity.
+	stalls *stalls
 }
 
 // Account is one pod's waits so far.
@@ -250,6 +252,9 @@ func (l *Ledger) enter(
 		a.entry = l.readLoopClocks()
 		l.queued++
 	}
+	if l.stalls != nil {
+		l.stalls.enter(a)
+	}
 	a.isInLine = false
 	l.room.countWait(a, 1)
 	if a.set != 0 && stage != record.StageCreate {
@@ -273,6 +278,9 @@ func (l *Ledger) settle(a *Account) {
 	case waiting:
 		l.waiting[a.cause].Add(now, -1)
 		a.charge(a.cause, now.Sub(a.since))
+	}
+	if l.stalls != nil {
+		l.stalls.settle(a, now)
 	}
 }
 

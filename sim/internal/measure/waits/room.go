@@ -80,7 +80,7 @@ func (r *room) countWait(a *Account, sign int64) {
 		return
 	}
 	cause := a.cause
-	if a.stage == record.StageBind { // It waits for its gang, whatever that waits for.
+	if a.stage == record.StageBind && cause != record.CauseAPICapacity { // It waits for its gang, whatever that waits for.
 		cause = record.CauseWorkloadPolicy
 	}
 	r.held[cause] += size

@@ -88,6 +88,7 @@ func Start(
 	}
 	limits := scenario.Controller{Workers: jobWorkers, QPS: config.QPS, Burst: config.Burst}
 	k.Controller = controller.New(env, "kueue", limits, controller.DefaultRetry(), k.reconcile)
+	k.HoldsUp(record.CauseJobController)
 	k.startCalls()
 	k.startLoop()
 	k.startPodsReady()
