@@ -19,7 +19,8 @@ func bottleneckCommand() *cobra.Command {
 		Use:   "bottleneck SCENARIO",
 		Short: "Find by experiment what to change first, and what comes next",
 		Long: "Rerun a scenario with each limit relaxed alone, and rank the limits by what that gains.\n" +
-			"Then lift the best one and repeat, which gives a ladder of changes.",
+			"Then lift the best one and repeat, which gives a ladder of changes,\n" +
+			"and check that no backlog still grows after the last.",
 		Example: "  ksim bottleneck burst\n  ksim bottleneck my.toml --metric startup_p99_s",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if steps < 1 {
@@ -31,14 +32,16 @@ func bottleneckCommand() *cobra.Command {
 				return err
 			}
 			to.defaultDir(cmd, in.Scenario.Name)
-			bench, stop, err := newBench(cmd, in)
+			line := newProgress()
+			line.plain = cmd.ErrOrStderr()
+			bench, err := newBench(cmd, in, line)
 			if err != nil {
 				return err
 			}
 			result, err := output.Bottleneck(in.Scenario, to.Options, func() (*bottleneck.Result, error) {
-				return bottleneck.Find(cmd.Context(), bench, metric, steps)
+				return bottleneck.Find(cmd.Context(), bench, bottleneck.Options{Metric: metric, Steps: steps, Say: line.say})
 			})
-			stop()
+			line.clear()
 			if err != nil {
 				return err
 			}
@@ -49,7 +52,7 @@ func bottleneckCommand() *cobra.Command {
 	from.register(cmd)
 	to.register(cmd)
 	cmd.Flags().StringVar(&metric, "metric", "",
-		"judge by metric `M` (default: pods_unstarted, startup_mean_s or cleanup_mean_s, to suit the run)")
-	cmd.Flags().IntVar(&steps, "steps", 4, "climb at most `N` steps")
+		"judge by metric `M` alone (default: one that suits the run, and then any backlog that is left)")
+	cmd.Flags().IntVar(&steps, "steps", 8, "climb at most `N` steps")
 	return cmd
 }

@@ -105,14 +105,15 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 		return err
 	}
 	to.defaultDir(cmd, in.Scenario.Name)
-	bench, stop, err := newBench(cmd, in)
+	line := newProgress()
+	bench, err := newBench(cmd, in, line)
 	if err != nil {
 		return err
 	}
 	result, err := output.Plan(in.Scenario, to.Options, func() (*plan.Result, error) {
 		return plan.Find(cmd.Context(), bench, question)
 	})
-	stop()
+	line.clear()
 	if err != nil {
 		return err
 	}

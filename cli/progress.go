@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -17,17 +18,34 @@ import (
 // quietFor keeps the progress line away from work that ends at once.
 const quietFor = 500 * time.Millisecond
 
-// progress is a line on standard error, shown only on a terminal.
+// plainEvery is the most often that progress takes a line of its own, where there is no terminal.
+const plainEvery = 10 * time.Second
+
+// progress is a line on standard error, which a terminal shows in place.
 type progress struct {
 	began time.Time
 	bar   *progressbar.ProgressBar
+	// plain, if set, gets whole lines: all that say is given, and without a terminal the rest now and then.
+	plain io.Writer
+	said  time.Time
 }
 
-func newProgress() *progress { return &progress{began: time.Now()} }
+func newProgress() *progress { return &progress{began: time.Now(), said: time.Now()} }
+
+// say writes a line that stays.
+func (p *progress) say(text string) {
+	p.clear()
+	fmt.Fprintln(p.plain, summary.Printable(text))
+	p.said = time.Now()
+}
 
 func (p *progress) show(text string) {
 	if p.bar == nil {
-		if time.Since(p.began) < quietFor || !term.IsTerminal(int(os.Stderr.Fd())) {
+		isTerminal := term.IsTerminal(int(os.Stderr.Fd()))
+		if !isTerminal && p.plain != nil && time.Since(p.said) >= plainEvery {
+			p.say(text)
+		}
+		if time.Since(p.began) < quietFor || !isTerminal {
 			return
 		}
 		p.bar = progressbar.NewOptions(-1,

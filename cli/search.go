@@ -10,14 +10,13 @@ import (
 	"github.com/ksim/ksim/sim"
 )
 
-// newBench checks a scenario for a search, and shows the runs' progress until stop is called.
-func newBench(cmd *cobra.Command, in sim.Input) (bench *trial.Bench, stop func(), err error) {
+// newBench checks a scenario for a search, and shows the runs' progress on a line.
+func newBench(cmd *cobra.Command, in sim.Input, line *progress) (*trial.Bench, error) {
 	warnings, err := sim.Validate(in)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	warn(cmd, warnings)
-	line := newProgress()
 	runDone := line.counter(0, func(runs int) string { return fmt.Sprint(runs, " runs done") })
-	return &trial.Bench{Base: in, Open: load.FromDisk, Done: runDone}, line.clear, nil
+	return &trial.Bench{Base: in, Open: load.FromDisk, Done: runDone}, nil
 }

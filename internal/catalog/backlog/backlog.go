@@ -25,12 +25,26 @@ type Growth struct {
 // Of reports whether a flow's backlog grew from each part of the measured interval to the next.
 // That of clean-up may begin as late as halfway, since Jobs must first run and expire.
 func Of(r *record.Result, flow record.Flow) (_ Growth, grew bool) {
-	const leastGrowth, leastItems = 1.25, 5
+	latestStart := 0
+	if flow == record.FlowCleanup {
+		latestStart = parts / 2
+	}
+	return growth(r, flow, latestStart, 1.25)
+}
+
+// Lately is Of, but also finds a backlog that set in late, as when a disk fills up. That must have more than doubled.
+func Lately(r *record.Result, flow record.Flow) (_ Growth, grew bool) {
+	if found, grew := Of(r, flow); grew {
+		return found, true
+	}
+	return growth(r, flow, parts-3, 2)
+}
+
+func growth(r *record.Result, flow record.Flow, latestStart int, leastFactor float64) (_ Growth, grew bool) {
+	const leastItems = 5
 	columns := []record.Column{record.JobsExpired, record.JobsDeleting}
-	latestStart := parts / 2
 	if flow == record.FlowStartup {
 		columns = nil
-		latestStart = 0
 		for _, cause := range causes.In(flow) {
 			columns = append(columns, record.Waiting(cause))
 		}
@@ -41,7 +55,7 @@ func Of(r *record.Result, flow record.Flow) (_ Growth, grew bool) {
 		start--
 	}
 	first, last := means[start], means[parts-1]
-	if start > latestStart || last <= first*leastGrowth+leastItems {
+	if start > latestStart || last <= first*leastFactor+leastItems {
 		return Growth{}, false
 	}
 	// The rate is that of the last parts, where the growth is under way.

@@ -18,6 +18,7 @@ func relaxAPICapacity(r Run) []Relaxation {
 	}
 	return []Relaxation{{
 		Name: "API server's capacity",
+		Kind: Hardware,
 		Real: "the CPU of kube-apiserver, its replicas and --max-mutating-requests-inflight, and the disks of etcd",
 		Set:  []string{"api.capacity=" + strconv.FormatFloat(hardwareFactor**capacity, 'f', -1, 64)},
 	}}

@@ -219,6 +219,8 @@ func Named(name string) (record.Cause, bool) {
 type Run struct {
 	Scenario *scenario.Scenario
 	Result   *record.Result
+	// Flow, if set, decides which cause a relaxation is given where it has several.
+	Flow record.Flow
 	// Spelling is needed only for advice.
 	Spelling Spelling
 }

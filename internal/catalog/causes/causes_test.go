@@ -158,3 +158,17 @@ func TestTheManualListsTheCauses(t *testing.T) {
 		t.Errorf("%s is stale; rerun with -update (-want +got):\n%s", path, diff)
 	}
 }
+
+// The TTL controller lags at 4 a second, so the flag goes to 40, which the garbage collector doubles.
+func TestOneFlagRaisesEveryController(t *testing.T) {
+	run := runOf(t, []record.Limit{{Name: "job"}, {Name: "ttl"}, {Name: "gc"}, {Name: "deployment"}},
+		"controllers.ttl.qps=4", "controllers.deployment={qps=100, burst=500}")
+	run.Result.Causes = []record.CauseWait{{Flow: record.FlowCleanup, Cause: record.CauseTTLController, ExcessSeconds: 1}}
+	got := causes.Relaxations(run)[0]
+	want := "controllers.job.qps=40 controllers.job.burst=300 controllers.ttl.qps=40 controllers.ttl.burst=300 " +
+		"controllers.gc.qps=80 controllers.gc.burst=300"
+	if strings.Join(got.Set, " ") != want || got.Cause != record.CauseTTLController ||
+		got.Real != "kube-controller-manager --kube-api-qps=40 --kube-api-burst=300" {
+		t.Errorf("got %+v", got)
+	}
+}

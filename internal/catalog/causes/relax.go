@@ -1,6 +1,7 @@
 package causes
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,20 @@ const (
 	settingFactor = 10
 	// Hardware has to be bought, so it is only doubled.
 	hardwareFactor = 2
+	// unlimited is too high for a setting to matter.
+	unlimited = 1e8
+)
+
+// Kind says what it takes to lift a limit in a real cluster.
+type Kind string
+
+const (
+	// Setting is a flag or a field, which costs nothing to change.
+	Setting Kind = "setting"
+	// Hardware has to be bought.
+	Hardware Kind = "hardware"
+	// Speed is how fast a component works, which no setting decides.
+	Speed Kind = "speed"
 )
 
 // Relaxation is one limit that might hold a run back, and how to lift it.
@@ -28,6 +43,8 @@ type Relaxation struct {
 	// Cause is that of the waits which the limit makes.
 	Cause record.Cause
 	Name  string
+	// Kind may be left empty for a Setting, which Relaxations then fills in.
+	Kind Kind
 	// Real is what the overrides stand for in a real cluster.
 	Real string
 	// Set lists the overrides, as --set takes them.
@@ -40,10 +57,14 @@ func Relaxations(r Run) []Relaxation {
 	for _, client := range r.Result.Limits {
 		all = append(all, relaxClient(r, client)...)
 	}
+	all = append(all, relaxManager(r)...)
 	for cause := range record.NumCauses {
 		if relax := Of(cause).relax; relax != nil {
 			all = append(all, dueTo(cause, relax(r)...)...)
 		}
+	}
+	for i := range all {
+		all[i].Kind = cmp.Or(all[i].Kind, Setting)
 	}
 	return slices.DeleteFunc(all, func(x Relaxation) bool { return len(x.Set) == 0 })
 }
@@ -57,12 +78,15 @@ func dueTo(cause record.Cause, relaxations ...Relaxation) []Relaxation {
 
 // more returns the override that raises a number, or none if that is too high to matter already.
 func more[N int | float64](key string, value N) []string {
-	const unlimited = 1e8
 	if float64(value) >= unlimited {
 		return nil
 	}
-	return []string{key + "=" + strconv.FormatFloat(float64(value)*settingFactor, 'f', -1, 32)}
+	return []string{key + "=" + raised(value)}
 }
+
+func raised[N int | float64](value N) string { return spell(float64(value) * settingFactor) }
+
+func spell(x float64) string { return strconv.FormatFloat(x, 'f', -1, 32) }
 
 // sooner returns the override that shortens a time, or none if that is 0.
 func sooner(key string, d time.Duration) []string {
@@ -82,67 +106,61 @@ func relaxClient(r Run, client record.Limit) []Relaxation {
 	rate := func(prefix string) []string {
 		return slices.Concat(more(prefix+"qps", client.QPS), more(prefix+"burst", client.Burst))
 	}
+	realRate := func(template string) string { return fmt.Sprintf(template, raised(client.QPS), raised(client.Burst)) }
 	switch client.Name {
 	case record.SchedulerLimit:
 		return dueTo(record.CauseSchedulerQPS, Relaxation{
 			Name: "scheduler rate limit",
-			Real: "kube-scheduler's clientConnection.qps and burst",
+			Real: realRate("kube-scheduler's clientConnection.qps: %s and burst: %s"),
 			Set:  rate("scheduler."),
 		})
 	case record.BindLimit:
 		return dueTo(record.CauseBindLimiter, Relaxation{
 			Name: "bind limiter",
-			Real: "kube-scheduler --bind-pods-qps and --bind-pods-burst",
+			Real: realRate("kube-scheduler --bind-pods-qps=%s --bind-pods-burst=%s"),
 			Set:  rate("scheduler.bind_"),
 		})
 	case record.ProvisionerLimit:
 		return dueTo(record.CauseProvisioner, Relaxation{
 			Name: "provisioner rate limit",
-			Real: "external-provisioner --kube-api-qps and --kube-api-burst",
+			Real: realRate("external-provisioner --kube-api-qps=%s --kube-api-burst=%s"),
 			Set:  rate("storage."),
 		})
 	case kueueLimit:
 		return dueTo(record.CauseJobController, Relaxation{
 			Name: "Kueue rate limit",
-			Real: "Kueue's clientConnection.qps and burst",
+			Real: realRate("Kueue's clientConnection.qps: %s and burst: %s"),
 			Set:  rate("admission."),
 		})
 	case record.CapacityLimit:
 		return dueTo(record.CauseDiskCapacity, Relaxation{
 			Name: "capacity report rate limit",
-			Real: "external-provisioner --kube-api-capacity-qps and --kube-api-capacity-burst",
+			Real: realRate("external-provisioner --kube-api-capacity-qps=%s --kube-api-capacity-burst=%s"),
 			Set:  rate("storage.report_"),
 		})
 	}
-	c, known := r.controller(client.Name)
-	if !known {
-		return nil
-	}
-	found := []Relaxation{{
-		Name: c.name + " rate limit",
-		Real: "kube-controller-manager --kube-api-qps and --kube-api-burst",
-		Set:  rate(c.key("")),
-	}}
-	if c.syncs != "" {
-		found = append(found, Relaxation{
-			Name: c.name + " workers",
-			Real: "kube-controller-manager --concurrent-" + c.syncs + "-syncs",
-			Set:  more(c.key("workers"), c.config.Workers),
-		})
-	}
-	return dueTo(c.cause, found...)
+	return nil
 }
 
 func relaxDecisions(r Run) []Relaxation {
 	s := &r.Scenario.Scheduler
 	found := []Relaxation{{
 		Name: "decision time",
-		Real: "the scheduler's CPU, and percentageOfNodesToScore",
+		Kind: Speed,
+		Real: "the speed of the scheduler's CPU",
 		Set: slices.Concat(
 			sooner("scheduler.decision_time.base", s.DecisionTime.Base),
 			sooner("scheduler.decision_time.per_node", s.DecisionTime.PerNode),
 		),
 	}}
+	const leastToScore = 5 // kube-scheduler's own choice never goes below this.
+	if now := s.PercentageOfNodesToScore; s.Model != scenario.ModelLegacy && (now == nil || *now == 0 || *now > leastToScore) {
+		found = append(found, Relaxation{
+			Name: "share of nodes to score",
+			Real: fmt.Sprint("kube-scheduler's percentageOfNodesToScore: ", leastToScore),
+			Set:  []string{fmt.Sprint("scheduler.percentage_of_nodes_to_score=", leastToScore)},
+		})
+	}
 	if s.Model == scenario.ModelLegacy && !s.Cache {
 		found = append(found, Relaxation{
 			Name: "scheduler cache",
@@ -157,6 +175,7 @@ func relaxAPI(r Run) []Relaxation {
 	api := &r.Scenario.API
 	return []Relaxation{{
 		Name: "API latency",
+		Kind: Speed,
 		Real: "the speed of kube-apiserver and etcd",
 		Set: slices.Concat(
 			soonerOnAverage("api.latency", &api.Latency),
@@ -169,14 +188,16 @@ func relaxKubelets(r Run) []Relaxation {
 	k := &r.Scenario.Kubelet
 	found := []Relaxation{{
 		Name: "runtime slots",
+		Kind: Speed,
 		Real: "the starts that the container runtime takes at once",
 		Set:  more("kubelet.runtime_slots", k.RuntimeSlots),
 	}, {
 		Name: "kubelet rate limit",
-		Real: "the kubelet's kubeAPIQPS and kubeAPIBurst",
+		Real: "the kubelet's kubeAPIQPS: " + raised(k.QPS) + " and kubeAPIBurst: " + raised(k.Burst),
 		Set:  slices.Concat(more("kubelet.qps", k.QPS), more("kubelet.burst", k.Burst)),
 	}, {
 		Name: "kubelet start-up",
+		Kind: Speed,
 		Real: "the container runtime's speed, and the kubelet's relist period",
 		Set: slices.Concat(
 			soonerOnAverage("kubelet.setup_time", &k.SetupTime),
@@ -188,8 +209,13 @@ func relaxKubelets(r Run) []Relaxation {
 	if pulls := soonerOnAverage("kubelet.image_pull_time", &k.ImagePullTime); len(pulls) > 0 {
 		found = append(found, Relaxation{
 			Name: "image pulls",
-			Real: "the registry's speed, and the kubelet's maxParallelImagePulls",
-			Set:  slices.Concat(pulls, more("kubelet.parallel_pulls", int(k.ParallelPulls))),
+			Kind: Speed,
+			Real: "the registry's speed, or the size of the images",
+			Set:  pulls,
+		}, Relaxation{
+			Name: "number of pulls at once",
+			Real: "the kubelet's serializeImagePulls: false and maxParallelImagePulls: " + raised(int(k.ParallelPulls)),
+			Set:  more("kubelet.parallel_pulls", int(k.ParallelPulls)),
 		})
 	}
 	return found
@@ -216,8 +242,8 @@ func relaxNodes(r Run) []Relaxation {
 		)
 	}
 	return []Relaxation{
-		{Name: "number of nodes", Real: "the size of each node pool", Set: counts},
-		{Name: "size of nodes", Real: "the machine type, and the kubelet's maxPods", Set: sizes},
+		{Name: "number of nodes", Kind: Hardware, Real: "the size of each node pool", Set: counts},
+		{Name: "size of nodes", Kind: Hardware, Real: "the machine type, and the kubelet's maxPods", Set: sizes},
 		relaxMaximums(r),
 		relaxLimits(r),
 	}
@@ -228,13 +254,14 @@ func quantity(bytes scenario.Bytes) string {
 }
 
 func relaxDisks(r Run) []Relaxation {
-	found := []Relaxation{{Name: "size of disks", Real: "the nodes' local disks", Set: largerDisks(r.Scenario.Nodes)}}
+	found := []Relaxation{{Name: "size of disks", Kind: Hardware, Real: "the nodes' local disks", Set: largerDisks(r.Scenario.Nodes)}}
 	if r.metric("volumes_provisioned") == 0 {
 		return found
 	}
 	s := &r.Scenario.Storage
 	found = append(found, Relaxation{
 		Name: "disk report delay",
+		Kind: Speed,
 		Real: "how often nodes report their free space",
 		Set:  soonerOnAverage("storage.report_delay", &s.ReportDelay),
 	})
@@ -268,7 +295,7 @@ func largerDisks(pools []scenario.NodePool) []string {
 }
 
 func relaxProvisioner(r Run) []Relaxation {
-	attaching := Relaxation{Name: "time to attach a volume", Real: "the speed of the storage driver's attacher"}
+	attaching := Relaxation{Name: "time to attach a volume", Kind: Speed, Real: "the speed of the storage driver's attacher"}
 	for _, class := range r.Scenario.StorageClasses {
 		if class.AttachTime != nil {
 			key := tree.JoinPath([]string{"storage_classes", class.Name, "attach_time"})
@@ -282,10 +309,11 @@ func relaxProvisioner(r Run) []Relaxation {
 	most := slices.Max(append([]int{r.fewestWorkers()}, r.Result.ProvisionerWorkers...))
 	return []Relaxation{{
 		Name: "provisioner workers",
-		Real: "the CSI provisioner's --worker-threads",
+		Real: "external-provisioner --worker-threads=" + raised(most),
 		Set:  more("storage.workers", most),
 	}, {
 		Name: "time to make a volume",
+		Kind: Speed,
 		Real: "the storage driver's speed",
 		Set:  soonerOnAverage("storage.provision_time", &r.Scenario.Storage.ProvisionTime),
 	}, attaching}

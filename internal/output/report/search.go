@@ -15,7 +15,8 @@ func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
 	page := &Page{
 		Title:    "What to change: " + r.Scenario,
 		Subtitle: fmt.Sprintf("ksim bottleneck, by %s, seed %d", r.Metric, r.Seed),
-		Answer:   []string{summary.BottleneckAnswer(r)},
+		Answer:   summary.BottleneckAnswer(r),
+		Facts:    []Fact{{"API, before any step", summary.APILoad(r.API)}},
 		Warnings: r.Warnings,
 		Scenario: string(sc.TOML()),
 		Details:  []Table{headed("Every limit", summary.LimitRows(r.Metric, r.Limits), 0, 1)},
@@ -26,7 +27,7 @@ func ForBottleneck(sc *scenario.Scenario, r *bottleneck.Result) *Page {
 		ladder := headed("The ladder", rows, 0, 1)
 		ladder.Note = "Each step keeps those above it."
 		for _, step := range r.Ladder {
-			how := summary.SetFlags(step.Set) + " (in a cluster: " + step.Real + ")"
+			how := summary.SetFlags(step.Set) + " (" + strings.Join(summary.StepNotes(step), "; ") + ")"
 			ladder.Remarks = append(ladder.Remarks, Fact{step.Name, how})
 		}
 		page.Results = []Table{ladder}

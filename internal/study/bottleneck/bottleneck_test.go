@@ -24,7 +24,8 @@ cpu = "100m"
 
 func find(t *testing.T, in sim.Input, metric string, steps int) *bottleneck.Result {
 	t.Helper()
-	result, err := bottleneck.Find(t.Context(), &trial.Bench{Base: in, Open: load.FromDisk}, metric, steps)
+	result, err := bottleneck.Find(t.Context(), &trial.Bench{Base: in, Open: load.FromDisk},
+		bottleneck.Options{Metric: metric, Steps: steps})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,5 +87,80 @@ func TestReachingAQuantileThatWasNeverReachedRanksFirst(t *testing.T) {
 func TestNothingHelpsPodsThatSelectNoNode(t *testing.T) {
 	if r := find(t, simtest.Load(t, burst, "workloads.w={count=3, spec.nodeSelector.a='b'}"), "", 3); len(r.Ladder) != 0 {
 		t.Errorf("got the ladder %+v", r.Ladder)
+	}
+}
+
+// A Job a second, whose pods start at once. The TTL controller needs two calls for each.
+const stream = `
+until = "3m"
+measure.from = "1m"
+[nodes.n]
+count = 4
+cpu = 32
+memory = "128Gi"
+[workloads.w]
+kind = "job"
+arrival = { process = "poisson", rate = 1 }
+duration = "5s"
+ttl = "5s"
+cpu = "100m"
+`
+
+// Half of the pods fit, and start at once. So their own mean has nothing to gain from more nodes.
+func TestARunThatIsCutOffCountsThePodsThatNeverStart(t *testing.T) {
+	r := find(t, simtest.Load(t, burst, "until=5m", "workloads.w={count=80, cpu=32}"), "", 8)
+	if r.Metric != "startup_all_mean_s" || len(r.Ladder) != 1 || r.Ladder[0].Cause != "node_capacity" {
+		t.Errorf("by %s, got %+v", r.Metric, r.Ladder)
+	}
+}
+
+func TestPodsThatNothingCanStartDoNotHideTheOthersWait(t *testing.T) {
+	r := find(t, simtest.Load(t, burst, "scheduler.qps=5", "workloads.odd={count=1, spec.nodeSelector.a='b'}"), "", 1)
+	if r.Metric != "pods_unstarted" || len(r.Ladder) != 1 || r.Ladder[0].Cause != "scheduler_qps" || r.Ladder[0].For == nil {
+		t.Errorf("by %s, got %+v", r.Metric, r.Ladder)
+	}
+}
+
+func TestTheLadderGoesOnWhileABacklogGrows(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		sets    []string
+		seconds float64
+	}{
+		{"in the run itself", []string{"controllers.ttl={qps=1, burst=1}"}, 180},
+		// The bucket's 300 tokens last for five minutes.
+		{"only in a longer run", []string{"controllers.ttl={qps=1, burst=300}"}, 1800},
+	} {
+		in := simtest.Load(t, stream, append(c.sets, "scheduler.decision_time.base=0s", "scheduler={qps=0.5, burst=1}")...)
+		r := find(t, in, "", 8)
+		if len(r.Ladder) != 2 || r.Ladder[0].Cause != "scheduler_qps" || r.Ladder[1].Cause != "ttl_controller" {
+			t.Fatalf("%s: got %+v", c.name, r.Ladder)
+		}
+		if why := r.Ladder[1].For; why.Backlog != "cleanup" || why.Seconds != c.seconds {
+			t.Errorf("%s: the second step is for %+v", c.name, why)
+		}
+		if len(r.Check.Growing) > 0 || r.Check.Seconds != 1800 || r.Ladder[1].API.Calls <= r.API.Calls {
+			t.Errorf("%s: got the check %+v, and calls from %v to %v", c.name, r.Check, r.API, r.Ladder[1].API)
+		}
+		// With no step to spare, or with a metric that was asked for, it only says so.
+		for _, r := range []*bottleneck.Result{find(t, in, "", 1), find(t, in, "startup_all_mean_s", 8)} {
+			if len(r.Check.Growing) != 1 || r.Check.Growing[0].Flow != "cleanup" {
+				t.Errorf("%s: got the check %+v", c.name, r.Check)
+			}
+		}
+	}
+}
+
+func TestAFullAPIServerIsALimit(t *testing.T) {
+	r := find(t, simtest.Load(t, stream, "api.capacity=10"), "", 1)
+	if step := r.Ladder[0]; step.Cause != "api_capacity" || r.API.Calls > 10 || step.API.Calls < 15 {
+		t.Errorf("from %+v, got %+v", r.API, step)
+	}
+}
+
+func TestAComponentsSpeedIsNoStepWhereNothingQueues(t *testing.T) {
+	r := find(t, simtest.Load(t, burst, "workloads.w.count=3"), "", 8)
+	if len(r.Ladder) != 0 || !r.Limits[0].Helps() || r.Limits[0].Kind != "speed" {
+		t.Errorf("got the ladder %+v, and first %+v", r.Ladder, r.Limits[0])
 	}
 }

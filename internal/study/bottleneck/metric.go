@@ -37,35 +37,69 @@ func newYardstick(name string, baseline *record.Result) (yardstick, error) {
 	return yardstick{name, catalog.Higher}, nil
 }
 
-// defaultMetric measures what is most wrong with a run: pods that are stuck for good,
-// or else the flow that queues longer.
+// The metrics that a search picks by itself.
+const (
+	unstartedPods = "pods_unstarted"
+	startupMean   = "startup_mean_s"
+	startupOfAll  = "startup_all_mean_s"
+	cleanupMean   = "cleanup_mean_s"
+)
+
+// defaultMetric measures what is most wrong with a run. If it was not cut off, that is the pods which are stuck
+// for good, since their wait has no length. Otherwise it is the flow that queues longer.
 func defaultMetric(baseline *record.Result, cutOff bool) string {
 	stuck := slices.ContainsFunc(baseline.Unstarted, func(g record.PodGroup) bool { return g.Reason != "" })
 	if stuck && !cutOff {
-		return "pods_unstarted"
+		return unstartedPods
 	}
-	cleanupLimit, _ := baseline.Metrics.Get("cleanup_bottleneck").Text()
-	cleanupIsSlower := meanExcess(baseline, record.FlowCleanup) > meanExcess(baseline, record.FlowStartup)
-	if cleanupLimit != catalog.NoBottleneck && cleanupIsSlower {
-		return "cleanup_mean_s"
-	}
-	return "startup_mean_s"
+	return slowerFlow(baseline, cutOff)
 }
 
-// meanExcess returns the seconds of a flow's mean wait that an idle cluster would not have had.
-func meanExcess(r *record.Result, flow record.Flow) float64 {
+func slowerFlow(baseline *record.Result, cutOff bool) string {
+	startup := startupMean
+	if cutOff && number(baseline, startupOfAll) > number(baseline, startupMean)+1e-6 {
+		startup = startupOfAll
+	}
+	cleanupLimit, _ := baseline.Metrics.Get("cleanup_bottleneck").Text()
+	cleanupIsSlower := number(baseline, cleanupMean)*excessShare(baseline, record.FlowCleanup) >
+		number(baseline, startup)*excessShare(baseline, record.FlowStartup)
+	if cleanupLimit != catalog.NoBottleneck && cleanupIsSlower {
+		return cleanupMean
+	}
+	return startup
+}
+
+// number returns a metric, or 0 if it is null.
+func number(r *record.Result, metric string) float64 {
+	x, _ := r.Metrics.Get(metric).Number()
+	return x
+}
+
+// excessShare returns the share of a flow's waiting that an idle cluster would not have had.
+// Given the names of some causes, it counts only their excess.
+func excessShare(r *record.Result, flow record.Flow, only ...string) float64 {
 	var wait, excess float64
 	for _, c := range r.Causes {
-		if c.Flow == flow {
-			wait += c.WaitSeconds
+		if c.Flow != flow {
+			continue
+		}
+		wait += c.WaitSeconds
+		if len(only) == 0 || slices.Contains(only, c.Cause.String()) {
 			excess += c.ExcessSeconds
 		}
 	}
 	if wait == 0 {
 		return 0
 	}
-	mean, _ := r.Metrics.Get(string(flow) + "_mean_s").Number()
-	return mean * excess / wait
+	return excess / wait
+}
+
+// flow returns the flow that the metric is about.
+func (y yardstick) flow() record.Flow {
+	if strings.Contains(y.name, "cleanup_") || strings.Contains(y.name, "ttl_lag_") {
+		return record.FlowCleanup
+	}
+	return record.FlowStartup
 }
 
 // gain is how much better after is than before. A null, such as a quantile that
@@ -88,11 +122,7 @@ func (y yardstick) gain(before, after *record.Result) float64 {
 
 // flatters reports whether the mean start-up leaves out clearly more pods than it did.
 func (y yardstick) flatters(before, after *record.Result) bool {
-	prefix, isMean := strings.CutSuffix(y.name, "startup_mean_s")
-	count := func(r *record.Result, name string) float64 {
-		n, _ := r.Metrics.Get(prefix + name).Number()
-		return n
-	}
-	allowed := count(before, "pods_unstarted") + 0.01*count(before, "pods_started")
-	return isMean && count(after, "pods_unstarted") > allowed
+	prefix, isMean := strings.CutSuffix(y.name, startupMean)
+	allowed := number(before, prefix+unstartedPods) + 0.01*number(before, prefix+"pods_started")
+	return isMean && number(after, prefix+unstartedPods) > allowed
 }

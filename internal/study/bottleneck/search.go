@@ -5,172 +5,183 @@ package bottleneck
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/study/trial"
 	"github.com/ksim/ksim/sim/record"
 )
 
 const (
-	// The ladder ends when no step gains this share of the baseline's value.
+	// A step must gain this share of the metric's first value.
 	leastGainShare = 0.02
-	// Pairs are tried when the best single limit gives less than this share of what relaxing all of them gives.
-	leastSingleShare = 0.1
-	// mostSuspects bounds the limits that are tried in pairs.
-	mostSuspects = 5
+	// One that is taken against a backlog must gain this share of what is left.
+	leastBacklogShare = 0.1
+	// Unless the metric was asked for, a step must also gain this much: a tenth of a second, or any pod.
+	leastGain = 0.1
 )
 
-// Result is a ranking of the limits, and a ladder of them.
-type Result struct {
-	// Format rises when the JSON changes in a way that breaks its readers.
-	Format   int          `json:"format"`
-	Scenario string       `json:"scenario"`
-	Seed     int64        `json:"seed"`
-	Metric   string       `json:"metric"`
-	Baseline record.Value `json:"baseline"`
-	// Limits has each limit relaxed by itself, and any pair that matters only together, best first.
-	Limits []Step `json:"limits"`
-	// Ladder lifts the best limit again and again. Each step keeps those before it, and gains on the last.
-	Ladder []Step `json:"ladder"`
-	// Warnings are those of the baseline.
-	Warnings []string `json:"warnings"`
+// Options steers a search.
+type Options struct {
+	// Metric is empty for the search to pick one. It then also goes on against any backlog that is left.
+	Metric string
+	// Steps is the most that the ladder may have.
+	Steps int
+	// Say, if set, is told what the search does next.
+	Say func(string)
 }
-
-// Step is a relaxed limit, and what it gave.
-type Step struct {
-	Limit
-	Value record.Value `json:"value"`
-	// Gain is positive for an improvement. It is null if the metric is null on one side, or would flatter.
-	Gain record.Value `json:"gain"`
-
-	gain   float64
-	result *record.Result
-}
-
-// Helps reports whether the step is any improvement.
-func (s *Step) Helps() bool { return s.gain > 0 }
 
 type search struct {
-	bench *trial.Bench
-	yardstick
-	least float64 // the smallest gain that is worth a step
-	// The ladder so far.
+	Options
+	bench  *trial.Bench
+	result *Result
+	// own is the yardstick of the result's metric.
+	own yardstick
+	// sets is the ladder so far, and current the run that it gives.
 	sets    []string
 	current *record.Result
 }
 
-// Find ranks the limits by a metric, and builds a ladder of at most so many steps.
-// If the metric is empty, it picks one that suits the run.
-func Find(ctx context.Context, bench *trial.Bench, metric string, steps int) (*Result, error) {
+// Find ranks the limits by a metric, and builds a ladder of them.
+func Find(ctx context.Context, bench *trial.Bench, options Options) (*Result, error) {
+	s := &search{Options: options, bench: new(*bench)}
+	s.bench.KeepTimelines = true
 	sc := bench.Base.Scenario
-	runs, err := bench.Run(ctx, nil)
+	runs, err := s.bench.Run(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	s := &search{bench: bench, current: &runs[0]}
-	s.yardstick, err = newYardstick(cmp.Or(metric, defaultMetric(s.current, sc.Until != nil)), s.current)
+	s.current = &runs[0]
+	s.own, err = newYardstick(cmp.Or(s.Metric, defaultMetric(s.current, sc.Until != nil)), s.current)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{
-		Format: 1, Scenario: sc.Name, Seed: sc.Seed, Metric: s.name, Baseline: s.current.Metrics.Get(s.name),
-		Ladder: []Step{}, Warnings: append([]string{}, s.current.Warnings...),
+	s.result = &Result{
+		Format: 1, Scenario: sc.Name, Seed: sc.Seed,
+		Metric: s.own.name, Baseline: s.current.Metrics.Get(s.own.name), API: loadOf(s.current),
+		IsMetricGiven: s.Metric != "", Ladder: []Step{}, Warnings: append([]string{}, s.current.Warnings...),
 	}
-	for len(result.Ladder) < steps {
-		// A baseline that is null gives no scale, so the first step that has a value does.
-		if s.least == 0 {
-			value, _ := s.current.Metrics.Get(s.name).Number()
-			s.least = leastGainShare * math.Abs(value)
-		}
-		ranked, err := s.rank(ctx)
-		if err != nil {
+	if err := s.climb(ctx, s.own); err != nil {
+		return nil, err
+	}
+	if s.Metric == "" && s.own.name == unstartedPods { // No more pods can start, but those that do may be slow.
+		if err := s.climb(ctx, yardstick{slowerFlow(s.current, false), catalog.Lower}); err != nil {
 			return nil, err
 		}
-		if result.Limits == nil {
-			result.Limits = append([]Step{}, ranked...)
+	}
+	if err := s.settle(ctx); err != nil {
+		return nil, err
+	}
+	s.result.IsCutShort = s.isFull()
+	for _, warning := range s.current.Warnings {
+		if !slices.Contains(runs[0].Warnings, warning) {
+			s.result.Warnings = append(s.result.Warnings, "after the last step, "+warning)
 		}
-		if len(ranked) == 0 || ranked[0].gain <= s.least {
+	}
+	return s.result, nil
+}
+
+func (s *search) say(text string) {
+	if s.Say != nil {
+		s.Say(text)
+	}
+}
+
+func (s *search) isFull() bool { return len(s.result.Ladder) >= s.Steps }
+
+func (s *search) newRound(y yardstick, least float64) *round {
+	if s.Metric == "" {
+		least = max(least, leastGain)
+	}
+	say := func(text string) { s.say(fmt.Sprintf("step %d: %s", len(s.result.Ladder)+1, text)) }
+	return &round{bench: s.bench, say: say, yardstick: y, least: least, sets: s.sets, current: s.current}
+}
+
+// climb takes steps for as long as they improve a metric.
+func (s *search) climb(ctx context.Context, y yardstick) error {
+	least := 0.0
+	for !s.isFull() {
+		// A baseline that is null gives no scale, so the first step that has a value does.
+		if least == 0 {
+			least = leastGainShare * math.Abs(number(s.current, y.name))
+		}
+		r := s.newRound(y, least)
+		ranked, err := r.rank(ctx)
+		if err != nil {
+			return err
+		}
+		if s.result.Limits == nil {
+			s.result.Limits = append([]Step{}, ranked...)
+		}
+		step := r.choose(ranked)
+		if step == nil {
 			break
 		}
-		best := ranked[0]
-		result.Ladder = append(result.Ladder, best)
-		s.sets = append(s.sets, best.Set...)
-		s.current = best.result
+		if y != s.own {
+			step.For = r.reasonFor(step)
+		}
+		s.take(*step, step.result)
 	}
-	return result, nil
+	return nil
 }
 
-// try relaxes each limit on top of the ladder so far, and keeps their order.
-func (s *search) try(ctx context.Context, limits ...Limit) ([]Step, error) {
-	var variants [][]string
-	for _, l := range limits {
-		variants = append(variants, slices.Concat(s.sets, l.Set))
-	}
-	runs, err := s.bench.Run(ctx, variants...)
-	steps := make([]Step, len(limits))
-	for i := range runs {
-		gain := s.gain(s.current, &runs[i])
-		steps[i] = Step{
-			Limit: limits[i], Value: runs[i].Metrics.Get(s.name), Gain: record.Number(gain),
-			gain: gain, result: &runs[i],
+// settle checks the last step, and if it may, takes more for as long as a backlog grows.
+func (s *search) settle(ctx context.Context) error {
+	for {
+		check, err := s.check(ctx)
+		s.result.Check = check
+		if err != nil || s.Metric != "" || s.isFull() {
+			return err
+		}
+		if isTaken, err := s.stepAgainstBacklog(ctx, check); !isTaken || err != nil {
+			return err
 		}
 	}
-	return steps, err
 }
 
-func bestFirst(steps []Step) []Step {
-	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(b.gain, a.gain) })
-	return steps
-}
-
-// rank tries each limit alone, and returns them best first. A pair that does far better goes before them.
-func (s *search) rank(ctx context.Context) ([]Step, error) {
-	in, err := s.bench.Prepare(s.sets)
-	if err != nil {
-		return nil, err
-	}
-	limits := limitsOf(in.Scenario, s.current)
-	steps, err := s.try(ctx, append(slices.Clip(limits), together(limits))...)
-	if err != nil || len(limits) == 0 {
-		return nil, err
-	}
-	singles := bestFirst(steps[:len(limits)])
-	all := steps[len(limits)]
-	nothingHelps := all.gain <= s.least
-	oneIsEnough := singles[0].gain > s.least && singles[0].gain >= leastSingleShare*all.gain
-	if nothingHelps || oneIsEnough {
-		return singles, nil
-	}
-	pairs, err := s.pairs(ctx, limits, all)
-	if len(pairs) > 0 && pairs[0].gain > max(s.least, 2*singles[0].gain) {
-		singles = slices.Insert(singles, 0, pairs[0])
-	}
-	return singles, err
-}
-
-// pairs tries the suspects two at a time. A limit is a suspect if relaxing all
-// the others gains less than relaxing all of them does.
-func (s *search) pairs(ctx context.Context, limits []Limit, all Step) ([]Step, error) {
-	var allButOne []Limit
-	for i, l := range limits {
-		allButOne = append(allButOne, together(slices.Delete(slices.Clone(limits), i, i+1)))
-		allButOne[i].Name = l.Name
-	}
-	without, err := s.try(ctx, allButOne...)
-	if err != nil {
-		return nil, err
-	}
-	var suspects, pairs []Limit
-	for _, step := range slices.Backward(bestFirst(without)) {
-		if step.gain < all.gain && len(suspects) < mostSuspects {
-			suspect := limits[slices.IndexFunc(limits, func(l Limit) bool { return l.Name == step.Name })]
-			for _, other := range suspects {
-				pairs = append(pairs, pair(other, suspect))
-			}
-			suspects = append(suspects, suspect)
+// stepAgainstBacklog searches in runs as long as the one in which the backlog showed.
+func (s *search) stepAgainstBacklog(ctx context.Context, check Check) (isTaken bool, err error) {
+	for _, growth := range check.Growing {
+		y := yardstick{startupOfAll, catalog.Lower}
+		if growth.Flow == record.FlowCleanup {
+			y.name = cleanupMean
 		}
+		r := s.newRound(y, leastBacklogShare*number(check.result, y.name))
+		r.sets = slices.Concat(s.sets, check.longer)
+		r.current = check.result
+		ranked, err := r.rank(ctx)
+		if err != nil {
+			return false, err
+		}
+		step := r.choose(ranked)
+		if step == nil {
+			continue
+		}
+		step.For = r.reasonFor(step)
+		step.For.Backlog = growth.Flow
+		runs, err := s.bench.Run(ctx, slices.Concat(s.sets, step.Set))
+		if err != nil {
+			return false, err
+		}
+		s.take(*step, &runs[0])
+		return true, nil
 	}
-	steps, err := s.try(ctx, pairs...)
-	return bestFirst(steps), err
+	return false, nil
+}
+
+func (s *round) reasonFor(step *Step) *Reason {
+	return &Reason{Metric: s.name, From: s.current.Metrics.Get(s.name), To: step.Value, Seconds: s.current.End.Seconds()}
+}
+
+// take adds a step to the ladder, with the figures of the run that it gives in the scenario's own length.
+func (s *search) take(step Step, result *record.Result) {
+	step.gain = s.own.gain(s.current, result)
+	step.Value = result.Metrics.Get(s.own.name)
+	step.Gain = record.Number(step.gain)
+	step.API = loadOf(result)
+	s.result.Ladder = append(s.result.Ladder, step)
+	s.sets = slices.Concat(s.sets, step.Set)
+	s.current = result
 }

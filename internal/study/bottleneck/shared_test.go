@@ -20,3 +20,21 @@ func TestEachCaseRanksItsOwnCauseFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCIFarmEndsSteadyWithSettingsAlone(t *testing.T) {
+	path := filepath.Join(os.Getenv("KSIM_SHARED"), "cases", "answers", "room-held-by-the-provisioner.toml")
+	r := find(t, simtest.LoadFile(t, path), "", 8)
+	if r.Limits[0].Cause != "provisioner" || r.Ladder[0].Cause != "provisioner" {
+		t.Errorf("%+v ranks first, and the first step is %+v", r.Limits[0], r.Ladder[0])
+	}
+	for _, step := range r.Ladder {
+		if step.Kind != "setting" {
+			t.Errorf("%s is no setting", step.Name)
+		}
+	}
+	sets := append(r.Overrides(), "until=2h", "measure={from='110m', to='118m'}")
+	o := simtest.RunInput(t, simtest.LoadFile(t, path, sets...))
+	if o.Number("startup_p99_s") > 15 || o.Number("cleanup_mean_s") > 2 || len(o.Warnings) > 0 {
+		t.Errorf("after two hours: p99 %v s, clean-up %v s, %q", o.Metric("startup_p99_s"), o.Metric("cleanup_mean_s"), o.Warnings)
+	}
+}

@@ -16,6 +16,8 @@ type Bench struct {
 	Open load.Opener
 	// Done, if set, is called after each run, from any goroutine.
 	Done func()
+	// KeepTimelines is for a search that reads them.
+	KeepTimelines bool
 }
 
 // Prepare applies overrides, each KEY=VALUE. It shares the base's files where it can.
@@ -58,13 +60,21 @@ func (b *Bench) simulate(ctx context.Context, sets []string) (record.Result, err
 	if b.Done != nil {
 		b.Done()
 	}
+	if !b.KeepTimelines {
+		result.Timeline = record.Timeline{}
+	}
 	return record.Result{
-		Seed:          result.Seed,
-		Metrics:       result.Metrics,
-		PluginMetrics: result.PluginMetrics,
-		Causes:        result.Causes,
-		Limits:        result.Limits,
-		Unstarted:     result.Unstarted,
-		Warnings:      result.Warnings,
+		From:               result.From,
+		To:                 result.To,
+		End:                result.End,
+		Timeline:           result.Timeline,
+		ProvisionerWorkers: result.ProvisionerWorkers,
+		Seed:               result.Seed,
+		Metrics:            result.Metrics,
+		PluginMetrics:      result.PluginMetrics,
+		Causes:             result.Causes,
+		Limits:             result.Limits,
+		Unstarted:          result.Unstarted,
+		Warnings:           result.Warnings,
 	}, nil
 }
