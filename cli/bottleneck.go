@@ -45,7 +45,7 @@ func bottleneckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warn(cmd, result.Warnings)
+			warnOfRuns(cmd, result.Warnings)
 			return show(cmd, to, result, tables.WriteJSON, summary.Bottleneck)
 		},
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/internal/study/experiment"
-	"github.com/ksim/ksim/load"
 )
 
 type compareFlags struct {
@@ -73,7 +72,7 @@ func (f *compareFlags) experiment(cmd *cobra.Command, names []string) (*experime
 		}
 		files = append(files, experiment.File{Name: name, Input: in})
 	}
-	return experiment.NewComparison(cmd.Context(), files, varies, f.seeds, load.FromDisk)
+	return experiment.NewComparison(cmd.Context(), files, varies, f.seeds, originOf(cmd).Open)
 }
 
 func (f *compareFlags) parseVaries(ofFiles bool) ([]experiment.Vary, error) {
@@ -99,7 +98,7 @@ func (f *compareFlags) parseVaries(ofFiles bool) ([]experiment.Vary, error) {
 }
 
 func (f *compareFlags) run(cmd *cobra.Command, e *experiment.Experiment) error {
-	warn(cmd, e.Warnings())
+	warnOfInput(cmd, e.Warnings())
 
 	seedDone, stop := newProgress().countSeeds(e.Seeds)
 	result, err := output.Compare(cmd.Context(), e, f.from.metrics, f.to.Options, seedDone)
@@ -109,7 +108,7 @@ func (f *compareFlags) run(cmd *cobra.Command, e *experiment.Experiment) error {
 	}
 	err = show(cmd, f.to, result, tables.WriteComparisonSummary, summary.Compare)
 	// These come last, where a long table cannot push them off the screen.
-	warn(cmd, result.Warnings)
+	warnOfRuns(cmd, result.Warnings)
 	var failures []string
 	for _, gate := range result.Gates {
 		if gate.Doubt != "" {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ksim/ksim/internal/hugepages"
 	"github.com/ksim/ksim/internal/input"
+	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim/plugins"
 )
@@ -39,6 +40,7 @@ func Main(args []string, extra ...plugins.Registry) int {
 	if err != nil {
 		return report(os.Stderr, err)
 	}
+	ctx = context.WithValue(ctx, originKey{}, &origin.Notes{Version: version()})
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C kills
@@ -106,12 +108,6 @@ func report(stderr io.Writer, err error) int {
 	}
 	fmt.Fprintln(stderr, "ksim:", printableLines(err.Error()))
 	return code
-}
-
-func warn(cmd *cobra.Command, warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", summary.Printable(warning))
-	}
 }
 
 func printableLines(text string) string {

@@ -29,8 +29,9 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.SummaryOnly, "summary-only", false, "write only summary.json")
 }
 
-// defaultDir fills in --out. It warns if the folder holds a sweep's runs, which no other result replaces.
+// defaultDir fills in --out, and the origin. It warns if the folder holds a sweep's runs, which no other result replaces.
 func (f *outputFlags) defaultDir(cmd *cobra.Command, name string) {
+	f.Origin = originOf(cmd)
 	if f.Dir == "" {
 		f.Dir = filepath.Join("results", folder.SafeName(name))
 	}
@@ -45,7 +46,7 @@ func show[R any](
 	asJSON func(io.Writer, R) error, inWords func(result R, dir string) string,
 ) error {
 	if to.json {
-		return asJSON(cmd.OutOrStdout(), result)
+		return tables.WithOrigin(to.Origin, asJSON)(cmd.OutOrStdout(), result)
 	}
 	_, err := fmt.Fprint(cmd.OutOrStdout(), inWords(result, to.Dir))
 	return err

@@ -117,7 +117,7 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	if err != nil {
 		return err
 	}
-	warn(cmd, result.Warnings)
+	warnOfRuns(cmd, result.Warnings)
 	err = show(cmd, to, result, tables.WriteJSON, summary.Plan)
 	if to.json && (!result.Monotonic || !result.Found()) {
 		warn(cmd, summary.PlanAnswer(result))

@@ -8,11 +8,10 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output"
+	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/sim"
-	"github.com/ksim/ksim/sim/record"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 func runCommand() *cobra.Command {
@@ -49,7 +48,7 @@ func run(cmd *cobra.Command, in sim.Input, to outputFlags, extras output.RunExtr
 	if err != nil {
 		return err
 	}
-	warn(cmd, warnings)
+	warnOfInput(cmd, warnings)
 
 	bar := newProgress()
 	result, err := output.Run(cmd.Context(), in, to.Options, extras, bar.showRun)
@@ -57,23 +56,23 @@ func run(cmd *cobra.Command, in sim.Input, to outputFlags, extras output.RunExtr
 	if err != nil {
 		return err
 	}
-	warn(cmd, result.Warnings)
+	warnOfRuns(cmd, result.Warnings)
 	if to.json {
-		err = tables.WriteSummary(cmd.OutOrStdout(), result)
+		err = tables.WithOrigin(to.Origin, tables.WriteSummary)(cmd.OutOrStdout(), result)
 	} else {
 		_, err = fmt.Fprint(cmd.OutOrStdout(), summary.Run(in.Scenario, result, to.Dir))
 	}
 	if err != nil {
 		return err
 	}
-	return checkExpectations(in.Scenario.Expect, result.Metrics)
+	return reportUnmet(to.Origin.Origin().Expect)
 }
 
-func checkExpectations(expect []scenario.Expectation, metrics record.Metrics) error {
+func reportUnmet(expect []origin.Condition) error {
 	var unmet strings.Builder
 	for _, e := range expect {
-		if value := metrics.Get(e.Metric); !e.Met(value) {
-			fmt.Fprintf(&unmet, "\n  expected %s, but it is %s", e, value)
+		if !e.Held {
+			fmt.Fprintf(&unmet, "\n  expected %s, but it is %s", e.Condition, e.Value)
 		}
 	}
 	if unmet.Len() > 0 {

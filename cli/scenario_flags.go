@@ -42,7 +42,7 @@ func (f *scenarioFlags) load(cmd *cobra.Command, name string) (sim.Input, error)
 	if err != nil {
 		return in, err
 	}
-	loaded, err := load.Input(in.Scenario, load.FromDisk)
+	loaded, err := load.Input(in.Scenario, originOf(cmd).Open)
 	loaded.Plugins = in.Plugins
 	return loaded, err
 }
@@ -73,6 +73,7 @@ func (f *scenarioFlags) loadScenario(cmd *cobra.Command, name string) (sim.Input
 		in.Scenario, err = scenario.Load(name, sets...)
 	}
 	if err == nil {
+		originOf(cmd).AddScenario(in.Scenario, f.sets)
 		in.Scenario, err = f.nameMetrics(in.Scenario)
 	}
 	return in, err

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ksim/ksim/internal/study/trial"
-	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 )
 
@@ -16,7 +15,7 @@ func newBench(cmd *cobra.Command, in sim.Input, line *progress) (*trial.Bench, e
 	if err != nil {
 		return nil, err
 	}
-	warn(cmd, warnings)
+	warnOfInput(cmd, warnings)
 	runDone := line.counter(0, func(runs int) string { return fmt.Sprint(runs, " runs done") })
-	return &trial.Bench{Base: in, Open: load.FromDisk, Done: runDone}, nil
+	return &trial.Bench{Base: in, Open: originOf(cmd).Open, Done: runDone}, nil
 }

@@ -41,7 +41,7 @@ func sweepCommand() *cobra.Command {
 				return err
 			}
 			f.to.defaultDir(cmd, s.Base.Name)
-			warn(cmd, s.Warnings())
+			warnOfInput(cmd, s.Warnings())
 			work := &sweepWork{sweepFlags: &f, cmd: cmd, scenario: args[0], shard: shard}
 			s.Say = func(text string) { work.say("%s", text) }
 			if cmd.Flags().Changed("shard") {

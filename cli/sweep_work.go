@@ -35,7 +35,7 @@ func (w *sweepWork) runAll(s *sweep.Sweep) error {
 		return err
 	}
 	err = show(w.cmd, w.to, result, tables.WriteSweepSummary, summary.Sweep)
-	warn(w.cmd, result.Warnings)
+	warnOfRuns(w.cmd, result.Warnings)
 	return errors.Join(err, w.reportMissing(s, result.Missing))
 }
 

@@ -47,7 +47,7 @@ func Compare(
 	}
 
 	result := tally.Result(gated...)
-	write(f, "summary.json", result, tables.WriteComparisonSummary)
+	writeSummary(f, result, tables.WriteComparisonSummary)
 	if !options.SummaryOnly {
 		writeTable(f, "comparison", result, tables.WriteComparison)
 		if result.HasFill() {

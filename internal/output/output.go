@@ -2,6 +2,7 @@
 package output
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/plots"
 	"github.com/ksim/ksim/internal/output/tables"
 )
@@ -19,12 +21,15 @@ type Options struct {
 	Format               tables.Format
 	Plots                plots.Formats
 	NoPlots, SummaryOnly bool
+	// Origin is what is known of the input. It may be nil.
+	Origin *origin.Notes
 }
 
 // resultFolder writes the files of one result, several at a time.
 type resultFolder struct {
 	*folder.Stage
 	format  tables.Format
+	origin  *origin.Notes
 	writers errgroup.Group
 }
 
@@ -33,7 +38,7 @@ func open(options Options) (*resultFolder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &resultFolder{Stage: stage, format: options.Format}
+	f := &resultFolder{Stage: stage, origin: cmp.Or(options.Origin, &origin.Notes{}), format: options.Format}
 	f.writers.SetLimit(runtime.GOMAXPROCS(0))
 	return f, nil
 }
@@ -47,6 +52,11 @@ func write[T any](f *resultFolder, name string, value T, encode func(io.Writer, 
 		}
 		return errors.Join(encode(file, value), file.Close())
 	})
+}
+
+// writeSummary is write for summary.json, to which it adds the origin.
+func writeSummary[T any](f *resultFolder, value T, encode func(io.Writer, T) error) {
+	write(f, "summary.json", value, tables.WithOrigin(f.origin, encode))
 }
 
 // writeTable is write for a table, whose name has no extension.

@@ -15,6 +15,7 @@ func (f *resultFolder) report(page *report.Page, figures []plots.Figure, options
 	if options.SummaryOnly {
 		return
 	}
+	page.AddOrigin(f.origin)
 	if options.NoPlots {
 		figures = nil
 	}

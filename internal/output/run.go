@@ -49,7 +49,8 @@ func Run(
 	}
 
 	result := &run.Result
-	write(f, "summary.json", result, tables.WriteSummary)
+	f.origin.Judge(in.Scenario.Expect, result.Metrics)
+	writeSummary(f, result, tables.WriteSummary)
 	if !options.SummaryOnly {
 		writeTable(f, "nodes", result, tables.WriteNodes)
 		writeTable(f, "timeline", result, tables.WriteTimeline)

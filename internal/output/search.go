@@ -46,7 +46,7 @@ func search[R any](
 	if err != nil {
 		return nil, err
 	}
-	write(f, "summary.json", result, tables.WriteJSON)
+	writeSummary(f, result, tables.WriteJSON)
 	show(f, result)
 	return result, f.commit()
 }

@@ -37,7 +37,10 @@ func Sweep(
 	if err != nil {
 		return nil, err
 	}
-	write(f, "summary.json", result, tables.WriteSweepSummary)
+	for path, checksum := range s.Files() {
+		f.origin.AddFile(path, checksum)
+	}
+	writeSummary(f, result, tables.WriteSweepSummary)
 	if !options.SummaryOnly {
 		writeTable(f, "runs", result, tables.WriteSweepRuns)
 	}

@@ -81,7 +81,7 @@ type Result struct {
 	Traces []TraceRows
 	// Events lists the scenario's events that took place, in order.
 	Events []Event
-	// InputWarnings were known before the run. They name files and lines, so no output holds them.
+	// InputWarnings were known before the run. They name files and lines.
 	InputWarnings []string
 	// Warnings name what happened in the run that may make its figures mislead.
 	Warnings []string

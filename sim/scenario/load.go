@@ -1,7 +1,10 @@
 package scenario
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -42,10 +45,10 @@ func LoadFS(fsys fs.FS, name string, sets ...string) (*Scenario, error) {
 // With returns the scenario with more overrides. It reads no file, leaves s as
 // it is, and is safe to call concurrently.
 func (s *Scenario) With(sets ...string) (*Scenario, error) {
-	return build(orEmpty(s.source.given).Clone(), s.source.defaultName, sets)
+	return build(orEmpty(s.source.given).Clone(), s.source.defaultName, s.source.files, sets)
 }
 
-func build(given *tree.Node, defaultName string, sets []string) (*Scenario, error) {
+func build(given *tree.Node, defaultName string, files []checksum, sets []string) (*Scenario, error) {
 	for _, set := range sets {
 		if err := override(given, set); err != nil {
 			return nil, err
@@ -60,7 +63,7 @@ func build(given *tree.Node, defaultName string, sets []string) (*Scenario, erro
 	if err != nil {
 		return nil, err
 	}
-	s.source = source{given: given, resolved: resolved, defaultName: defaultName, warnings: warnings}
+	s.source = source{given: given, resolved: resolved, defaultName: defaultName, warnings: warnings, files: files}
 	return &s, nil
 }
 
@@ -74,6 +77,7 @@ type loader struct {
 	chain []file
 	// These count all that has been read so far.
 	files, bytes, separators int
+	checksums                []checksum
 }
 
 func (l *loader) load(f file, sets []string) (*Scenario, error) {
@@ -82,7 +86,7 @@ func (l *loader) load(f file, sets []string) (*Scenario, error) {
 		return nil, err
 	}
 	name := strings.TrimSuffix(filepath.Base(f.name), ".toml")
-	return build(root, strings.ToValidUTF8(name, "\uFFFD"), sets)
+	return build(root, strings.ToValidUTF8(name, "\uFFFD"), l.checksums, sets)
 }
 
 // read returns f's tree laid over those of its bases. For a problem with f as a whole,
@@ -196,5 +200,8 @@ func (l *loader) readText(f file) ([]byte, *input.Error) {
 		return nil, input.Unreadable(f.name, err)
 	}
 	defer r.Close()
-	return input.ReadUTF8(r, maxMiB, useATrace)
+	hash := sha256.New()
+	text, bad := input.ReadUTF8(io.TeeReader(r, hash), maxMiB, useATrace)
+	l.checksums = append(l.checksums, checksum{f.name, hex.EncodeToString(hash.Sum(nil))})
+	return text, bad
 }

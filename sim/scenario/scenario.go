@@ -3,6 +3,7 @@
 package scenario
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -56,7 +57,10 @@ type source struct {
 	given, resolved *tree.Node
 	defaultName     string
 	warnings        []string
+	files           []checksum
 }
+
+type checksum struct{ file, sha256 string }
 
 // Measure is the interval that the metrics cover.
 type Measure struct {
@@ -80,6 +84,18 @@ func (s *Scenario) Errorf(path []string, format string, args ...any) error {
 
 // Warnings lists what is legal but probably not meant, each with its place.
 func (s *Scenario) Warnings() []string { return slices.Clone(s.source.warnings) }
+
+// Files yields the scenario's file and then those that it extends: each one's name, as messages
+// give it, and the SHA-256 of its bytes in hexadecimal.
+func (s *Scenario) Files() iter.Seq2[string, string] {
+	return func(yield func(name, sha256 string) bool) {
+		for _, f := range s.source.files {
+			if !yield(f.file, f.sha256) {
+				return
+			}
+		}
+	}
+}
 
 // orEmpty stands in for the trees of a Scenario that was not loaded.
 func orEmpty(root *tree.Node) *tree.Node {

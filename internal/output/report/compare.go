@@ -15,7 +15,7 @@ func ForComparison(e *experiment.Experiment, r *compare.Result) *Page {
 	p := &Page{
 		Title:    r.Scenario,
 		Subtitle: "A comparison of " + summary.Varied(r),
-		Warnings: warnings(len(e.Warnings()), r.Warnings),
+		Warnings: r.Warnings,
 		Scenario: string(e.Base.TOML()),
 		ScenarioNote: fmt.Sprintf("Every default and override is filled in. The runs set %s to each of: %s.",
 			r.Key, strings.Join(r.Compared, "; ")),

@@ -20,7 +20,7 @@ func ForRun(sc *scenario.Scenario, r *record.Result, slowest *Slowest) *Page {
 		Title:        r.Scenario,
 		Subtitle:     "One run, " + words.Heading,
 		Answer:       words.Answer,
-		Warnings:     warnings(len(r.InputWarnings), r.Warnings),
+		Warnings:     r.Warnings,
 		Facts:        facts(words.Lines),
 		Results:      availability(r),
 		Details:      []Table{pending(r.Unstarted), slowest.table()},
@@ -28,17 +28,6 @@ func ForRun(sc *scenario.Scenario, r *record.Result, slowest *Slowest) *Page {
 		Scenario:     string(sc.TOML()),
 		ScenarioNote: "Every default and override is filled in. Saved as a file, it repeats the run with ksim run.",
 	}
-}
-
-// warnings returns a page's warnings. Those about the input are only counted: they name
-// files and lines, which would make the same run's report differ from place to place.
-func warnings(aboutInput int, fromRuns []string) []string {
-	if aboutInput == 0 {
-		return fromRuns
-	}
-	count := fmt.Sprintf("Warnings about the input, such as fields that are not modelled: %d. "+
-		"ksim validate lists them, with their files and lines.", aboutInput)
-	return append([]string{count}, fromRuns...)
 }
 
 func facts(lines []summary.Line) []Fact {

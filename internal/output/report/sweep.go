@@ -30,7 +30,7 @@ func ForSweep(r *sweep.Result) *Page {
 		Title:        "Sweep: " + r.Base.Name,
 		Subtitle:     summary.SweepSize(r),
 		Answer:       summary.SweepAnswer(r),
-		Warnings:     slices.Concat(r.Sweep.Warnings(), r.Warnings),
+		Warnings:     slices.Clone(r.Warnings),
 		Results:      []Table{points},
 		Scenario:     string(r.Base.TOML()),
 		ScenarioNote: "The scenario before any key is varied.",

@@ -97,6 +97,19 @@ func ascii(text string) string {
 // digests holds the SHA-256 of files, by path.
 type digests map[string]string
 
+// Files returns the SHA-256 of each file that the scenario names, by its path.
+func (s *Sweep) Files() map[string]string {
+	files := map[string]string{}
+	for spelled, checksum := range s.identity.Files {
+		path, err := strconv.Unquote(spelled)
+		if err != nil { // It was plain ASCII.
+			path = spelled
+		}
+		files[path] = checksum
+	}
+	return files
+}
+
 // open is a load.Opener that notes the digest of each file.
 func (d digests) open(path scenario.Path) (fs.File, error) {
 	f, err := os.Open(string(path))
