@@ -36,18 +36,20 @@ type jobTracker struct {
 type jobNote struct {
 	stage  jobStage
 	expiry engine.Event
-	// stalled is how much of its wait for the TTL controller, and of that for the collector, those spent in the
-	// API server's queue. That of its present stage lacks the closing reading of the clock.
-	stalled [2]time.Duration
+	// stalled is for how long, in each stage, the workers that it waited for stood in the API server's queue.
+	// That of its present stage lacks the closing reading of the clock.
+	stalled struct{ active, expired, deleting time.Duration }
 }
 
-// clockStalls adds to a Job's note, or takes from it, how long the workers of its stage have stood in the server's queue.
+// clockStalls takes an opening reading for a Job's stage, with a sign of -1, or a closing one with 1.
 func (r *Recorder) clockStalls(note *jobNote, sign time.Duration) {
 	switch note.stage {
+	case jobActive:
+		note.stalled.active += sign * r.ledger.Stalled(record.CauseJobController)
 	case jobExpired:
-		note.stalled[0] += sign * r.ledger.Stalled(record.CauseTTLController)
+		note.stalled.expired += sign * r.ledger.Stalled(record.CauseTTLController)
 	case jobDeleting:
-		note.stalled[1] += sign * r.ledger.Stalled(record.CauseGarbageCollector)
+		note.stalled.deleting += sign * r.ledger.Stalled(record.CauseGarbageCollector)
 	default:
 	}
 }
@@ -87,7 +89,7 @@ func (r *Recorder) JobChanged(ref state.JobRef, job *state.Job, change apiserver
 		if !job.Restored {
 			t.count[jobsCreated]++
 		}
-		r.notes.Reset(ref)
+		r.clockStalls(r.notes.Reset(ref), -1)
 		r.store(1)
 		r.stages[jobActive].Add(now, 1)
 	case apiserver.JobFinished:
@@ -196,14 +198,17 @@ func (r *Recorder) measureCleanup(t *tally, job *state.Job, note *jobNote) {
 			until = now
 		}
 		if wait := until.Sub(from); wait > 0 {
-			stalled = min(stalled, wait)
+			stalled = max(0, min(stalled, wait))
 			t.cleanup.Charge(record.CauseAPICapacity, stalled, stalled)
 			t.cleanup.Charge(cause, wait-stalled, max(0, wait-stalled-idle))
 			from = until
 		}
 	}
+	// No clock was read at an expiry that came before the finish was written, so that wait gets the share of the Job's life.
+	stalledShare := float64(note.stalled.active) / float64(max(1, job.Reported.Sub(job.Created)))
+	beforeReport := time.Duration(stalledShare * float64(job.Reported.Sub(from)))
 	// A short TTL can run out before the finish is even written, since that is stamped early and rounded down.
-	charge(record.CauseJobController, job.Reported, time.Second+3*r.Latency, 0)
-	charge(record.CauseTTLController, job.DeleteRequested, r.WatchDelay+2*r.Latency, note.stalled[0])
-	charge(record.CauseGarbageCollector, job.Deleted, 2*r.WatchDelay+8*r.Latency, note.stalled[1])
+	charge(record.CauseJobController, job.Reported, time.Second+3*r.Latency, beforeReport)
+	charge(record.CauseTTLController, job.DeleteRequested, r.WatchDelay+2*r.Latency, note.stalled.expired)
+	charge(record.CauseGarbageCollector, job.Deleted, 2*r.WatchDelay+8*r.Latency, note.stalled.deleting)
 }
