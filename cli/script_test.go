@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 
@@ -51,16 +52,33 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 }
 
 // cmpdir A B passes if two folders hold the same files, with the same bytes.
+// With -rerun before them, the two results may name different inputs.
 func cmpdir(ts *testscript.TestScript, negated bool, args []string) {
+	read := readFolder
+	if len(args) > 0 && args[0] == "-rerun" {
+		read = readLessInputs
+		args = args[1:]
+	}
 	if len(args) != 2 {
 		ts.Fatalf("usage: cmpdir A B")
 	}
-	switch diff := cmp.Diff(readFolder(ts, args[0]), readFolder(ts, args[1])); {
+	switch diff := cmp.Diff(read(ts, args[0]), read(ts, args[1])); {
 	case negated && diff == "":
 		ts.Fatalf("the folders are the same")
 	case !negated && diff != "":
 		ts.Fatalf("the folders differ:\n%s", diff)
 	}
+}
+
+var namedInputs = regexp.MustCompile(`(?s)"(inputs|overrides)": \[.*?\n  \],?\s*|<h2>Where this came from.*?</section>`)
+
+func readLessInputs(ts *testscript.TestScript, dir string) map[string]string {
+	files := readFolder(ts, dir)
+	delete(files, ".ksim-files")
+	for _, name := range []string{"summary.json", "report.html"} {
+		files[name] = namedInputs.ReplaceAllString(files[name], "")
+	}
+	return files
 }
 
 func readFolder(ts *testscript.TestScript, dir string) map[string]string {

@@ -71,7 +71,7 @@ func TestEveryControllerTableIsRelaxed(t *testing.T) {
 	for table := range reflect.TypeFor[scenario.Controllers]().Fields() {
 		name := table.Tag.Get("key")
 		key := "controllers." + name + "."
-		run := runOf(t, []record.Limit{{Name: name, QPS: 2, Burst: 3}}, key+"workers=7")
+		run := runOf(t, []record.Limit{{Name: name}}, key+"workers=7", key+"qps=2", key+"burst=3")
 		var got []string
 		for _, r := range causes.Relaxations(run) {
 			if strings.HasPrefix(r.Set[0], "controllers.") {

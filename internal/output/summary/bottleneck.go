@@ -67,12 +67,12 @@ func firstStep(r *bottleneck.Result) string {
 	first := r.Ladder[0]
 	answer := fmt.Sprintf("The bottleneck is the %s (%s): relaxing it takes %s from %s to %s.",
 		first.Name, first.Cause, r.Metric, baseline, format.Value(r.Metric, first.Value))
-	if strings.Contains(first.Cause, "+") {
+	if first.IsPair {
 		answer += " Neither of the two helps much alone."
 	}
 	if steps := len(r.Ladder); steps > 1 {
-		answer += fmt.Sprintf(" Next comes the %s, and all %d steps reach %s.",
-			r.Ladder[1].Name, steps, format.Value(r.Metric, r.Ladder[steps-1].Value))
+		answer += fmt.Sprintf(" Next comes the %s, and the last step reaches %s.",
+			r.Ladder[1].Name, format.Value(r.Metric, r.Ladder[steps-1].Value))
 	}
 	return answer
 }
@@ -143,7 +143,7 @@ func Bottleneck(r *bottleneck.Result, dir string) string {
 	b.WriteString("API: " + APILoad(r.API) + "\n\n")
 	var helpful []bottleneck.Step
 	for _, step := range r.Limits[:min(most, len(r.Limits))] {
-		if step.Helps() {
+		if step.Helps() && !step.IsSlightBeside(&r.Limits[0]) {
 			helpful = append(helpful, step)
 		}
 	}

@@ -2,6 +2,7 @@ package bottleneck
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ksim/ksim/internal/catalog/causes"
 	"github.com/ksim/ksim/sim/record"
@@ -10,13 +11,14 @@ import (
 
 // Limit is one thing that might hold a run back, and how to relax it.
 type Limit struct {
-	// Cause is that of the waits which the limit makes. A pair has both, joined by "+".
+	// Cause is that of the waits which the limit makes. A pair with two has both, joined by "+".
 	Cause string `json:"cause"`
 	Name  string `json:"name"`
 	// Set lists the overrides that relax it, and Real what they stand for in a real cluster.
-	Set  []string    `json:"set"`
-	Real string      `json:"real"`
-	Kind causes.Kind `json:"kind"`
+	Set    []string    `json:"set"`
+	Real   string      `json:"real"`
+	Kind   causes.Kind `json:"kind"`
+	IsPair bool        `json:"-"`
 }
 
 // limitsOf lists the limits that a run had, and that can be relaxed.
@@ -38,11 +40,12 @@ func pair(a, b Limit) Limit {
 		kind = b.Kind
 	}
 	return Limit{
-		Kind:  kind,
-		Cause: a.Cause + "+" + b.Cause,
-		Name:  a.Name + " and " + b.Name,
-		Set:   slices.Concat(a.Set, b.Set),
-		Real:  a.Real + "; " + b.Real,
+		Kind:   kind,
+		Cause:  strings.Join(slices.Compact([]string{a.Cause, b.Cause}), "+"),
+		IsPair: true,
+		Name:   a.Name + " and " + b.Name,
+		Set:    slices.Concat(a.Set, b.Set),
+		Real:   a.Real + "; " + b.Real,
 	}
 }
 

@@ -1,6 +1,7 @@
 package bottleneck
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -46,6 +47,11 @@ type Step struct {
 
 // Helps reports whether the step is any improvement.
 func (s *Step) Helps() bool { return s.gain > 0 }
+
+// IsSlightBeside reports whether the step gains under a hundredth of what another does, if that is a number.
+func (s *Step) IsSlightBeside(best *Step) bool {
+	return s.gain < best.gain/100 && !math.IsInf(best.gain, 1)
+}
 
 // Reason is what a step did for the metric by which it was chosen.
 type Reason struct {
