@@ -120,7 +120,8 @@ var descriptors = [record.NumCauses]Descriptor{
 		Flow:    record.FlowStartup,
 		Meaning: "the workload's own rules: an ordered start, a gang, a gate, or a Job's backoff or restart",
 		Limit:   "the workloads' own rules",
-		Remedy:  "The reason in the pods table says which, such as a pod that waits until the one that it replaces has gone.",
+		Remedy:  "A pod may wait until the one that it replaces has gone, or for an earlier step of its topology's update. " +
+			"To change that, see workloads.NAME.stop_time and rollback.",
 	},
 	record.CauseTTLController: {
 		Flow:    record.FlowCleanup,

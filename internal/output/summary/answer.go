@@ -28,7 +28,7 @@ func (r *run) answer() string {
 	}
 	advice := r.advise(wait.Cause)
 	if stuck, _ := r.mostStuck(); r.neverStarted() != "" && r.adviseOn(stuck) == advice {
-		return strings.TrimSpace(r.runnerUp(wait.Cause)) // The advice has been given.
+		return r.answerAfter(wait.Cause) // That advice has been given.
 	}
 	if r.isSlight(wait) {
 		return r.answerWithNoLimit()
@@ -37,11 +37,27 @@ func (r *run) answer() string {
 		r.unstarted(), advice.Limit, wait.Cause, r.costOf(wait), advice.Remedy, r.runnerUp(wait.Cause)))
 }
 
-// isSlight reports whether advice on a wait would save only milliseconds.
+// answerAfter is for the pods that did start, in a run whose stuck pods waited longer than they did.
+func (r *run) answerAfter(first record.Cause) string {
+	next, each := r.nextAfter(first)
+	if each < leastWorthSaving {
+		return ""
+	}
+	advice := r.advise(next.Cause)
+	return fmt.Sprintf("After that, start-up was limited by %s (%s), which added %s to the mean pod's wait. %s",
+		advice.Limit, next.Cause, format.Seconds(each), advice.Remedy)
+}
+
+// isSlight reports whether advice on a wait would save only milliseconds: it kept no pod from starting, and the tail is short.
 func (r *run) isSlight(wait record.CauseWait) bool {
 	const shortTail = 5
+	all := r.Startup[0]
 	tail, isKnown := r.Metrics.Get("startup_p99_s").Number()
-	return wait.ExcessSeconds < leastWorthSaving*float64(r.Startup[0].Pods) && isKnown && tail < shortTail
+	if !isKnown && len(all.Curve) > 0 {
+		tail = all.Curve[len(all.Curve)-1].Seconds
+	}
+	stoppedPods := slices.ContainsFunc(r.Holdups, func(h record.Holdup) bool { return h.Cause == wait.Cause && h.Stuck > 0 })
+	return wait.ExcessSeconds < leastWorthSaving*float64(all.Pods) && tail < shortTail && !stoppedPods
 }
 
 // costOf says what a cause added. The summary's mean start-up leaves out the pods that did not start, and this does not.
@@ -161,19 +177,21 @@ func (r *run) unstartedCount() string {
 // runnerUp names the next cause if it matters too. A few pods that fit nowhere can wait
 // longer than all the others together, and so hide what holds those up.
 func (r *run) runnerUp(first record.Cause) string {
-	if !causes.Of(first).Unschedulable {
+	next, each := r.nextAfter(first)
+	if !causes.Of(first).Unschedulable || each < leastWorthSaving {
 		return ""
 	}
-	var next record.CauseWait
+	return fmt.Sprintf(" Next comes %s, with %s.", next.Cause, format.Seconds(each))
+}
+
+// nextAfter returns the cause that added most but for one, and the seconds that it added to the mean pod's wait.
+func (r *run) nextAfter(first record.Cause) (next record.CauseWait, each float64) {
 	for _, wait := range r.Causes {
 		if wait.Flow == record.FlowStartup && wait.Cause != first && wait.ExcessSeconds > next.ExcessSeconds {
 			next = wait
 		}
 	}
-	if each := next.ExcessSeconds / float64(r.Startup[0].Pods); each >= 1 {
-		return fmt.Sprintf(" Next comes %s, with %s.", next.Cause, format.Seconds(each))
-	}
-	return ""
+	return next, next.ExcessSeconds / float64(r.Startup[0].Pods)
 }
 
 // slowEvenWhenIdle says where the time goes if there is a lot of it, though nothing queues.
