@@ -68,7 +68,7 @@ func TestTheAnswerNamesWhatIsReallyInTheWay(t *testing.T) {
 		{
 			"an ordered set behind a pod that fits nowhere", `workloads.w = { kind = "statefulset", count = 20, cpu = 1 }
 			workloads.other = { duration = "1h" }`,
-			"node_capacity", "12 of 21 pods never started. They were held back by room", "pod_management",
+			"node_capacity", "12 of 21 pods never started. They were held back by room", "held back by the order",
 		},
 		{
 			"one stuck pod beside a queue", `scheduler = { qps = 1, burst = 1 }
