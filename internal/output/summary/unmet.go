@@ -18,26 +18,15 @@ func whyUnmet(r *plan.Result) []string {
 	figure := func(p *plan.Point) string { return format.Value(u.Metric, p.Telling.Metrics.Get(u.Metric)) }
 	here := figure(u.Nearest)
 	var why string
-	switch {
-	case u.Reason == plan.Conflict:
-		return []string{fmt.Sprintf("Two conditions conflict. %s meets %s on seed %d, but its %s is %s. At %s that is %s, but %s fails. "+
-			"Relax one of them, or change another key too.",
+	switch u.Reason {
+	case plan.Conflict:
+		return []string{fmt.Sprintf("Two conditions conflict. %s meets %s on seed %d, but its %s is %s. "+
+			"At %s that is %s, but %s fails. Relax one of them, or change another key too.",
 			at, u.Against, u.Nearest.Telling.Seed, u.Metric, here, u.Other.Texts[0], figure(u.Other), u.Against)}
-	case u.Reason == plan.NotListed:
+	case plan.NotListed:
 		why = fmt.Sprintf("The nearest is %s, where %s is %s.", at, u.Metric, here)
-	case u.Reason == plan.BeyondRange:
-		further := "larger"
-		if u.Nearest.Place < u.Other.Place {
-			further = "smaller"
-		}
-		change := fmt.Sprintf("%s goes from %s at %s to %s at %s", u.Metric, figure(u.Other), u.Other.Texts[0], here, u.Nearest.Texts[0])
-		if here == figure(u.Other) {
-			change = fmt.Sprintf("%s is %s at %s, and nearer to the goal than at %s", u.Metric, here, u.Nearest.Texts[0], u.Other.Texts[0])
-		}
-		if here == "null" {
-			change = fmt.Sprintf("%s is null, but fewer pods fail to start at %s than at %s", u.Metric, u.Nearest.Texts[0], u.Other.Texts[0])
-		}
-		why = fmt.Sprintf("The range ends while %s still helps: %s. A %s value may meet the goal.", r.Key, change, further)
+	case plan.BeyondRange:
+		why = stillHelps(r, here, figure(u.Other))
 	default:
 		why = fmt.Sprintf("%s cannot meet %s alone: that metric is %s at %s, and %s at %s.",
 			r.Key, u.Want, here, u.Nearest.Texts[0], figure(u.Other), u.Other.Texts[0])
@@ -46,6 +35,25 @@ func whyUnmet(r *plan.Result) []string {
 		return []string{why, fmt.Sprintf("With %s, on seed %d: %s", at, u.Run.Seed, cause)}
 	}
 	return []string{why}
+}
+
+// stillHelps takes the metric's figures at the end of the range, and just before it.
+func stillHelps(r *plan.Result, last, before string) string {
+	u := r.Unmet
+	end, inner := u.Nearest.Texts[0], u.Other.Texts[0]
+	change := fmt.Sprintf("goes from %s at %s to %s at %s", before, inner, last, end)
+	switch last {
+	case "null":
+		change = fmt.Sprintf("is null, but fewer pods fail to start at %s than at %s", end, inner)
+	case before:
+		change = fmt.Sprintf("is %s at %s, and nearer to the goal than at %s", last, end, inner)
+	}
+	further := "larger"
+	if u.Nearest.Place < u.Other.Place {
+		further = "smaller"
+	}
+	return fmt.Sprintf("The range ends while %s still helps: %s %s. A %s value may meet the goal.",
+		r.Key, u.Metric, change, further)
 }
 
 // heldBack says what else is in the way of the nearest run, if the metric is one that waiting can explain.
