@@ -120,7 +120,7 @@ var descriptors = [record.NumCauses]Descriptor{
 		Flow:    record.FlowStartup,
 		Meaning: "the workload's own rules: an ordered start, a gang, a gate, or a Job's backoff or restart",
 		Limit:   "the workloads' own rules",
-		Remedy:  "A pod may wait until the one that it replaces has gone, or for an earlier step of its topology's update. " +
+		Remedy: "A pod may wait until the one that it replaces has gone, or for an earlier step of its topology's update. " +
 			"To change that, see workloads.NAME.stop_time and rollback.",
 	},
 	record.CauseTTLController: {

@@ -55,7 +55,7 @@ type Relaxation struct {
 func Relaxations(r Run) []Relaxation {
 	var all []Relaxation
 	for _, client := range r.Result.Limits {
-		all = append(all, relaxClient(r, client)...)
+		all = append(all, relaxClient(client)...)
 	}
 	all = append(all, relaxManager(r)...)
 	for cause := range record.NumCauses {
@@ -102,7 +102,7 @@ func soonerOnAverage(key string, d *scenario.Dist[time.Duration]) []string {
 }
 
 // relaxClient starts from the rates that the run had, which a scheduler configuration may have set.
-func relaxClient(r Run, client record.Limit) []Relaxation {
+func relaxClient(client record.Limit) []Relaxation {
 	rate := func(prefix string) []string {
 		return slices.Concat(more(prefix+"qps", client.QPS), more(prefix+"burst", client.Burst))
 	}

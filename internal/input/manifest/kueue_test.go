@@ -20,8 +20,8 @@ func cpuGroup(flavor, quota string) string {
 	return "{coveredResources: [cpu], flavors: [{name: " + flavor + ", resources: [{name: cpu, " + quota + "}]}]}"
 }
 
-func kueueConfig(version, fields string) string {
-	return "{apiVersion: config.kueue.x-k8s.io/" + version + ", kind: Configuration, " + fields + "}"
+func kueueConfig(fields string) string {
+	return "{apiVersion: config.kueue.x-k8s.io/v1beta2, kind: Configuration, " + fields + "}"
 }
 
 func jobWith(metadata, template string) string {
@@ -59,9 +59,9 @@ func TestMistakesInKueuesObjects(t *testing.T) {
 		{ofKueue("LocalQueue", "l", ""), "spec.clusterQueue is required"},
 		{ofKueue("WorkloadPriorityClass", "p", ""), "value is required"},
 		{ofKueue("ResourceFlavor", "f", "spec: {nodeLabels: {a: 'b c'}}"), "no label may have"},
-		{kueueConfig("v1beta2", "fairSharing: {}"), "preemptionStrategies must list"},
-		{kueueConfig("v1beta2", "waitForPodsReady: {enable: false}"), "only v1beta1 has the field enable"},
-		{kueueConfig("v1beta2", "waitForPodsReady: {timeout: 300}"), "must be a duration"},
+		{kueueConfig("fairSharing: {}"), "preemptionStrategies must list"},
+		{kueueConfig("waitForPodsReady: {enable: false}"), "only v1beta1 has the field enable"},
+		{kueueConfig("waitForPodsReady: {timeout: 300}"), "must be a duration"},
 		{jobWith("annotations: {kueue.x-k8s.io/job-min-parallelism: '4'}", ""), "below the 4 pods"},
 		{jobWith("labels: {kueue.x-k8s.io/queue-name: Team_A}", ""), "queue-name must be at most"},
 	} {
@@ -84,8 +84,8 @@ func TestWhatIsNotModelledOfKueueWarns(t *testing.T) {
 		{clusterQueue("resourceGroups: [" + strings.ReplaceAll(cpuGroup("f", "nominalQuota: 64"), "cpu", "memory") + "]"), "counts bytes"},
 		{ofKueue("ResourceFlavor", "f", "spec: {topologyName: racks}"), "topologyName"},
 		{ofKueue("Workload", "w, ownerReferences: [{kind: RayJob, name: r, controller: true}]", ""), "other kinds of job"},
-		{kueueConfig("v1beta2", "resources: {excludeResourcePrefixes: [a]}"), "resources is not modelled"},
-		{kueueConfig("v1beta2", "featureGates: {PartialAdmission: false}"), "the feature gate PartialAdmission"},
+		{kueueConfig("resources: {excludeResourcePrefixes: [a]}"), "resources is not modelled"},
+		{kueueConfig("featureGates: {PartialAdmission: false}"), "the feature gate PartialAdmission"},
 		{jobWith("", queued), "counts only on a Job"},
 		{jobWith(queued, "annotations: {kueue.x-k8s.io/podset-required-topology: rack}"), "podset-required-topology"},
 		{"{kind: Pod, metadata: {name: p, " + queued + "}, spec: {containers: [{name: c}]}}", "only Jobs are queued"},

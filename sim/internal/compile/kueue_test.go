@@ -38,10 +38,10 @@ func teamQueue(spec string) []string {
 }
 
 // queuedJob is the Job j, with more fields for its metadata, its spec and its pods' spec.
-func queuedJob(queue, metadata, spec, pod string) string {
+func queuedJob(queue, metadata, spec string) string {
 	return fmt.Sprintf("{kind: Job, metadata: {name: j, labels: {kueue.x-k8s.io/queue-name: '%s', "+
-		"kueue.x-k8s.io/priority-class: high}, %s}, spec: {template: {spec: {containers: [{name: c}], %s}}, %s}}",
-		queue, metadata, pod, spec)
+		"kueue.x-k8s.io/priority-class: high}, %s}, spec: {template: {spec: {containers: [{name: c}]}}, %s}}",
+		queue, metadata, spec)
 }
 
 func jobsOf(run *compile.Run, name string) *state.JobTemplate {
@@ -113,7 +113,7 @@ func TestTheScenariosJobsFindAnImportedQueue(t *testing.T) {
 }
 
 func TestAnImportedJobWaitsForKueueAndNotForItsUser(t *testing.T) {
-	job := queuedJob("local", "annotations: {kueue.x-k8s.io/job-min-parallelism: '2'}", "suspend: true, parallelism: 4", "")
+	job := queuedJob("local", "annotations: {kueue.x-k8s.io/job-min-parallelism: '2'}", "suspend: true, parallelism: 4")
 	objects := append(teamQueue(""), job, ofKueue("WorkloadPriorityClass", "high", "value: 7"))
 	j := jobsOf(mustCompile(t, onePool, objects...), "default/j")
 	wantEqual(t, "true false team 7 2", fmt.Sprint(j.NeedsAdmission, j.Suspend, " "+j.Queue+" ", *j.QueuePriority, j.MinPods))
@@ -127,10 +127,10 @@ func TestAnImportedJobWaitsForKueueAndNotForItsUser(t *testing.T) {
 
 func TestAJobThatCanReachNoQueueHasAReason(t *testing.T) {
 	for want, objects := range map[string][]string{
-		"the LocalQueue default/team does not exist": append(teamQueue(""), queuedJob("team", "", "", "")),
-		"there is no ResourceFlavor spot":            append(teamQueue("")[1:], queuedJob("local", "", "", "")),
-		"the ClusterQueue team is stopped":           append(teamQueue("stopPolicy: Hold"), queuedJob("local", "", "", "")),
-		"does not select the namespace other": append(teamQueue(""), queuedJob("l", "namespace: other", "", ""),
+		"the LocalQueue default/team does not exist": append(teamQueue(""), queuedJob("team", "", "")),
+		"there is no ResourceFlavor spot":            append(teamQueue("")[1:], queuedJob("local", "", "")),
+		"the ClusterQueue team is stopped":           append(teamQueue("stopPolicy: Hold"), queuedJob("local", "", "")),
+		"does not select the namespace other": append(teamQueue(""), queuedJob("l", "namespace: other", ""),
 			ofKueue("LocalQueue", "l, namespace: other", "spec: {clusterQueue: team}")),
 	} {
 		run := mustCompile(t, onePool, objects...)

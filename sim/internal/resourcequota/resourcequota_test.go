@@ -45,11 +45,11 @@ func wantEqual[T any](t *testing.T, want, got T) {
 }
 
 // creations gives the whole second at which each pod of a workload was created, and counts the others by their reason.
-func creations(o *simtest.Outcome, workload string) (times []int, reasons map[string]int) {
+func creations(o *simtest.Outcome) (times []int, reasons map[string]int) {
 	reasons = map[string]int{}
 	for _, pod := range o.Pods {
 		switch {
-		case pod.Workload != workload:
+		case pod.Workload != "w":
 		case pod.Created == record.Never:
 			reasons[pod.Reason]++
 		default:
@@ -70,7 +70,7 @@ func TestEachControllerFindsFreedQuotaAtItsNextTry(t *testing.T) {
 	} {
 		for _, until := range []string{"", "until = '10m'\n"} {
 			o := run(t, "hard: {pods: 1}", until+"workloads.first = { duration = '100s' }\nworkloads.w = { kind = "+kind+" }")
-			times, _ := creations(o, "w")
+			times, _ := creations(o)
 			wantEqual(t, []int{want}, times)
 			wantEqual(t, 1, len(o.QuotaRefusals))
 			wantEqual(t, want, int(o.QuotaRefusals[0].Held))
@@ -91,7 +91,7 @@ func TestPodsThatNeverFitAreNamedAndTheRunEnds(t *testing.T) {
 		"count = 5, gang = true":                                       3,
 	} {
 		o := run(t, "hard: {requests.cpu: 2}", "workloads.w = { cpu = 1, "+keys+" }")
-		_, reasons := creations(o, "w")
+		_, reasons := creations(o)
 		wantEqual(t, map[string]int{reason: refused}, reasons)
 		isLost := slices.ContainsFunc(o.Warnings, func(w string) bool { return strings.Contains(w, "it refused 3, which never ran") })
 		wantEqual(t, !strings.Contains(keys, "kind"), isLost)
@@ -118,7 +118,7 @@ func TestWhatTheScenariosKeysCountFor(t *testing.T) {
 		{"hard: {pods: 1}, scopes: [BestEffort]", "gpu = 1", "", 1, "pods is limited to 1"},
 		{"hard: {pods: 1}", "namespace = 'other'", "", 5, ""},
 	} {
-		times, reasons := creations(run(t, c.spec, "workloads.w = { count = 5, "+c.keys+" }", c.object), "w")
+		times, reasons := creations(run(t, c.spec, "workloads.w = { count = 5, "+c.keys+" }", c.object))
 		if len(times) != c.created || !strings.Contains(fmt.Sprint(reasons), c.reason) {
 			t.Errorf("%s, %s: %d pods were created, and the rest are %v", c.spec, c.keys, len(times), reasons)
 		}
@@ -128,7 +128,7 @@ func TestWhatTheScenariosKeysCountFor(t *testing.T) {
 func TestAFinishedPodCountsOnlyAsAnObject(t *testing.T) {
 	for key, want := range map[string]int{"pods": 3, "count/pods": 1} {
 		o := run(t, "hard: {"+key+": 1}", "workloads.w = { kind = 'job', completions = 3, duration = '10s' }")
-		times, _ := creations(o, "w")
+		times, _ := creations(o)
 		wantEqual(t, want, len(times))
 	}
 }
@@ -147,7 +147,7 @@ func TestPodsOfTheDumpStayAndCount(t *testing.T) {
 func TestARolloutGoesOnWithinItsQuota(t *testing.T) {
 	o := run(t, "hard: {pods: 4}", `workloads.w = { kind = "deployment", count = 4, ready_time = "10s" }
 events = [{ at = "1m", do = "rollout", workload = "w" }]`)
-	times, reasons := creations(o, "w")
+	times, reasons := creations(o)
 	wantEqual(t, 8, len(times))
 	wantEqual(t, map[string]int{}, reasons)
 }
@@ -157,7 +157,7 @@ events = [{ at = "1m", do = "rollout", workload = "w" }]`)
 func TestAPodOnALostNodeIsWrittenOff(t *testing.T) {
 	o := run(t, "hard: {pods: 3}", `workloads.w = { kind = "deployment", count = 3 }
 events = [{ at = "10s", do = "fail_node", node = "n-0", for = "1h" }]`)
-	times, _ := creations(o, "w")
+	times, _ := creations(o)
 	if len(times) != 4 || times[3] < 600 || times[3] > 700 {
 		t.Errorf("the pods were created at %v", times)
 	}
