@@ -77,7 +77,9 @@ func (s *scorer) Score(pod *plugins.Pod, nodes []cluster.NodeID, scores []int64)
 
 func (s *scorer) ScoreInputs(pod *plugins.Pod) plugins.Inputs {
 	defer s.Catch("ScoreInputs", pod)
-	if declares, ok := s.inner.(plugins.ScoreInputs); ok {
+	// The scheduler cannot see this mark through the guard, so it must keep none of such a scorer's scores.
+	_, usesNodeCount := s.inner.(interface{ UsesNodeCount() })
+	if declares, ok := s.inner.(plugins.ScoreInputs); ok && !usesNodeCount {
 		return declares.ScoreInputs(pod)
 	}
 	return plugins.Anything
