@@ -31,7 +31,7 @@ func newYardstick(name string, baseline *record.Result) (yardstick, error) {
 		return refuse("is a text, and a gain needs a number, such as startup_mean_s")
 	case d.Better != catalog.Neither:
 		return yardstick{name, d.Better}, nil
-	case strings.HasSuffix(name, "_s") || strings.HasSuffix(name, "_seconds"):
+	case strings.HasSuffix(name, "_s") || strings.HasSuffix(name, "_seconds") || name == "objects_peak":
 		return yardstick{name, catalog.Lower}, nil
 	}
 	return yardstick{name, catalog.Higher}, nil
