@@ -32,7 +32,7 @@ func TestTheCIFarmEndsSteadyWithSettingsAlone(t *testing.T) {
 			t.Errorf("%s is no setting", step.Name)
 		}
 	}
-	sets := append(r.Overrides(), "until=2h", "measure={from='110m', to='118m'}")
+	sets := append(r.Overrides(), "expect=[]", "until=2h", "measure={from='110m', to='118m'}")
 	o := simtest.RunInput(t, simtest.LoadFile(t, path, sets...))
 	if o.Number("startup_p99_s") > 15 || o.Number("cleanup_mean_s") > 2 || len(o.Warnings) > 0 {
 		t.Errorf("after two hours: p99 %v s, clean-up %v s, %q", o.Metric("startup_p99_s"), o.Metric("cleanup_mean_s"), o.Warnings)
