@@ -29,6 +29,7 @@ func Advise(cause record.Cause, r Run) Advice {
 	obstacle := record.Obstacle(floats.MaxIdx(byObstacle[:]))
 	for _, h := range r.Result.Holdups { // The longest is first.
 		if h.Cause == cause && h.Obstacle == obstacle {
+			h.Stuck = 0 // This advice is on the waiting.
 			return AdviseOn(h, r)
 		}
 	}
@@ -38,6 +39,7 @@ func Advise(cause record.Cause, r Run) Advice {
 // AdviseOn is Advise for what held up one workload.
 func AdviseOn(h record.Holdup, r Run) Advice {
 	d := Of(h.Cause)
+	r.about = h
 	var tailored Advice
 	switch {
 	case h.Obstacle != record.NoObstacle:

@@ -224,6 +224,8 @@ type Run struct {
 	Flow record.Flow
 	// Spelling is needed only for advice.
 	Spelling Spelling
+	// about is what the advice in hand is on.
+	about record.Holdup
 }
 
 // Spelling is how advice spells numbers. The caller brings it, since the simulation

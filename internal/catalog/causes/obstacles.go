@@ -62,7 +62,8 @@ var obstacles = [record.NumObstacles]Advice{
 	},
 	record.ObstacleOtherGang: {
 		"room that incomplete gangs held, and that %s could have used",
-		"To change it, use more nodes, so that the gangs fit, or set admission.policy, which holds a Job back until there is room for all of it.",
+		"To change it, use more nodes, so that the gangs fit, " +
+			"or set admission.policy, which holds a Job back until there is room for all of it.",
 	},
 	record.ObstacleGate: {
 		"the scheduling gates of %s",
@@ -70,7 +71,8 @@ var obstacles = [record.NumObstacles]Advice{
 	},
 	record.ObstacleBackoff: {
 		"the Jobs of %s, which wait after each pod that fails or is lost",
-		"Kubernetes has no setting for that backoff. To change it, lose fewer pods: see workloads.NAME.failure_rate, and what preempts or evicts them.",
+		"Kubernetes has no setting for that backoff. To change it, lose fewer pods: " +
+			"see workloads.NAME.failure_rate, and what preempts or evicts them.",
 	},
 	record.ObstacleOrder: {
 		"the order in which %s creates its pods",

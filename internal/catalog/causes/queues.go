@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ksim/ksim/internal/input/tree"
 	"github.com/ksim/ksim/sim/record"
@@ -15,6 +16,9 @@ import (
 // adviseQueues names the queue whose Jobs waited longest, and what it lacked.
 func adviseQueues(r Run) Advice {
 	if advice, isMost := adviseResourceQuota(r); isMost {
+		return advice
+	}
+	if advice, isStuck := adviseOnHeldJobs(r); isStuck {
 		return advice
 	}
 	limited := slices.DeleteFunc(slices.Clone(r.Result.Queues), func(q record.Queue) bool { return q.Limit == "" })
@@ -36,6 +40,19 @@ func adviseQueues(r Run) Advice {
 		}
 	}
 	return Advice{Limit: fmt.Sprintf("the quota of %s in the queue %s", q.ShortOf, q.Name), Remedy: r.quotaRemedy(q)}
+}
+
+// adviseOnHeldJobs is for pods whose Jobs were never admitted. Their queue need not be the one that waited longest.
+func adviseOnHeldJobs(r Run) (Advice, bool) {
+	for _, group := range r.Result.Unstarted {
+		if r.about.Stuck > 0 && group.Workload == r.about.Workload && strings.Contains(group.Reason, "its Job") {
+			return Advice{
+				Limit:  "admission: " + group.Reason,
+				Remedy: "Waiting does not help, so change the Job's size or its queue, or what the queue and the cluster have.",
+			}, true
+		}
+	}
+	return Advice{}, false
 }
 
 // adviseResourceQuota names the ResourceQuota and key that held the most waiting. It returns false if pods waited

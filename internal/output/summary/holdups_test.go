@@ -77,6 +77,12 @@ func TestTheAnswerNamesWhatIsReallyInTheWay(t *testing.T) {
 			"scheduler_qps", "1 of 101 pods never started. It was held back by the schedulerName of stuck", "Nothing held",
 		},
 		{
+			"a Job that is never admitted, beside a queue that waits longer", `queues = { a.quota.cpu = 1, b.quota.cpu = 1 }
+			workloads.w = { kind = "job", queue = "a", cpu = 2 }
+			workloads.other = { kind = "job", queue = "b", count = 9, cpu = 1, duration = "1m" }`,
+			"quota", "It was held back by admission: its Job asks for more quota of cpu than the queue a", "held back by the quota",
+		},
+		{
 			"pods that are still on their way", `until = "1m"
 			workloads.w = { arrival = { process = "constant", rate = 2 }, duration = "1s" }`,
 			"none", "had yet to start when the run ended", "Nothing held",
