@@ -10,6 +10,7 @@ const (
 	// These are of CauseNodeCapacity. Room is fragmented if enough is free in all, but smaller pods keep it apart.
 	ObstacleFragmentation
 	ObstacleGPUFragmentation
+	ObstacleFragmentationByReplicas
 	ObstacleTooLarge
 	ObstacleAttachLimit
 
@@ -36,13 +37,13 @@ const (
 
 // Cause returns the cause that an obstacle is a case of. NoObstacle has none.
 func (o Obstacle) Cause() Cause {
-	switch {
-	case o <= ObstacleAttachLimit:
+	switch o {
+	case ObstacleFragmentation, ObstacleGPUFragmentation, ObstacleFragmentationByReplicas, ObstacleTooLarge, ObstacleAttachLimit:
 		return CauseNodeCapacity
-	case o <= ObstacleNoScheduler:
-		return CauseConstraints
+	case ObstacleOwnGang, ObstacleOtherGang, ObstacleGate, ObstacleBackoff, ObstacleOrder:
+		return CauseWorkloadPolicy
 	}
-	return CauseWorkloadPolicy
+	return CauseConstraints
 }
 
 // Holdup is what one cause and obstacle did to the start-up of a workload's measured pods.

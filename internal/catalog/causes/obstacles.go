@@ -11,6 +11,11 @@ import (
 
 // obstacles has the advice for each. In a limit, %s stands for the workload.
 var obstacles = [record.NumObstacles]Advice{
+	record.ObstacleFragmentationByReplicas: {
+		"fragmentation: enough was free in all for more pods of %s, but on no one node",
+		"Most of the smaller pods are replicas, which the scheduler spreads under the strategy binpack too. " +
+			"To change it, use larger nodes, or give workloads.NAME.priority a higher value, so that its pods preempt.",
+	},
 	record.ObstacleTooLarge: {
 		"pods of %s that fit on no node even when it is empty",
 		"More such nodes cannot help. To change it, use larger ones, or lower the pods' requests.",

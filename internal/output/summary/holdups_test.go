@@ -57,6 +57,18 @@ func TestTheAnswerNamesWhatIsReallyInTheWay(t *testing.T) {
 			workloads.w = { start = "1m", cpu = 4, duration = "1m" }`,
 			"node_capacity", `fragmentation: enough was free in all for more pods of w`, "more nodes",
 		},
+		{
+			"scraps that add up to a pod are no fragmentation", `workloads.small = { count = 2, cpu = 1.4, duration = "1h" }
+			workloads.medium = { start = "10s", count = 2, cpu = 2, duration = "1h" }
+			workloads.tiny = { start = "20s", count = 20, cpu = 0.005, duration = "1h" }
+			workloads.w = { start = "1m", cpu = 1, duration = "1m" }`,
+			"node_capacity", "more nodes", "fragmentation",
+		},
+		{
+			"binpack is no cure for replicas that spread", `workloads.small = { kind = "deployment", count = 4, cpu = 0.1 }
+			workloads.w = { start = "1m", cpu = 4, duration = "1m" }`,
+			"node_capacity", "are replicas, which the scheduler spreads", "set scheduler.strategy",
+		},
 		{"a pod larger than any node", `workloads.w = { cpu = 5 }`, "node_capacity", "even when it is empty", "use more nodes"},
 		{"a selector", `workloads.w = { spec.nodeSelector.tier = "gold" }`, "constraints", "match workloads.w.spec to the nodes' labels", "taint"},
 		{"anti-affinity", `workloads.w = { count = 3, ` + apart + ` }`, "constraints", "anti-affinity between pods", "labels"},

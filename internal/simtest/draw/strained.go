@@ -99,8 +99,16 @@ func (s *Strained) strain() {
 		`nodes.n.gpus = 8
 		@gpu = 1
 		@cpu = 0.1
-		workloads.whole = { count = 10, gpu = 8, duration = "20s", start = "20s", arrival = { process = "poisson", rate = 0.1 } }`,
-		`workloads.large = { count = 10, cpu = 4, duration = "20s", start = "20s", arrival = { process = "poisson", rate = 0.1 } }`,
+		workloads.whole.count = 10
+		workloads.whole.gpu = 8
+		workloads.whole.duration = "20s"
+		workloads.whole.start = "20s"
+		workloads.whole.arrival = { process = "poisson", rate = 0.1 }`,
+		`workloads.large.count = 10
+		workloads.large.cpu = 4
+		workloads.large.duration = "20s"
+		workloads.large.start = "20s"
+		workloads.large.arrival = { process = "poisson", rate = 0.1 }`,
 		`@spec.nodeSelector = { tier = "gold" }`,
 		`nodes.n.taints = ["dedicated=db:NoSchedule"]`,
 		`@labels = { app = "one" }
@@ -110,9 +118,16 @@ func (s *Strained) strain() {
 		@gated_for = "<20s|2m>"`,
 		`admission.policy = "<fcfs|easy|kueue>"
 		queues.q.quota.cpu = <2|8>
-		workloads.queued = { kind = "job", queue = "q", count = 60, cpu = 1, duration = "30s" }`,
+		workloads.queued.kind = "job"
+		workloads.queued.queue = "q"
+		workloads.queued.count = 60
+		workloads.queued.cpu = 1
+		workloads.queued.duration = "30s"`,
 		`admission.policy = "<fcfs|easy|sjf>"
-		workloads.queued = { kind = "job", count = 100, cpu = 2, duration = "60s" }`,
+		workloads.queued.kind = "job"
+		workloads.queued.count = 100
+		workloads.queued.cpu = 2
+		workloads.queued.duration = "60s"`,
 		`workloads.flaky.kind = "job"
 		workloads.flaky.count = 40
 		workloads.flaky.duration = "5s"

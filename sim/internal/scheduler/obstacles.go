@@ -13,13 +13,16 @@ import (
 	"github.com/ksim/ksim/sim/plugins/nodevolumelimits"
 	"github.com/ksim/ksim/sim/plugins/podtopologyspread"
 	"github.com/ksim/ksim/sim/record"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // analyst finds what is really in the way of a pod that fits nowhere. That is only for the ledger:
 // the real scheduler does none of it, and no decision depends on it.
 type analyst struct {
-	// isAutoscaled is set if nodes are added on demand. The autoscaler then says why none was.
-	isAutoscaled bool
+	// Where an autoscaler adds nodes, it says why it added none.
+	autoscaler scenario.AutoscalerKind
+	// replicas counts the placed pods of sets.
+	replicas int64
 	// perUnit turns an amount of each resource into a size for the ledger.
 	perUnit []float64
 	// requested adds up the placed pods, but for those that wait for their gang. requesters counts those that ask for each resource.
@@ -48,7 +51,7 @@ type holdup struct {
 	obstacle record.Obstacle
 }
 
-func (s *Scheduler) startAnalyst(isAutoscaled bool) {
+func (s *Scheduler) startAnalyst(autoscaler scenario.AutoscalerKind) {
 	// A node's worth of any resource has this size.
 	const wholeNode = 1 << 16
 	n := len(s.cache.Resources())
@@ -57,10 +60,10 @@ func (s *Scheduler) startAnalyst(isAutoscaled bool) {
 		raise(largest, node.Allocatable)
 	}
 	s.analyst = analyst{
-		isAutoscaled: isAutoscaled,
-		requested:    make(cluster.Amounts, n),
-		requesters:   make(cluster.Amounts, n),
-		atLastSmall:  make(cluster.Amounts, n),
+		autoscaler:  autoscaler,
+		requested:   make(cluster.Amounts, n),
+		requesters:  make(cluster.Amounts, n),
+		atLastSmall: make(cluster.Amounts, n),
 	}
 	for _, amount := range largest {
 		perUnit := 0.0
@@ -81,7 +84,7 @@ func raise(amounts, to cluster.Amounts) {
 func (s *Scheduler) takeRoom(p *podState) {
 	const largestSize = 1 << 30
 	a := &s.analyst
-	a.count(p.Requests, 1)
+	a.count(p, 1)
 	size := 1.0
 	for r, request := range p.Requests {
 		size = max(size, float64(request)*a.perUnit[r])
@@ -93,12 +96,15 @@ func (s *Scheduler) takeRoom(p *podState) {
 }
 
 func (s *Scheduler) leaveRoom(p *podState) {
-	s.analyst.count(p.Requests, -1)
+	s.analyst.count(p, -1)
 	s.Waits.LeaveRoom(p.Ref)
 }
 
-func (a *analyst) count(requests cluster.Amounts, sign int64) {
-	for r, request := range requests {
+func (a *analyst) count(p *podState, sign int64) {
+	if p.Set != 0 {
+		a.replicas += sign
+	}
+	for r, request := range p.Requests {
 		a.requested[r] += sign * request
 		a.requesters[r] += sign * min(request, 1)
 	}
@@ -114,13 +120,13 @@ func (s *Scheduler) holdupOf(p *podState, diagnosis *decide.Diagnosis) holdup {
 	switch {
 	case diagnosis.Cause == record.CauseConstraints:
 		found.obstacle = brokenRule(diagnosis)
-		if found.obstacle != record.NoObstacle || s.analyst.isAutoscaled {
+		if found.obstacle != record.NoObstacle || s.analyst.autoscaler == scenario.Karpenter { // Its nodes have no shape yet.
 			break
 		}
 		if r := s.reachOf(p.Template); r.largest == nil {
 			found = r.why
 		}
-	case diagnosis.Cause == record.CauseNodeCapacity && !s.analyst.isAutoscaled:
+	case diagnosis.Cause == record.CauseNodeCapacity && s.analyst.autoscaler == scenario.NoAutoscaler:
 		found.obstacle = s.lackOfRoom(p, diagnosis)
 	}
 	return found
@@ -168,15 +174,17 @@ func (s *Scheduler) lackOfRoom(p *podState, diagnosis *decide.Diagnosis) record.
 		pods = int64(len(p.group.members))
 	}
 	isEnoughFree := fewest > 0 && pods <= a.allocatable[scarce]/p.Requests[scarce]
-	// Every full cluster has scraps left, which add up. Packing helps only if a good part is free between smaller
+	// Every full cluster has scraps left, which add up. Packing helps only if a fifth is free between smaller
 	// pods, and was so when they were placed: pods that filled the cluster had no choice of node.
-	isMuchFree := max(a.requested[scarce], a.atLastSmall[scarce]) <= a.allocatable[scarce]/10*9
+	isMuchFree := max(a.requested[scarce], a.atLastSmall[scarce]) <= a.allocatable[scarce]/5*4
 	areOthersSmaller := 3*a.requested[scarce] < 2*a.requesters[scarce]*p.Requests[scarce]
 	switch {
 	case !isEnoughFree || !isMuchFree || !areOthersSmaller || !within.isWholeCluster:
 		return record.NoObstacle
 	case scarce == cluster.GPU:
 		return record.ObstacleGPUFragmentation
+	case 2*a.replicas > a.requesters[cluster.Pods]:
+		return record.ObstacleFragmentationByReplicas
 	}
 	return record.ObstacleFragmentation
 }
@@ -216,7 +224,7 @@ func (s *Scheduler) findReach(t *cluster.Template) *reach {
 	furthest := 0
 	for id := range s.cache.Nodes() {
 		node, status := &s.cache.Nodes()[id], s.cache.Status(cluster.NodeID(id))
-		if status&cluster.Absent != 0 {
+		if status&cluster.Absent != 0 && s.analyst.autoscaler == scenario.NoAutoscaler {
 			continue
 		}
 		failed := slices.Index([]bool{

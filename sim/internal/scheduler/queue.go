@@ -51,10 +51,10 @@ func (s *Scheduler) move(p *podState, to location) podHandle {
 		s.unschedulable.remove(p)
 	}
 	if p.location == waitingOnPermit {
-		s.analyst.count(p.Requests, 1)
+		s.analyst.count(p, 1)
 	}
 	if to == waitingOnPermit {
-		s.analyst.count(p.Requests, -1)
+		s.analyst.count(p, -1)
 	}
 	s.volumes.poll.Cancel(&p.volumePoll)
 	if p.location != notQueued {

@@ -111,7 +111,7 @@ func Start(
 	})
 	s.cache = decide.NewCache(nodes, profiles, search, prioritiesDiffer)
 
-	s.startAnalyst(sc.AutoscalerKind() != scenario.NoAutoscaler)
+	s.startAnalyst(sc.AutoscalerKind())
 	s.startPreemptor()
 	s.startQueue()
 	s.startUnschedulablePods()
