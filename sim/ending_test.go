@@ -99,3 +99,17 @@ profiles:
 	}
 	runChecked(t, in)
 }
+
+func TestPreemptingAPodThatWaitsToBeAvailableLetsTheRunEnd(t *testing.T) {
+	o := simtest.RunToItsEnd(t, `
+nodes.n = { cpu = 8, memory = "8Gi" }
+workloads.gang = { gang = true, count = 2, spec.containers = [{ name = "c", ports = [{ containerPort = 80, hostPort = 80 }] }] }
+[workloads.agent]
+kind = "daemonset"
+priority = -1
+min_ready = "1m"
+spec.containers = [{ name = "c", ports = [{ containerPort = 80, hostPort = 80 }] }]`)
+	if o.Number("workloads.gang.pods_started") != 0 || o.Number("workloads.agent.replicas_missing") != 0 {
+		t.Errorf("the metrics are %v", o.Metrics)
+	}
+}

@@ -208,6 +208,7 @@ func (w *workloadRows) checkNothingIsLeftToDo(t simtest.TB, dead map[string]dead
 		switch {
 		case pod.Job != "" && !kept[pod.Job]:
 			t.Fatalf("a pod outlives its Job: %+v", pod)
+		case pod.Finished.Happened() && w.PodManagement == scenario.Ordered: // It may wait for an earlier pod to be Ready.
 		case pod.Finished.Happened() && pod.Job == "", pod.Reason == record.ReasonEvicted:
 			t.Fatalf("nobody removed %+v", pod)
 		case pod.Finished.Happened():

@@ -3,7 +3,6 @@ package compile
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -146,8 +145,8 @@ func (c *compiler) compileTraceJobs(
 	w.Sets = []cluster.SetID{id}
 	w.Jobs = &state.JobTemplate{
 		Workload: w.ID,
-		// A recorded job did its work, so it is tried until it has, however often it loses its pods.
-		BackoffLimit: math.MaxInt32,
+		// A recorded job did its work, so it is tried again and again. But a gang that never fits may preempt it for ever.
+		BackoffLimit: 100,
 		// A finished Job goes at once, as a trace's plain pods do. Its pods would otherwise keep their claims.
 		TTL:             0,
 		HasOneDuration:  true,

@@ -44,7 +44,12 @@ func (m *Monitor) Tried(s *Streak) {
 // and the run is not driven from outside. A timer that each try cancels, such as a victim's wait to be Ready, is no such drive.
 func (m *Monitor) Stalled(s Streak, limit int) bool {
 	isDriven := m.engine.Driven() && m.engine.Lulls()-s.lulls < limit
-	return s.tries >= limit && s.changes == m.changes && !isDriven
+	return m.Repeated(s, limit) && !isDriven
+}
+
+// Repeated reports whether an effort has had at least limit tries since the last change, whatever drives the run.
+func (m *Monitor) Repeated(s Streak, limit int) bool {
+	return s.tries >= limit && s.changes == m.changes
 }
 
 // Suspend keeps an effort that has stalled until the next change, and then calls resume.

@@ -145,7 +145,7 @@ func (s *Scheduler) schedulePod(p *podState) decide.Decision {
 	case decision.Node != cluster.NoNode:
 	case s.rescheduler != nil && s.rescheduler.isMakingRoomFor(p):
 		c.preemption.Node = p.Nominated
-	case !s.retries.lastingChange.Stalled(p.preemptionStreak, maxRepeats):
+	case !s.preemptsInVain(p):
 		c.preemption = s.cache.Preempt(p.decider, &p.PodInfo)
 		for _, victim := range c.preemption.Victims {
 			c.victims = append(c.victims, victim.Ref)

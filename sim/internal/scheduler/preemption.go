@@ -79,6 +79,14 @@ func (s *Scheduler) preempt(p *podState) {
 	}
 }
 
+// preemptsInVain reports whether a pod must stop preempting until the cluster changes, so that a run with no until can end.
+// Its victims' successors set timers, which can make the run look driven for ever, so there is an outer limit too.
+func (s *Scheduler) preemptsInVain(p *podState) bool {
+	const outerLimit = 200
+	changes := s.retries.lastingChange
+	return changes.Stalled(p.preemptionStreak, maxRepeats) || !s.CutOff && changes.Repeated(p.preemptionStreak, outerLimit)
+}
+
 // mayHaveLostItsRoom reports whether a preemption may only win back what the pod has had before. That is so if it or
 // its gang has had to give up a node, or if a victim got its node since the pod last preempted.
 // Only such preemptions can repeat for ever.
