@@ -27,7 +27,7 @@ func (r *run) answer() string {
 		return r.answerWithNoLimit()
 	}
 	advice := r.advise(wait.Cause)
-	if stuck, _ := r.mostStuck(); r.neverStarted() != "" && r.adviseOn(stuck) == advice {
+	if stuck, leads := r.mostStuck(); leads && r.adviseOn(stuck) == advice {
 		return r.answerAfter(wait.Cause) // That advice has been given.
 	}
 	if r.isSlight(wait) {
@@ -72,22 +72,21 @@ func (r *run) costOf(wait record.CauseWait) string {
 		format.Seconds(wait.WaitSeconds/wait.Share/float64(all.Pods)), added)
 }
 
-// mostStuck returns what kept the most pods from starting.
-func (r *run) mostStuck() (most record.Holdup, stuck int) {
+// mostStuck returns what kept the most pods from starting, and whether that leads the answer. A run that was
+// cut off cannot tell stuck pods from a queue, so there it leads only if no waiting could help them.
+func (r *run) mostStuck() (most record.Holdup, leads bool) {
 	for _, h := range r.Holdups {
-		stuck += h.Stuck
 		if h.Stuck > most.Stuck {
 			most = h
 		}
 	}
-	return most, stuck
+	return most, most.Stuck > 0 && (r.scenario.Until == nil || causes.IsLasting(most))
 }
 
-// neverStarted leads the answer if pods are stuck. A run that was cut off cannot tell those from a
-// queue, so there it is only for pods that no waiting could help.
+// neverStarted tells of the stuck pods, if they lead the answer.
 func (r *run) neverStarted() string {
-	most, stuck := r.mostStuck()
-	if stuck == 0 || r.scenario.Until != nil && !causes.IsLasting(most) {
+	most, leads := r.mostStuck()
+	if !leads {
 		return ""
 	}
 	whose := "They were"
@@ -154,7 +153,7 @@ func (r *run) cutShort() string {
 
 // unstarted is a sentence on the pods that did not start, unless there are none, or neverStarted has told of them.
 func (r *run) unstarted() string {
-	if r.Startup[0].Unstarted == 0 || r.neverStarted() != "" {
+	if _, leads := r.mostStuck(); leads || r.Startup[0].Unstarted == 0 {
 		return ""
 	}
 	return " " + r.unstartedCount()

@@ -97,14 +97,18 @@ type Grant struct {
 func (j *JobSpec) Pod(ref JobRef, index, attempt int) PodSpec {
 	pod := j.draw(index, attempt)
 	pod.Job, pod.Gang = ref, j.Gang
-	if j.NeedsAdmission && index+attempt > 0 { // Quota is granted for so many pods of one size.
-		pod.Class = j.Class()
+	if attempt > 0 && !j.HasOneDuration && (j.NeedsAdmission || j.RestartsWhole || j.CheckpointEvery > 0) {
+		pod.Duration = j.draw(index, 0).Duration // It takes up the same work.
 	}
-	switch {
-	case j.HasOneDuration && index+attempt > 0:
-		pod.Duration = j.draw(0, 0).Duration
-	case attempt > 0 && (j.NeedsAdmission || j.RestartsWhole || j.CheckpointEvery > 0): // It takes up the same work.
-		pod.Duration = j.draw(index, 0).Duration
+	if index+attempt == 0 || !j.NeedsAdmission && !j.HasOneDuration {
+		return pod
+	}
+	first := j.draw(0, 0)
+	if j.NeedsAdmission { // Quota is granted for so many pods of one size.
+		pod.Class = first.Class
+	}
+	if j.HasOneDuration {
+		pod.Duration = first.Duration
 	}
 	return pod
 }

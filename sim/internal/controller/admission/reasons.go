@@ -75,12 +75,15 @@ func (g *gate) noteShortages() {
 	}
 	for _, queue := range g.config.Queues {
 		first := g.byQueue[queue.Index].first()
+		if first == nil {
+			continue
+		}
+		ofQuota, ofRoom := overQuota(first), lacking(first.Size, g.free)
 		switch {
-		case first == nil:
-		case overQuota(first) != noResource:
-			g.ledger.ShortOf(queue, overQuota(first))
-		case lacking(first.Size, g.free) != noResource:
-			g.ledger.ShortOfRoom(queue, lacking(first.Size, g.free))
+		case ofQuota != noResource:
+			g.ledger.ShortOf(queue, ofQuota)
+		case ofRoom != noResource:
+			g.ledger.ShortOfRoom(queue, ofRoom)
 		case ofOlder != noResource:
 			g.ledger.ShortOfRoom(queue, ofOlder)
 		default:
