@@ -39,20 +39,20 @@ conformance:
 karpenter-days:
 	cd conformance && go test -count=1 -timeout 0 -v ./karpenter -run Days -length 6h -repeats 3 -tolerance 0.05 -record
 
-# Rewrites the benchmark, redraws the figures of the README and the guides, then runs the commands that docs/legacy.md shows and keeps its plots.
+# Rewrites the benchmark, redraws the figures of the README and the guides, then runs the commands that docs/reference/legacy.md shows and keeps its plots.
 # The notebook and the figures of real traces need micromamba and ../shared.
 results: build
 	bin/ksim run burst
 	cp results/burst/plots/bottleneck.png results/burst-bottleneck.png
 	go -C scenarios/benchmark run . > results/binpack-vs-spreadout.md
-	mv results/binpack-vs-spreadout.md docs/
+	mv results/binpack-vs-spreadout.md docs/guides/
 	bin/ksim run rolling-upgrade
 	cp results/rolling-upgrade/plots/availability.png results/rolling-upgrade-availability.png
-	sed -n 's|^ksim |bin/ksim |p' docs/legacy.md | sh -e
-	sed -n 's|^!.*(\.\./results/\(.*\)-\([a-z]*\)\.png)$$|cp results/\1/plots/\2.png results/\1-\2.png|p' docs/legacy.md | sh -e
+	sed -n 's|^ksim |bin/ksim |p' docs/reference/legacy.md | sh -e
+	sed -n 's|^!.*(\.\./\.\./results/\(.*\)-\([a-z]*\)\.png)$$|cp results/\1/plots/\2.png results/\1-\2.png|p' docs/reference/legacy.md | sh -e
 	mkdir -p results/openb
 	cp -f ../shared/data/openb/openb_node_list_gpu_node.csv ../shared/data/openb/openb_pod_list_default.csv results/openb
-	sed -n '/^\[traces.alibaba\]/,/^ties/p' docs/gpu.md > results/openb/openb.toml
+	sed -n '/^\[traces.alibaba\]/,/^ties/p' docs/reference/gpu.md > results/openb/openb.toml
 	bin/ksim compare results/openb/openb.toml --out results/openb/out \
 		--vary scheduler.strategy=random,dotprod,gpu-clustering,gpu-packing,bestfit,fgd
 	cp results/openb/out/plots/fill.png results/openb-fill.png

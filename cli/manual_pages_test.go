@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,13 +43,13 @@ func readPage(t *testing.T, name string) page {
 
 func manual(t *testing.T) []page {
 	t.Helper()
-	files, err := os.ReadDir(filepath.Join(repository, "docs"))
+	names, err := fs.Glob(os.DirFS(repository), "docs/*/*.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	pages := []page{readPage(t, "README.md")}
-	for _, file := range files {
-		pages = append(pages, readPage(t, "docs/"+file.Name()))
+	for _, name := range names {
+		pages = append(pages, readPage(t, name))
 	}
 	return pages
 }

@@ -15,10 +15,10 @@ import (
 
 // readersFiles has, for a page, the commands that give its reader the files that it takes for granted.
 var readersFiles = map[string]string{
-	"docs/import.md":       `cat "$KSIM_SHARED"/data/cluster-dumps/sbctl-kurl/{nodes.json,pods/*.json} > prod.yaml`,
-	"docs/kubelet-logs.md": `gzip -dc "$KSIM_SHARED"/data/kubelet-logs/v1.17.0-full.log.gz > kubelet.log`,
-	"docs/queues.md":       `ln -s "$KSIM_SHARED"/data/traces/philly-chronus.csv .`,
-	"docs/plugins.md":      `cp "$REPOSITORY"/examples/plugin/*.* . && go mod edit -replace "github.com/ksim/ksim=$REPOSITORY"`,
+	"docs/guides/import.md":       `cat "$KSIM_SHARED"/data/cluster-dumps/sbctl-kurl/{nodes.json,pods/*.json} > prod.yaml`,
+	"docs/guides/kubelet-logs.md": `gzip -dc "$KSIM_SHARED"/data/kubelet-logs/v1.17.0-full.log.gz > kubelet.log`,
+	"docs/guides/queues.md":       `ln -s "$KSIM_SHARED"/data/traces/philly-chronus.csv .`,
+	"docs/guides/plugins.md":      `cp "$REPOSITORY"/examples/plugin/*.* . && go mod edit -replace "github.com/ksim/ksim=$REPOSITORY"`,
 }
 
 func TestTheOtherPagesWork(t *testing.T) {
@@ -28,7 +28,7 @@ func TestTheOtherPagesWork(t *testing.T) {
 	}
 	t.Setenv("REPOSITORY", root)
 	for _, p := range manual(t) {
-		if !slices.Contains(quickPages, p.name) && p.name != "docs/tutorial.md" {
+		if !slices.Contains(quickPages, p.name) && p.name != "docs/guides/tutorial.md" {
 			t.Run(p.name, func(t *testing.T) {
 				dir := t.TempDir()
 				shell(t, dir, readersFiles[p.name])

@@ -12,7 +12,7 @@ import (
 
 // Every `go test` follows quickPages. The tutorial has the tag `property`. The other pages
 // are slower still or need real data, and have the tag `shared`.
-var quickPages = []string{"README.md", "docs/commands.md"}
+var quickPages = []string{"README.md", "docs/reference/commands.md"}
 
 // notRun lists the commands of the manual that these tests pass over.
 var notRun = []struct {

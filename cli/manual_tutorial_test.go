@@ -5,5 +5,5 @@ package cli_test
 import "testing"
 
 func TestTheTutorialWorks(t *testing.T) {
-	follow(t, readPage(t, "docs/tutorial.md"), t.TempDir())
+	follow(t, readPage(t, "docs/guides/tutorial.md"), t.TempDir())
 }

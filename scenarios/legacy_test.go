@@ -7,7 +7,7 @@ import (
 	"github.com/ksim/ksim/internal/simtest"
 )
 
-// Each row is a claim of an example, or of docs/legacy.md.
+// Each row is a claim of an example, or of docs/reference/legacy.md.
 func TestWhatTheLegacyExamplesClaim(t *testing.T) {
 	for _, c := range []struct{ example, scheduler, expect string }{
 		{"limits", "bind_qps = 0", `binds_per_s > 24.5, binds_per_s < 25.5, startup_bottleneck == "scheduler_qps"`},

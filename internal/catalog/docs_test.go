@@ -11,7 +11,7 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated part of docs/metrics.md")
+var update = flag.Bool("update", false, "rewrite the generated part of docs/reference/metrics.md")
 
 func catalogTable() string {
 	var b strings.Builder
@@ -24,7 +24,7 @@ func catalogTable() string {
 }
 
 func TestDocs(t *testing.T) {
-	const path, marker = "../../docs/metrics.md", "<!-- The rest is generated: go test ./internal/catalog -update -->\n"
+	const path, marker = "../../docs/reference/metrics.md", "<!-- The rest is generated: go test ./internal/catalog -update -->\n"
 	page, err := os.ReadFile(path)
 	intro, table, found := strings.Cut(strings.ReplaceAll(string(page), "\r\n", "\n"), marker)
 	switch {

@@ -1,4 +1,4 @@
-// Benchmark compares three scheduler profiles on four workloads, and prints docs/binpack-vs-spreadout.md.
+// Benchmark compares three scheduler profiles on four workloads, and prints docs/guides/binpack-vs-spreadout.md.
 // `make results` runs it in this folder.
 package main
 

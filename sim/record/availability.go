@@ -1,7 +1,7 @@
 package record
 
 // Availability is how well one Deployment, StatefulSet or DaemonSet stayed up: a row of availability.csv.
-// A figure that does not apply is NaN. docs/metrics.md defines each.
+// A figure that does not apply is NaN. docs/reference/metrics.md defines each.
 type Availability struct {
 	Namespace, Name, Kind string
 	// Workload is NAMESPACE/NAME for an imported controller.

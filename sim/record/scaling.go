@@ -35,7 +35,7 @@ const (
 	ScalingScale   ScalingAction = "scale"
 )
 
-// KeptBy is why an autoscaler did not remove a node. docs/autoscaling.md and docs/karpenter.md describe each.
+// KeptBy is why an autoscaler did not remove a node. docs/reference/autoscaling.md describes each.
 type KeptBy string
 
 // The reasons.

@@ -16,10 +16,10 @@ import (
 	"github.com/ksim/ksim/internal/input/schema"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables of docs/scenario.md")
+var update = flag.Bool("update", false, "rewrite the tables of docs/reference/scenario.md")
 
 const (
-	docsPath   = "../../docs/scenario.md"
+	docsPath   = "../../docs/reference/scenario.md"
 	docsMarker = "<!-- The rest is generated: go test ./sim/scenario -run TestDocs -update -->\n"
 )
 
@@ -35,7 +35,7 @@ func TestDocs(t *testing.T) {
 			t.Fatal(err)
 		}
 	} else if d := diff(want, string(page)); d != "" {
-		t.Errorf("docs/scenario.md is out of date; run this test with -update:\n%s", d)
+		t.Errorf("docs/reference/scenario.md is out of date; run this test with -update:\n%s", d)
 	}
 
 	_, example, _ := strings.Cut(prose, "```toml\n")

@@ -38,7 +38,7 @@ type Scenario struct {
 	Traces         []Trace        `key:"traces"`
 	Import         *Import        `key:"import"`
 	Scheduler      Scheduler      `key:"scheduler"`
-	Plugins        Plugins        `key:"plugins" doc:"Each plugin's arguments, as [plugins.NAME]. See scheduler.md."`
+	Plugins        Plugins        `key:"plugins" doc:"Each plugin's arguments, as [plugins.NAME]. See docs/reference/scheduler.md."`
 	Storage        Storage        `key:"storage"`
 	API            API            `key:"api"`
 	Kubelet        Kubelet        `key:"kubelet"`

@@ -1,6 +1,6 @@
 // Package causes describes each cause of waiting: its flow, its meaning, the remedy that a
 // summary gives for it, and how ksim bottleneck relaxes it. The wait ledger, the tables, the
-// plots and docs/metrics.md all follow from these descriptors.
+// plots and docs/reference/metrics.md all follow from these descriptors.
 //
 // To add a cause, append a constant with its name in package record, and a descriptor here.
 // To add a controller, give it a line in controllers.go.

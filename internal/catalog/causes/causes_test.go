@@ -132,11 +132,11 @@ func TestAdviceOnReplicasNamesTheBusiestController(t *testing.T) {
 	}
 }
 
-var update = flag.Bool("update", false, "rewrite the table of causes in docs/metrics.md")
+var update = flag.Bool("update", false, "rewrite the table of causes in docs/reference/metrics.md")
 
 func TestTheManualListsTheCauses(t *testing.T) {
 	const (
-		path   = "../../../docs/metrics.md"
+		path   = "../../../docs/reference/metrics.md"
 		marker = "<!-- This table is generated: go test ./internal/catalog/causes -update -->\n\n"
 	)
 	page, err := os.ReadFile(path)

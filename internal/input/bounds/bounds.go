@@ -1,4 +1,4 @@
-// Package bounds holds the bounds that more than one reader checks. docs/limits.md states them.
+// Package bounds holds the bounds that more than one reader checks. docs/reference/limits.md states them.
 package bounds
 
 import (

@@ -7,7 +7,7 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-const combinationsDoc = "A row for each combination that a [plan](sizing.md#the-cheapest-way) tried, if it minimizes a metric.\n" +
+const combinationsDoc = "A row for each combination that a [plan](../guides/sizing.md#the-cheapest-way) tried, if it minimizes a metric.\n" +
 	"There is a KEY column for each varied key."
 
 // WriteCombinations writes the combinations.csv of a plan that has a ranking.

@@ -29,7 +29,7 @@ func Reference() string {
 		section("timeline.csv", timelineDoc, timeline),
 		section("causes.csv", "A row for each flow and cause.", causeColumns()),
 		section("fill.csv", fillDoc, fillColumns()),
-		section("probes.csv", "A row for each [probe](kubelet-logs.md) that each pod passed.", probeColumns()),
+		section("probes.csv", "A row for each [probe](../guides/kubelet-logs.md) that each pod passed.", probeColumns()),
 		section("runs.csv", runsDoc, runs),
 		section("comparison.csv", "A row for each numeric metric, for each value after the first.", comparisonColumns()),
 		section("combinations.csv", combinationsDoc, combinationColumns([]string{"KEY"})),

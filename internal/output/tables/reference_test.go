@@ -9,11 +9,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated part of docs/output.md")
+var update = flag.Bool("update", false, "rewrite the generated part of docs/reference/output.md")
 
 func TestTheManualMatchesTheCode(t *testing.T) {
 	const (
-		path   = "../../../docs/output.md"
+		path   = "../../../docs/reference/output.md"
 		marker = "<!-- The rest is generated: go test ./internal/output/tables -update -->\n"
 	)
 	page, err := os.ReadFile(path)

@@ -126,7 +126,7 @@ func mean(runs []Totals) (all Totals) {
 	return all
 }
 
-// Compare sets the mean of some real runs against that of ksim's seeds, in a row of docs/fidelity.md.
+// Compare sets the mean of some real runs against that of ksim's seeds, in a row of docs/reference/fidelity.md.
 // It also returns the share of the real bill by which ksim's is off.
 func (w *Work) Compare(t simtest.TB, until time.Duration, realRuns []Totals) (row string, gap float64) {
 	t.Helper()

@@ -11,7 +11,7 @@ import (
 	"github.com/ksim/ksim/internal/simtest/karpentercase"
 )
 
-// make karpenter-days records the real runs. With -v, this prints the table in docs/fidelity.md.
+// make karpenter-days records the real runs. With -v, this prints the table in docs/reference/fidelity.md.
 func TestTheBillOfARecordedDay(t *testing.T) {
 	const tolerance = 0.05
 	for _, day := range karpentercase.Days {

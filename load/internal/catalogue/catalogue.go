@@ -13,7 +13,7 @@ import (
 	"github.com/ksim/ksim/sim/source"
 )
 
-// docs/limits.md states these bounds.
+// docs/reference/limits.md states these bounds.
 const (
 	maxTypes       = 10_000
 	maxCPUMilli    = 100_000 * 1000

@@ -208,7 +208,7 @@ func (r reader) extender() error {
 func (r reader) object(path string, field func(key string) error) error {
 	opened, err := r.json.Open()
 	if err != nil || opened.Kind != document.Mapping {
-		return r.errorf(path, "expected an object in { }; see the Policy format in docs/legacy.md")
+		return r.errorf(path, "expected an object in { }; see the Policy format in docs/reference/legacy.md")
 	}
 	seen := map[string]bool{}
 	for r.json.More() {
@@ -234,7 +234,7 @@ func (r reader) list(path string, item func() error) (given bool, err error) {
 		return false, err
 	}
 	if opened.Kind != document.List {
-		return false, r.errorf(path, "expected a list in [ ]; see the Policy format in docs/legacy.md")
+		return false, r.errorf(path, "expected a list in [ ]; see the Policy format in docs/reference/legacy.md")
 	}
 	for r.json.More() {
 		if err := item(); err != nil {

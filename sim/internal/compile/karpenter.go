@@ -60,7 +60,7 @@ func (c *compiler) compileKarpenter() error {
 	return c.addLaunchSlots()
 }
 
-// docs/limits.md states these bounds. Time and memory grow with each NodePool's view of each type in each zone.
+// docs/reference/limits.md states these bounds. Time and memory grow with each NodePool's view of each type in each zone.
 const (
 	maxNodePools = 1000
 	maxOfferings = 5_000_000

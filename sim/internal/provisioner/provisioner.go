@@ -1,6 +1,6 @@
 // Package provisioner makes volumes against the true state, and reports the free space of each node's disks, late.
 //
-// It stands for each CSI driver with its external-provisioner. docs/storage.md says what it follows of each.
+// It stands for each CSI driver with its external-provisioner. docs/reference/storage.md says what it follows of each.
 package provisioner
 
 import (

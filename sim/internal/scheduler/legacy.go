@@ -10,7 +10,7 @@ import (
 )
 
 // legacy is where the 2015 scheduler differs: a limiter at the head of the loop,
-// a binding that the loop waits for, and only then an assumed pod. See docs/legacy.md.
+// a binding that the loop waits for, and only then an assumed pod. See docs/reference/legacy.md.
 type legacy struct {
 	limiter *apiserver.Client // nil if there is none
 	granted *engine.Action[podHandle]

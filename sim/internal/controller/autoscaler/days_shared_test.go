@@ -27,7 +27,7 @@ type recordedDays struct {
 	}
 }
 
-// With -v, this prints the table in docs/fidelity.md.
+// With -v, this prints the table in docs/reference/fidelity.md.
 func TestTheBillOfARecordedDay(t *testing.T) {
 	const seeds, tolerance = 5, 0.05
 	days := readRecordings[recordedDays](t, "days/days.json")
