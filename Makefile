@@ -52,7 +52,7 @@ results: build
 	sed -n 's|^!.*(\.\./\.\./results/\(.*\)-\([a-z]*\)\.png)$$|cp results/\1/plots/\2.png results/\1-\2.png|p' docs/reference/legacy.md | sh -e
 	mkdir -p results/openb
 	cp -f ../shared/data/openb/openb_node_list_gpu_node.csv ../shared/data/openb/openb_pod_list_default.csv results/openb
-	sed -n '/^\[traces.alibaba\]/,/^ties/p' docs/reference/gpu.md > results/openb/openb.toml
+	sed -n '/^\[traces.alibaba\]/,/^ties/p' docs/reference/fidelity.md > results/openb/openb.toml
 	bin/ksim compare results/openb/openb.toml --out results/openb/out \
 		--vary scheduler.strategy=random,dotprod,gpu-clustering,gpu-packing,bestfit,fgd
 	cp results/openb/out/plots/fill.png results/openb-fill.png

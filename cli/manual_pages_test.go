@@ -12,7 +12,10 @@ import (
 	"github.com/ksim/ksim/scenarios"
 )
 
-const repository = ".."
+const (
+	repository = ".."
+	index      = "docs/README.md"
+)
 
 // page is a Markdown file of the manual.
 type page struct {
@@ -47,7 +50,7 @@ func manual(t *testing.T) []page {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pages := []page{readPage(t, "README.md")}
+	pages := []page{readPage(t, "README.md"), readPage(t, index)}
 	for _, name := range names {
 		pages = append(pages, readPage(t, name))
 	}
@@ -58,6 +61,8 @@ var (
 	link      = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 	heading   = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInSlug = regexp.MustCompile(`[^\w -]`)
+	// archived matches the files that .ci/dist packs for the manual.
+	archived = regexp.MustCompile(`^(README\.md|LICENSE|docs/.*|results/(analysis\.ipynb|[^/]*\.png))$`)
 )
 
 // anchors names the headings as GitHub does.
@@ -77,6 +82,8 @@ func TestTheManualsLinksResolve(t *testing.T) {
 			}
 			if _, err := os.Stat(filepath.Join(repository, target)); err != nil {
 				t.Errorf("%s links to %s, which does not exist", p.name, target)
+			} else if !archived.MatchString(filepath.ToSlash(target)) {
+				t.Errorf("%s links to %s, which an archive lacks; name it by its path", p.name, target)
 			} else if anchor != "" && !slices.Contains(readPage(t, target).anchors(), anchor) {
 				t.Errorf("%s links to #%s, which is no heading of %s", p.name, anchor, target)
 			}
@@ -84,11 +91,13 @@ func TestTheManualsLinksResolve(t *testing.T) {
 	}
 }
 
-func TestTheReadmeListsEveryPage(t *testing.T) {
-	pages := manual(t)
-	for _, p := range pages[1:] {
-		if !strings.Contains(pages[0].prose, "]("+p.name+")") {
-			t.Errorf("README.md does not link to %s", p.name)
+func TestTheIndexListsEveryPage(t *testing.T) {
+	listed := readPage(t, index).prose
+	for _, p := range manual(t) {
+		if name, isInDocs := strings.CutPrefix(p.name, "docs/"); isInDocs && p.name != index {
+			if !strings.Contains(listed, "]("+name+")") {
+				t.Errorf("%s does not link to %s", index, name)
+			}
 		}
 	}
 }

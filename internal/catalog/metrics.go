@@ -62,7 +62,7 @@ func Metrics() []Definition {
 		{
 			Name: "gpu_fragmented_pct", Better: Lower,
 			Doc: "The percentage of GPU capacity that is free at the end, but of no use to a [typical " +
-				"pod](gpu.md#fragmentation).",
+				"pod](scheduler.md#fragmentation).",
 		},
 		{Name: "disk_utilization", Doc: "Local disk in use over all allocatable, weighted by time, from 0 to 1."},
 		{
@@ -175,7 +175,7 @@ func Metrics() []Definition {
 		},
 		{
 			Name: "load_excess_s", Better: Lower, PerWorkload: true,
-			Doc: "Time for which a set's [load](hpa.md#loads) was above the CPU that its serving replicas request, for " +
+			Doc: "Time for which a set's [load](autoscaling.md#loads) was above the CPU that its serving replicas request, for " +
 				"the worst set. Null without a load.",
 		},
 		{

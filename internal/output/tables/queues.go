@@ -6,7 +6,7 @@ import (
 	"github.com/ksim/ksim/sim/record"
 )
 
-const queuesDoc = "A row for each [queue](../guides/queues.md). A run without admission has no such file. The columns that are\n" +
+const queuesDoc = "A row for each [queue](jobs.md#queues). A run without admission has no such file. The columns that are\n" +
 	"named after a [metric](metrics.md) have its meaning, for the queue's measured Jobs."
 
 // WriteQueues writes queues.csv.

@@ -51,15 +51,15 @@ const (
 		"pod that never ran, each adds up to the time until its own end, or that of the run."
 	availabilityDoc = "A row for each Deployment, StatefulSet and DaemonSet. A run without one has no such file."
 	topologiesDoc   = "A row for each action on a [stream topology](topologies.md). A run without one has no such file."
-	fillDoc         = "The course of a [packing experiment](gpu.md), in steps of 1%. Other runs have no such file."
+	fillDoc         = "The course of a [packing experiment](scheduler.md#the-packing-experiment), in steps of 1%. Other runs have no such file."
 	nodesDoc        = "A row for each node that ever existed, over the measured interval. Three columns repeat for each\n" +
 		"resource, as in `cpu_peak_milli` and `memory_mean_bytes`. A plain count has no unit: `pods_peak`.\n" +
 		"A disk group is a resource too: `disk_ssd_peak_bytes`."
 	timelineDoc = "A row for each step of time. A rate is per second over the step, and a level is its mean over\n" +
 		"the step. CAUSE is a cause of start-up, and LIMIT a rate-limited client, such as `scheduler`."
-	runsDoc = "A row for each run. KEY is the varied key, such as `scheduler.qps`. There is a column for each\n" +
+	runsDoc = "A row for each run. KEY is each varied key, or `file`. There is a column for each\n" +
 		"[metric](metrics.md), which is text if the metric is, as `startup_bottleneck` is.\n" +
-		"In a sweep's Parquet, KEY is an integer or a number if all its values are."
+		"In a sweep, the seed changes fastest and the first key slowest. In its Parquet, KEY is an integer or a number if all its values are."
 )
 
 var seriesDocs = []struct {

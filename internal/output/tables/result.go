@@ -57,7 +57,7 @@ func nodeColumns(resources []record.NodeResource) []column[record.Node] {
 		seconds("ordered_s", "When its bill began.", func(n row) micros { return toMicros(n.Ordered) }),
 		seconds("ready_s", "When it joined the cluster.", func(n row) micros { return toMicros(n.Ready) }),
 		seconds("removed_s", "When its bill ended.", func(n row) micros { return toMicros(n.Removed) }),
-		text("kept_by", "The [last reason](autoscaling.md#why-is-this-node-still-here) why the autoscaler did not remove it. [Karpenter](karpenter.md#why-is-this-node-still-here) has its own.",
+		text("kept_by", "The [last reason](autoscaling.md#why-is-this-node-still-here) why the autoscaler did not remove it. [Karpenter](autoscaling.md#consolidating) has its own.",
 			func(n row) string { return string(n.KeptBy) }),
 	)
 }

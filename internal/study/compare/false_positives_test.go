@@ -15,7 +15,7 @@ import (
 
 var selfComparisons = flag.Int("comparisons", 200, "how often TestFalsePositiveRate compares a scenario with itself")
 
-// TestFalsePositiveRate gives the figures in docs/guides/compare.md.
+// TestFalsePositiveRate gives the figures in docs/reference/commands.md.
 func TestFalsePositiveRate(t *testing.T) {
 	const seeds = 10
 	comparisons := *selfComparisons
