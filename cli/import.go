@@ -1,15 +1,17 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing/fstest"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -18,60 +20,123 @@ import (
 	"github.com/ksim/ksim/internal/input/nodegroup"
 	"github.com/ksim/ksim/internal/input/tree"
 	"github.com/ksim/ksim/internal/output/folder"
+	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/summary"
-	"github.com/ksim/ksim/load"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/scenario"
 )
 
-const scenarioFile = "scenario.toml"
+// What an import writes.
+const (
+	scenarioFile = "scenario.toml"
+	snapshotFile = "snapshot.json.gz"
+)
+
+// standardInput names that in messages, and the scenario that is made from it.
+const standardInput = "stdin"
 
 func importCommand() *cobra.Command {
 	var to outputFlags
 	cmd := &cobra.Command{
 		Use:   "import PATH...",
 		Short: "Write a scenario for a cluster dump or manifests",
-		Long: "Write a scenario that imports files and folders of Kubernetes objects.\n" +
-			"Says what they hold, and what of it is not modelled.",
-		Example: "  kubectl get nodes,pods -A -o yaml > prod.yaml\n  ksim import prod.yaml",
-		Args:    cobra.MinimumNArgs(1),
-		RunE:    func(cmd *cobra.Command, paths []string) error { return runImport(cmd, paths, to) },
+		Long: "Write a scenario for files and folders of Kubernetes objects, and a snapshot of them with no secrets.\n" +
+			"Says what they hold, and what of it is not modelled. The path - is standard input.",
+		Example: "  kubectl get nodes,pods -A -o yaml > prod.yaml\n  ksim import prod.yaml\n" +
+			"  helm template ./chart | ksim import prod.yaml -",
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error { return runImport(cmd, paths, to) },
 	}
-	cmd.Flags().StringVar(&to.Dir, "out", "", "write scenario.toml to `DIR` (default results/NAME)")
+	cmd.Flags().StringVar(&to.Dir, "out", "", "write the scenario and its snapshot to `DIR` (default results/NAME)")
 	cmd.Flags().BoolVar(&to.json, "json", false, "print the result as JSON, and nothing else, on standard output")
 	return cmd
 }
 
 func runImport(cmd *cobra.Command, paths []string, to outputFlags) error {
-	text, err := importingScenario(paths)
+	sources, err := sourcesOf(paths, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
-	sc, err := scenario.LoadFS(fstest.MapFS{scenarioFile: {Data: text}}, scenarioFile)
-	if err != nil {
+	name := strings.TrimSuffix(filepath.Base(sources[0].Path), ".gz")
+	return importFrom(cmd, strings.TrimSuffix(name, filepath.Ext(name)), sources, to)
+}
+
+func sourcesOf(paths []string, stdin io.Reader) (sources []manifest.Source, err error) {
+	for i, path := range paths {
+		absolute, err := filepath.Abs(path)
+		switch {
+		case err != nil || path == "":
+			return nil, input.Errorf("%q is not a path", path)
+		case path != "-":
+			sources = append(sources, manifest.Source{Path: absolute})
+		case slices.Contains(paths[:i], "-"):
+			return nil, input.Errorf("- is given twice, and standard input can be read only once")
+		default:
+			// The wrapper hides Seek, since a file that the shell hands over need not be at its start.
+			sources = append(sources, manifest.Source{Path: standardInput, Stream: io.NopCloser(stdin)})
+		}
+	}
+	return sources, nil
+}
+
+// imported is an import that has been read and checked.
+type imported struct {
+	dump     *manifest.Dump
+	warnings []string
+	// paths lists the files and folders that were opened.
+	paths []string
+}
+
+func readImport(sc *scenario.Scenario, sources []manifest.Source) (im imported, err error) {
+	im.dump, err = manifest.Import(sources, func(path string) (fs.File, error) {
+		f, err := os.Open(path)
+		im.paths = append(im.paths, path)
+		return f, err
+	})
+	if err == nil {
+		im.warnings, err = importWarnings(sc, im.dump)
+	}
+	return im, err
+}
+
+// write puts the scenario and the snapshot in a folder.
+func (im imported) write(dir string, scenarioText []byte) error {
+	names := origin.ShortNames(im.paths)
+	var snapshot bytes.Buffer
+	rename := func(path string) string { return cmp.Or(names[path], filepath.Base(path)) }
+	if err := im.dump.Snapshot.Write(&snapshot, rename); err != nil {
 		return err
 	}
-	dump, err := manifest.ReadImport(sc.Import, load.FromDisk)
-	if err != nil {
-		return err
-	}
-	warnings, err := importWarnings(sc, dump)
-	if err := cmp.Or(cmd.Context().Err(), err); err != nil {
-		return err
-	}
-	text = append(text, karpenterTables(dump.Cluster)...)
-	to.defaultDir(cmd, sc.Name)
-	stage, err := folder.Begin(to.Dir)
+	stage, err := folder.Begin(dir)
 	if err != nil {
 		return err
 	}
 	defer stage.Abort()
-	if err := stage.WriteFile(scenarioFile, text); err != nil {
+	if err := stage.WriteFile(scenarioFile, append(scenarioText, karpenterTables(im.dump.Cluster)...)); err != nil {
 		return err
 	}
-	if err := stage.Commit(); err != nil {
+	if err := stage.WriteFile(snapshotFile, snapshot.Bytes()); err != nil {
 		return err
 	}
+	return stage.Commit()
+}
+
+// importFrom reads files, folders and streams, writes a scenario of that name, and says what they hold.
+func importFrom(cmd *cobra.Command, name string, sources []manifest.Source, to outputFlags) error {
+	text := importingScenario(folder.SafeName(name))
+	sc, err := scenario.LoadFS(fstest.MapFS{scenarioFile: {Data: text}}, scenarioFile)
+	if err != nil {
+		return err
+	}
+	im, err := unlessInterrupted(cmd.Context(), func() (imported, error) { return readImport(sc, sources) })
+	if err != nil {
+		return err
+	}
+	to.defaultDir(cmd, sc.Name)
+	if err := im.write(to.Dir, text); err != nil {
+		return err
+	}
+	dump, warnings := im.dump, im.warnings
 	warn(cmd, warnings)
 	report := summary.Import{
 		Scenario:   filepath.Join(to.Dir, scenarioFile),
@@ -100,36 +165,14 @@ func nodeGroups(dump *manifest.Dump) map[string]int {
 	return counts
 }
 
-// importingScenario returns the shortest scenario that imports paths, named after the first.
-func importingScenario(paths []string) ([]byte, error) {
-	list := &tree.Node{Kind: tree.Array}
-	for _, path := range paths {
-		absolute, err := filepath.Abs(path)
-		if err != nil || path == "" || !utf8.ValidString(absolute) {
-			return nil, input.Errorf("%q is not a path that a scenario can hold", path)
-		}
-		if isPipe(path) {
-			return nil, input.Errorf("each run reads the import again, so it cannot be a pipe; save it to a file").In(path)
-		}
-		list.Items = append(list.Items, &tree.Node{Kind: tree.String, Text: absolute})
-	}
-	name := strings.TrimSuffix(filepath.Base(list.Items[0].Text), ".gz")
-	name = folder.SafeName(strings.TrimSuffix(name, filepath.Ext(name)))
+// importingScenario returns the shortest scenario that imports the snapshot beside it.
+func importingScenario(name string) []byte {
 	table := &tree.Node{Section: true}
-	table.Put("paths", list)
+	table.Put("paths", &tree.Node{Kind: tree.Array, Items: []*tree.Node{{Kind: tree.String, Text: snapshotFile}}})
 	root := &tree.Node{}
 	root.Put("name", &tree.Node{Kind: tree.String, Text: name})
 	root.Put("import", table)
-	return tree.Encode(root), nil
-}
-
-// isPipe reports whether a path is standard input, or anything else that is neither a file nor a folder.
-func isPipe(path string) bool {
-	if path == "-" {
-		return true
-	}
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+	return tree.Encode(root)
 }
 
 func importWarnings(sc *scenario.Scenario, dump *manifest.Dump) ([]string, error) {

@@ -42,7 +42,9 @@ func (f *scenarioFlags) load(cmd *cobra.Command, name string) (sim.Input, error)
 	if err != nil {
 		return in, err
 	}
-	loaded, err := load.Input(in.Scenario, originOf(cmd).Open)
+	loaded, err := unlessInterrupted(cmd.Context(), func() (sim.Input, error) {
+		return load.Input(in.Scenario, originOf(cmd).Open)
+	})
 	loaded.Plugins = in.Plugins
 	return loaded, err
 }

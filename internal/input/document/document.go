@@ -25,6 +25,8 @@ const (
 const (
 	nullTag   = "!!null"
 	stringTag = "!!str"
+	intTag    = "!!int"
+	floatTag  = "!!float"
 	mergeTag  = "!!merge"
 )
 

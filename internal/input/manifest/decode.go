@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strconv"
@@ -10,46 +11,22 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input"
-	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/internal/input/document"
-	"github.com/ksim/ksim/internal/input/kueue"
 )
-
-// dropped are the fields that are never decoded, wherever they stand. No decision
-// depends on them, and all but the last may hold secrets.
-var dropped = []string{"env", "envFrom", "command", "args", "httpHeaders", "message", "managedFields"}
-
-// The annotations that are kept, because Kubernetes itself acts on them.
-const (
-	defaultClass     = "storageclass.kubernetes.io/is-default-class"
-	betaDefaultClass = "storageclass.beta.kubernetes.io/is-default-class"
-)
-
-var keptAnnotations = []string{
-	hpaMetrics, hpaBehavior,
-	defaultClass, betaDefaultClass, corev1.BetaStorageClassAnnotation,
-	"volume.kubernetes.io/selected-node", "pv.kubernetes.io/bind-completed", "pv.kubernetes.io/provisioned-by",
-	"deployment.kubernetes.io/revision",
-	corev1.PodDeletionCost, corev1.MirrorPodAnnotationKey,
-	annotation.SafeToEvict, annotation.SafeToEvictLocalVolumes, annotation.ScaleDownDisabled, annotation.DoNotDisrupt,
-	kueue.MinParallelismAnnotation,
-}
-
-// isKept also keeps the annotations in which TopoLVM reports a node's free space.
-func isKept(annotation string) bool {
-	return slices.Contains(keptAnnotations, annotation) || slices.Contains(kueue.Unmodelled, annotation) ||
-		strings.HasPrefix(annotation, "capacity.topolvm.")
-}
 
 // retired are fields of older versions, which did nothing to scheduling.
 var retired = []string{"clusterName", "initializers", "templateGeneration", "rollbackTo"}
 
 // decoder fills a Kubernetes type from a tree. Unlike encoding/json it knows
 // lines, minds the case of keys, and quotes no value in its errors.
+// It writes what it keeps to the reader's asJSON, from which the same value can be decoded again.
 type decoder struct {
 	*reader
 	object *object
 	path   []string
+	// shares is set for a pod that shares memory with its like, and hostNetwork is that field of it.
+	shares      bool
+	hostNetwork string
 }
 
 func (d *decoder) at(n *document.Node) place {
@@ -69,6 +46,7 @@ func (d *decoder) child(key string, n *document.Node, v reflect.Value) error {
 
 func (d *decoder) decode(n *document.Node, v reflect.Value) error {
 	if document.IsNull(n) {
+		d.asJSON = append(d.asJSON, "null"...)
 		return nil
 	}
 	if v.Kind() == reflect.Pointer {
@@ -79,6 +57,7 @@ func (d *decoder) decode(n *document.Node, v reflect.Value) error {
 		if want != "" {
 			return d.at(n).errorf("must be %s", want)
 		}
+		d.writeScalar(n, v)
 		return nil
 	}
 	fill := d.mapping
@@ -99,7 +78,11 @@ func (d *decoder) list(n *document.Node, v reflect.Value) error {
 		return d.at(n).errorf("must be a list")
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+	d.asJSON = append(d.asJSON, '[')
 	for i, item := range n.Content {
+		if i > 0 {
+			d.asJSON = append(d.asJSON, ',')
+		}
 		if document.IsNull(item) && v.Index(i).Kind() == reflect.Struct {
 			return d.at(item).errorf("has an empty item")
 		}
@@ -107,6 +90,7 @@ func (d *decoder) list(n *document.Node, v reflect.Value) error {
 			return err
 		}
 	}
+	d.asJSON = append(d.asJSON, ']')
 	return nil
 }
 
@@ -122,17 +106,52 @@ func (d *decoder) mapping(n *document.Node, v reflect.Value) error {
 	if v.Kind() == reflect.Map {
 		set = d.entry
 	}
+	d.asJSON = append(d.asJSON, '{')
 	for key, value := range document.Fields(n) {
 		if err := set(key, value, v); err != nil {
 			return err
 		}
 	}
+	d.asJSON = append(d.asJSON, '}')
 	return nil
+}
+
+func (d *decoder) writeKey(key string) {
+	if d.asJSON[len(d.asJSON)-1] != '{' {
+		d.asJSON = append(d.asJSON, ',')
+	}
+	d.asJSON = append(appendQuoted(d.asJSON, key), ':')
+}
+
+// writeScalar writes the value that v has just got from n.
+func (d *decoder) writeScalar(n *document.Node, v reflect.Value) {
+	switch {
+	case v.Type() == reflect.TypeFor[unread]():
+		d.asJSON = append(d.asJSON, "{}"...)
+	case v.Kind() == reflect.Bool:
+		d.asJSON = strconv.AppendBool(d.asJSON, v.Bool())
+	case v.CanInt():
+		d.asJSON = strconv.AppendInt(d.asJSON, v.Int(), 10)
+	case v.Kind() == reflect.String:
+		d.asJSON = appendQuoted(d.asJSON, v.String())
+	default:
+		d.asJSON = appendQuoted(d.asJSON, document.Canonical(n))
+	}
+}
+
+func appendQuoted(to []byte, text string) []byte {
+	for _, c := range []byte(text) {
+		if c < ' ' || c == '"' || c == '\\' {
+			quoted, _ := json.Marshal(text) // A string cannot fail.
+			return append(to, quoted...)
+		}
+	}
+	return append(append(append(to, '"'), text...), '"')
 }
 
 // entry sets one key of a map.
 func (d *decoder) entry(key, n *document.Node, v reflect.Value) error {
-	if d.path[len(d.path)-1] == "annotations" && !isKept(key.Value) {
+	if !keepsEntry(d.path[len(d.path)-1], key.Value) {
 		return nil
 	}
 	if v.Type() == reflect.TypeFor[corev1.ResourceList]() && document.IsNull(n) {
@@ -145,6 +164,7 @@ func (d *decoder) entry(key, n *document.Node, v reflect.Value) error {
 		v.Set(reflect.MakeMap(v.Type()))
 	}
 	value := reflect.New(v.Type().Elem()).Elem()
+	d.writeKey(key.Value)
 	err := d.child(key.Value, n, value)
 	v.SetMapIndex(reflect.ValueOf(key.Value).Convert(v.Type().Key()), value)
 	return err
@@ -154,14 +174,12 @@ func (d *decoder) entry(key, n *document.Node, v reflect.Value) error {
 func (d *decoder) field(key, n *document.Node, v reflect.Value) error {
 	name := key.Value
 	fields := fieldsOf(v.Type())
-	index, known := fields[name]
+	f, known := fields[name]
 	switch {
-	case known && slices.Contains(dropped, name):
+	case known && f.fate == ignored:
 	case name == "annotations" && n.Kind != document.Mapping:
 	case known:
-		field := v.FieldByIndex(index)
-		field.SetZero()
-		return d.child(name, n, field)
+		return d.knownField(name, n, f, v.FieldByIndex(f.index))
 	case slices.Contains(retired, name):
 	case len(d.path) > 0 && d.path[0] == "status" && d.object.kind.name != "Node":
 		// People write the status of nodes only, so no other status has a slip that is worth a warning.
@@ -174,24 +192,58 @@ func (d *decoder) field(key, n *document.Node, v reflect.Value) error {
 	return nil
 }
 
+// knownField decodes a field, and then keeps as much of it as its fate says.
+func (d *decoder) knownField(name string, n *document.Node, f structField, v reflect.Value) error {
+	v.SetZero()
+	keyAt := len(d.asJSON)
+	d.writeKey(name)
+	valueAt := len(d.asJSON)
+	shares := d.shares
+	d.shares = shares && f.fate == kept
+	err := d.child(name, n, v)
+	d.shares = shares
+	switch {
+	case err != nil:
+		return err
+	case f.fate == dropped:
+		v.SetZero()
+		d.asJSON = d.asJSON[:keyAt]
+	case f.fate == masked && !v.IsZero():
+		d.asJSON = append(d.asJSON[:valueAt], mask(v)...)
+	case shares && f.isShared:
+		d.share(v, d.asJSON[valueAt:])
+	}
+	return nil
+}
+
+type structField struct {
+	index    []int
+	fate     fate
+	isShared bool
+}
+
 // fieldCache holds the result of fieldsOf for each type.
 var fieldCache sync.Map
 
-// fieldsOf returns the index of the field for each JSON key of a struct.
-func fieldsOf(t reflect.Type) map[string][]int {
+// fieldsOf returns the field for each JSON key of a struct, with those of the structs that it inlines.
+func fieldsOf(t reflect.Type) map[string]structField {
 	if fields, ok := fieldCache.Load(t); ok {
-		return fields.(map[string][]int)
+		return fields.(map[string]structField)
 	}
-	fields := map[string][]int{}
+	fields := map[string]structField{}
+	add := func(name string, index []int) {
+		of := t.FieldByIndex(index).Type
+		fields[name] = structField{index, fateOf(t, name, of), sharedTypes[of]}
+	}
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		switch {
 		case name == "" && field.Anonymous:
-			for inner, index := range fieldsOf(field.Type) {
-				fields[inner] = slices.Concat(field.Index, index)
+			for name, inner := range fieldsOf(field.Type) {
+				add(name, slices.Concat(field.Index, inner.index))
 			}
 		case name != "" && name != "-":
-			fields[name] = field.Index
+			add(name, field.Index)
 		}
 	}
 	fieldCache.Store(t, fields)

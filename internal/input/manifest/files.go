@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"bufio"
+	"bytes"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -10,10 +13,23 @@ import (
 )
 
 // maxFileMiB bounds the text of one file, once unzipped.
-const maxFileMiB = 256
+const maxFileMiB, maxPieceMiB = 256, 256
 
 // splitIt is the advice for a file that is too large.
 const splitIt = "split it, for example into a file for each namespace"
+
+func (r *reader) readSource(from Source) error {
+	if from.Stream == nil {
+		return r.readPath(from.Path)
+	}
+	err := r.readFile(from.Path, from.Stream)
+	if err == nil && from.Lacks != nil {
+		for _, problem := range from.Lacks() {
+			r.warnf(place{file: from.Path}, "%s", problem)
+		}
+	}
+	return err
+}
 
 func (r *reader) readPath(path string) error {
 	f, err := r.open(path)
@@ -28,11 +44,18 @@ func (r *reader) readPath(path string) error {
 	if folder, ok := f.(fs.ReadDirFile); ok && info.IsDir() {
 		return r.readFolder(path, folder)
 	}
+	return r.readFile(path, f)
+}
+
+func (r *reader) readFile(path string, f io.Reader) error {
 	text, bad := input.ReadText(f, maxFileMiB, splitIt)
 	if bad != nil {
 		return bad.In(path)
 	}
 	r.Files++
+	if lines := bufio.NewReader(bytes.NewReader(text)); isSnapshot(lines) {
+		return r.readSnapshot(path, lines)
+	}
 	return r.readDocuments(path, text)
 }
 

@@ -7,7 +7,9 @@ package manifest
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,6 +30,8 @@ type Dump struct {
 	Files int
 	// Imported and Skipped count objects by kind.
 	Imported, Skipped map[string]int
+	// Snapshot is set only by Import.
+	Snapshot *Snapshot
 }
 
 // PodStates counts the pods that are placed, pending and finished.
@@ -58,17 +62,44 @@ func ReadImport(spec *scenario.Import, open func(scenario.Path) (fs.File, error)
 	return Read(paths, func(path string) (fs.File, error) { return open(scenario.Path(path)) })
 }
 
+// Source is a file or a folder, or else a stream that Path only names.
+type Source struct {
+	Path   string
+	Stream io.Reader
+	// Lacks, if set, is asked once the stream has ended. It returns warnings of what the stream should have had.
+	Lacks func() []string
+}
+
 // Read reads files and folders. A mistake in one is an *input.Error.
 func Read(paths []string, open Opener) (*Dump, error) {
-	r := &reader{
-		Dump:    Dump{Cluster: &source.Cluster{}, Imported: map[string]int{}, Skipped: map[string]int{}},
-		open:    open,
-		index:   map[identity]*object{},
-		totals:  map[string]float64{},
-		repeats: map[string]int{},
-	}
+	var sources []Source
 	for _, path := range paths {
-		if err := r.readPath(path); err != nil {
+		sources = append(sources, Source{Path: path})
+	}
+	return read(sources, open, nil)
+}
+
+// Import is Read for streams too, and makes a Snapshot.
+func Import(sources []Source, open Opener) (*Dump, error) { return read(sources, open, newSnapshot()) }
+
+func read(sources []Source, open Opener, snapshot *Snapshot) (*Dump, error) {
+	r := &reader{
+		Dump:      Dump{Cluster: &source.Cluster{}, Imported: map[string]int{}, Skipped: map[string]int{}, Snapshot: snapshot},
+		open:      open,
+		index:     map[identity]*object{},
+		totals:    map[string]float64{},
+		shared:    map[sharedValue]any{},
+		byProblem: map[string]int{},
+	}
+	var paths []string
+	for _, from := range sources {
+		if err := r.readSource(from); err != nil {
+			return nil, err
+		}
+		paths = append(paths, from.Path)
+	}
+	if snapshot != nil {
+		if err := snapshot.finish(r); err != nil {
 			return nil, err
 		}
 	}
@@ -89,11 +120,14 @@ func Read(paths []string, open Opener) (*Dump, error) {
 				pods, bounds.PodsAtOnce)
 		}
 		r.Imported[o.kind.name]++
+	}
+	r.Cluster.Pods = slices.Grow(r.Cluster.Pods, r.Imported["Pod"]) // Growing step by step would take twice the memory.
+	for _, o := range r.objects {
 		o.kind.collect(r.Cluster, o.value)
 	}
 	r.completeNamespaces()
 	r.Cluster.Warnings = r.warnings()
-	return &r.Dump, nil
+	return new(r.Dump), nil // A copy lets the reader go.
 }
 
 // podsAtOnce returns how many pods an object asks for, once it has its defaults.
@@ -123,9 +157,14 @@ type reader struct {
 	index   map[identity]*object
 	// totals adds up every quantity of each resource, to keep any sum of them within an int64.
 	totals map[string]float64
-	// firstWarnings has each warning at the first place that earned it, and repeats counts all its places.
-	firstWarnings []input.Error
-	repeats       map[string]int
+	// decoded counts the objects so far, with those that were replaced. asJSON is what was kept of the latest.
+	decoded int
+	asJSON  []byte
+	shared  map[sharedValue]any
+	// noted has the warnings in order, and byProblem their indexes. None is added while isQuiet.
+	noted     []warning
+	byProblem map[string]int
+	isQuiet   bool
 }
 
 type identity struct{ kind, namespace, name string }
@@ -149,15 +188,30 @@ type object struct {
 	value      metav1.Object
 	// stored says that an API server has held the object, and so has admitted it.
 	stored bool
+	// serial counts the objects that were decoded before its latest copy.
+	serial int
+}
+
+// warning is a problem, the first place that has it, and the number of all such places.
+type warning struct {
+	input.Error
+	Count int
 }
 
 // warnf gives a problem once, however many places have it.
 func (r *reader) warnf(at place, format string, args ...any) {
-	warning := at.errorf(format, args...)
-	r.repeats[warning.Problem]++
-	if r.repeats[warning.Problem] == 1 {
-		r.firstWarnings = append(r.firstWarnings, *warning)
+	if !r.isQuiet {
+		r.note(warning{*at.errorf(format, args...), 1})
 	}
+}
+
+func (r *reader) note(w warning) {
+	if i, known := r.byProblem[w.Problem]; known {
+		r.noted[i].Count += w.Count
+		return
+	}
+	r.byProblem[w.Problem] = len(r.noted)
+	r.noted = append(r.noted, w)
 }
 
 func (r *reader) warnings() []string {
@@ -168,11 +222,11 @@ func (r *reader) warnings() []string {
 	if len(skipped) > 0 {
 		warnings = append(warnings, "import: skipped these kinds, which are not modelled: "+strings.Join(skipped, ", "))
 	}
-	for _, warning := range r.firstWarnings {
-		if more := r.repeats[warning.Problem] - 1; more > 0 {
-			warning.Problem += fmt.Sprintf(" (and %d more like it)", more)
+	for _, w := range r.noted {
+		if w.Count > 1 {
+			w.Problem += fmt.Sprintf(" (and %d more like it)", w.Count-1)
 		}
-		warnings = append(warnings, warning.Error())
+		warnings = append(warnings, w.Error.Error())
 	}
 	return warnings
 }

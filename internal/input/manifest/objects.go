@@ -16,6 +16,9 @@ import (
 	"github.com/ksim/ksim/internal/input/kueue"
 )
 
+// maxObjects bounds the objects that are imported, and with them the memory.
+const maxObjects = 2_000_000
+
 // word matches what is safe to repeat as the name of a kind or a field.
 var word = regexp.MustCompile(`^[A-Za-z][\w.-]{0,99}$`)
 
@@ -83,6 +86,15 @@ func (r *reader) skip(at place, t typeMeta) {
 }
 
 func (r *reader) readObject(o *object, n *document.Node) error {
+	id, err := r.decodeObject(o, n)
+	if err != nil {
+		return err
+	}
+	return r.add(id, o)
+}
+
+// decodeObject fills an object's value, and leaves the JSON of that in asJSON.
+func (r *reader) decodeObject(o *object, n *document.Node) (identity, error) {
 	id := identity{kind: o.kind.name, name: document.Text(n, "metadata", "name")}
 	if prefix := document.Text(n, "metadata", "generateName"); id.name == "" && prefix != "" {
 		id.name = fmt.Sprintf("%s%05d", prefix, len(r.objects))
@@ -92,43 +104,52 @@ func (r *reader) readObject(o *object, n *document.Node) error {
 	}
 	o.what = id.kind
 	if len(validation.IsDNS1123Subdomain(id.name)) > 0 {
-		return o.errorf("needs a metadata.name of at most 253 lower-case letters, digits, - and .")
+		return id, o.errorf("needs a metadata.name of at most 253 lower-case letters, digits, - and .")
 	}
 	o.what = id.kind + " " + id.name
 	if o.kind.namespaced {
 		id.namespace = cmp.Or(document.Text(n, "metadata", "namespace"), metav1.NamespaceDefault)
 		if len(validation.IsDNS1123Label(id.namespace)) > 0 {
-			return o.errorf("metadata.namespace must be at most 63 lower-case letters, digits and -")
+			return id, o.errorf("metadata.namespace must be at most 63 lower-case letters, digits and -")
 		}
 		o.what = id.kind + " " + id.namespace + "/" + id.name
 	}
-	d := decoder{reader: r, object: o}
+	d := decoder{reader: r, object: o, hostNetwork: document.Text(n, "spec", "hostNetwork")}
+	d.shares = o.kind.name == "Pod" && document.Text(n, "metadata", "uid")+document.Text(n, "metadata", "resourceVersion") != ""
+	r.asJSON = r.asJSON[:0]
 	if err := d.decode(n, reflect.ValueOf(o.value).Elem()); err != nil {
-		return err
+		return id, err
 	}
 	o.value.SetName(id.name)
 	o.value.SetNamespace(id.namespace)
 	created := o.value.GetCreationTimestamp()
 	o.stored = o.value.GetUID() != "" || o.value.GetResourceVersion() != "" || !created.IsZero()
-	r.add(id, o)
-	return nil
+	return id, nil
 }
 
-// add lets a later copy of an object replace the earlier, as applying it would.
-func (r *reader) add(id identity, o *object) {
-	earlier := r.index[id]
-	if earlier == nil {
+// add takes the object that was just decoded. A later copy of one replaces the earlier, as applying it would.
+func (r *reader) add(id identity, o *object) error {
+	if r.decoded == maxObjects {
+		return o.errorf("the import has more than %d objects; leave out some kinds or namespaces", maxObjects)
+	}
+	o.serial = r.decoded
+	r.decoded++
+	if r.Snapshot != nil {
+		r.Snapshot.add(o, r.asJSON)
+	}
+	switch earlier := r.index[id]; {
+	case earlier == nil:
 		r.index[id] = o
 		r.objects = append(r.objects, o)
-		return
-	}
-	if equality.Semantic.DeepEqual(earlier.value, o.value) {
+	case equality.Semantic.DeepEqual(earlier.value, o.value):
 		r.warnf(o.place, "is given twice, and counts once")
-		return
+		earlier.serial = o.serial
+	default:
+		r.warnf(o.place, "is given twice, with differences; this later one replaces the earlier")
+		if o.value.GetUID() == "" {
+			o.value.SetUID(earlier.value.GetUID()) // Owner references to the earlier copy must still hold.
+		}
+		*earlier = *o
 	}
-	r.warnf(o.place, "is given twice, with differences; this later one replaces the earlier")
-	if o.value.GetUID() == "" {
-		o.value.SetUID(earlier.value.GetUID()) // Owner references to the earlier copy must still hold.
-	}
-	*earlier = *o
+	return nil
 }

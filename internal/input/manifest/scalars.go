@@ -86,14 +86,11 @@ func (d *decoder) scalar(n *document.Node, v reflect.Value) (want string, isScal
 }
 
 func wholeNumber(n *document.Node) (int64, bool) {
-	base := 10
-	if n.Tag == "!!int" {
-		base = 0
-	}
-	if i, err := strconv.ParseInt(n.Value, base, 64); err == nil {
+	text := document.Canonical(n)
+	if i, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return i, true
 	}
-	f, err := strconv.ParseFloat(n.Value, 64)
+	f, err := strconv.ParseFloat(text, 64)
 	return int64(f), err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53
 }
 
@@ -141,7 +138,7 @@ func (d *decoder) time(key string, n *document.Node, target *metav1.Time) (want 
 
 func (d *decoder) quantity(name string, n *document.Node, target *resource.Quantity) (want string) {
 	const form = "a quantity, such as 2, 250m or 1.5Gi"
-	text := strings.TrimSpace(n.Value)
+	text := strings.TrimSpace(document.Canonical(n))
 	if len(text) > 64 || hugeExponent.MatchString(text) {
 		return form
 	}

@@ -65,11 +65,13 @@ func (p *pipe) Close() error {
 	return p.File.Close()
 }
 
-// names gives each path its last part, with as many folders before that as tell it from the others.
 func (n *Notes) names() map[string]string {
-	paths := slices.Concat(slices.Collect(maps.Keys(n.checksums)), n.imports)
-	slices.Sort(paths)
-	paths = slices.Compact(paths)
+	return ShortNames(slices.Concat(slices.Collect(maps.Keys(n.checksums)), n.imports))
+}
+
+// ShortNames gives each path its last part, with as many folders before that as tell it from the others.
+func ShortNames(paths []string) map[string]string {
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
 	sharing := map[string]int{}
 	for _, path := range paths {
 		for _, end := range endsOf(path) {
