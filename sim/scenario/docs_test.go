@@ -29,7 +29,7 @@ func TestDocs(t *testing.T) {
 		t.Fatal(err)
 	}
 	prose, _, _ := strings.Cut(string(page), docsMarker)
-	want := prose + docsMarker + reference(t, reflect.TypeFor[Scenario](), "")
+	want := prose + docsMarker + reference(t, reflect.TypeFor[Scenario](), "", false)
 	if *update {
 		if err := os.WriteFile(docsPath, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
@@ -43,8 +43,9 @@ func TestDocs(t *testing.T) {
 	wantEqual(t, []string(nil), mustLoad(t, example).Warnings())
 }
 
-// reference returns the table of a struct's keys, then those of the structs in it.
-func reference(t *testing.T, table reflect.Type, path string) string {
+// reference returns the table of a struct's keys, then those of the structs in it. isListed is set for a table
+// that a scenario gives as a list.
+func reference(t *testing.T, table reflect.Type, path string, isListed bool) string {
 	var rows, inner string
 	for _, field := range schema.Fields(table) {
 		key, elem := strings.TrimPrefix(path+"."+field.Key, "."), field.Type
@@ -59,7 +60,7 @@ func reference(t *testing.T, table reflect.Type, path string) string {
 		}
 		isRepeat := table == reflect.TypeFor[ImportedWorkload]() // its tables are those of a workload
 		if schema.IsSection(elem) && !isRepeat && !strings.Contains(inner, "`["+key+"]`") {
-			inner += reference(t, elem, key)
+			inner += reference(t, elem, key, field.Type.Kind() == reflect.Slice && !schema.IsNamedTables(field.Type))
 		}
 		if field.Has("doc") {
 			rows += fmt.Sprintf("| `%s` | %s | %s | %s |\n", field.Key, allowed(field), defaultOf(field), field.Tag.Get("doc"))
@@ -68,8 +69,17 @@ func reference(t *testing.T, table reflect.Type, path string) string {
 		}
 	}
 	title := "`[" + path + "]`"
-	if path == "" {
+	switch {
+	case path == "":
 		title = "Top level"
+	case isListed:
+		title = "`[[" + path + "]]`"
+	case table == reflect.TypeFor[Controller]():
+		var names []string
+		for _, field := range schema.Fields(reflect.TypeFor[Controllers]()) {
+			names = append(names, "`"+field.Key+"`")
+		}
+		title += "\n\nNAME is one of " + strings.Join(names, ", ") + "."
 	}
 	if rows == "" {
 		return inner
@@ -92,8 +102,11 @@ func allowed(field schema.Field) string {
 		return "`" + strings.ReplaceAll(field.Tag.Get("enum"), ",", "`, `") + "`"
 	}
 	text := typeName(field.Type)
+	if field.Has("min") && field.Has("max") {
+		return text + ", " + field.Tag.Get("min") + " to " + field.Tag.Get("max")
+	}
 	for _, bound := range [][2]string{{"above", "above"}, {"min", "at least"}, {"max", "at most"}} {
-		if field.Has(bound[0]) {
+		if field.Has(bound[0]) && (bound[0] != "above" || !field.Has("min")) {
 			text += ", " + bound[1] + " " + field.Tag.Get(bound[0])
 		}
 	}
@@ -115,20 +128,28 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[Taint]():             "text",
 	reflect.TypeFor[Expectation]():       "condition",
 	reflect.TypeFor[corev1.PodSpec]():    "table",
+	reflect.TypeFor[Quota]():             "table of quantities",
+	reflect.TypeFor[Parallelism]():       "whole number or `true`",
+	reflect.TypeFor[Expanders]():         "text",
 }
+
+var plural = strings.NewReplacer("quantity", "quantities", "number", "numbers", "text", "texts", "table", "tables",
+	"path", "paths", "condition", "conditions", "list", "lists")
 
 func typeName(t reflect.Type) string {
 	if quantile, ok := reflect.PointerTo(t).MethodByName("Quantile"); ok {
 		return typeName(quantile.Type.Out(0)) + " or distribution"
 	}
-	switch t.Kind() {
-	case reflect.Pointer:
+	switch {
+	case typeNames[t] != "":
+		return typeNames[t]
+	case t.Kind() == reflect.Pointer:
 		return typeName(t.Elem())
-	case reflect.Slice:
-		return "list, each a " + typeName(t.Elem())
-	case reflect.Map:
-		return "table, each a " + typeName(t.Elem())
+	case t.Kind() == reflect.Map, schema.IsNamedTables(t):
+		return "table of " + plural.Replace(typeName(t.Elem()))
+	case t.Kind() == reflect.Slice:
+		return "list of " + plural.Replace(typeName(t.Elem()))
 	}
 	kinds := map[reflect.Kind]string{reflect.String: "text", reflect.Bool: "boolean", reflect.Float64: "number", reflect.Struct: "table"}
-	return cmp.Or(typeNames[t], kinds[t.Kind()], "whole number")
+	return cmp.Or(kinds[t.Kind()], "whole number")
 }

@@ -95,7 +95,7 @@ func podColumns() []column[*podRow] {
 			func(p row) micros { return toMicros(p.Deleted) }),
 	}
 	for stage := range record.NumStages {
-		columns = append(columns, seconds("wait_"+stage.String()+"_s", stageDocs[stage],
+		columns = append(columns, seconds("wait_"+stage.String()+"_s", "Its wait in that stage.",
 			func(p row) micros { return p.waits[stage] }))
 	}
 	columns = append(columns, text("cause",
@@ -108,24 +108,13 @@ func podColumns() []column[*podRow] {
 	return append(columns, seconds("ready_s", "When the pod was first Ready.", func(p row) micros { return toMicros(p.Ready) }))
 }
 
-var stageDocs = [record.NumStages]string{
-	record.StageCreate:        "Wanted, but not yet created.",
-	record.StageQueue:         "In line for the scheduler.",
-	record.StageUnschedulable: "Set aside after an attempt that found no node.",
-	record.StageDecide:        "In the scheduler's decisions.",
-	record.StageVolume:        "Waiting for volumes.",
-	record.StageThrottle:      "Placed, and waiting for a rate limit to let the binding through.",
-	record.StageBind:          "Waiting for the rest of its gang, and in the call that binds the pod.",
-	record.StageKubelet:       "Bound, but not yet running.",
-}
-
 // causeDoc describes a cause's column, which also takes the waits of any cause that folds into it.
 func causeDoc(cause record.Cause) string {
-	doc := "Wait for " + causes.Of(cause).Meaning + "."
+	doc := "Its wait for that cause"
 	for _, other := range causes.In(record.FlowStartup) {
 		if other != cause && causes.Fold(other) == cause {
-			doc += " It includes `" + other.String() + "`."
+			doc += ", and for `" + other.String() + "`"
 		}
 	}
-	return doc
+	return doc + "."
 }

@@ -46,8 +46,8 @@ func section[R any](file, doc string, columns []column[R]) string {
 }
 
 const (
-	podsDoc = "A row for each pod that was wanted. The `wait_` columns say where the pod waited, and the\n" +
-		"`cause_` columns say why. Each set adds up to `running_s - submitted_s` to the last digit. For a\n" +
+	podsDoc = "A row for each pod that was wanted. The `wait_` columns say where it waited, and the `cause_` columns\n" +
+		"[why](metrics.md#stages-and-causes). Each set adds up to `running_s - submitted_s` to the last digit. For a\n" +
 		"pod that never ran, each adds up to the time until its own end, or that of the run."
 	availabilityDoc = "A row for each Deployment, StatefulSet and DaemonSet. A run without one has no such file."
 	topologiesDoc   = "A row for each action on a [stream topology](topologies.md). A run without one has no such file."
