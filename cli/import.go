@@ -37,16 +37,23 @@ const standardInput = "stdin"
 
 func importCommand() *cobra.Command {
 	var to outputFlags
+	var cluster liveFlags
 	cmd := &cobra.Command{
-		Use:   "import PATH...",
-		Short: "Write a scenario for a cluster dump or manifests",
+		Use:   "import {PATH... | --live}",
+		Short: "Write a scenario for a cluster, a dump or manifests",
 		Long: "Write a scenario for files and folders of Kubernetes objects, and a snapshot of them with no secrets.\n" +
 			"Says what they hold, and what of it is not modelled. The path - is standard input.",
 		Example: "  kubectl get nodes,pods -A -o yaml > prod.yaml\n  ksim import prod.yaml\n" +
-			"  helm template ./chart | ksim import prod.yaml -",
-		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, paths []string) error { return runImport(cmd, paths, to) },
+			"  helm template ./chart | ksim import prod.yaml -\n  ksim import --live --context prod",
+		Args: cluster.checkArgs,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if cluster.isOn {
+				return importLive(cmd, cluster.Options, to)
+			}
+			return runImport(cmd, paths, to)
+		},
 	}
+	cluster.register(cmd)
 	cmd.Flags().StringVar(&to.Dir, "out", "", "write the scenario and its snapshot to `DIR` (default results/NAME)")
 	cmd.Flags().BoolVar(&to.json, "json", false, "print the result as JSON, and nothing else, on standard output")
 	return cmd

@@ -20,6 +20,7 @@ var notRun = []struct {
 	why     string
 }{
 	{regexp.MustCompile(`^(kubectl|journalctl) `), "needs a real cluster; a recording stands in for its output"},
+	{regexp.MustCompile(` --live\b`), "would read the cluster of whoever runs the test; .ci/live covers it"},
 	{regexp.MustCompile(` --slurm\b`), "needs Slurm; .ci/slurm covers it"},
 	{regexp.MustCompile(`^go install `), "would write outside the test's folder; .ci/install covers it"},
 	{regexp.MustCompile(`\bgo test `), "is a test itself"},

@@ -22,12 +22,12 @@ func bindPods(cpus ...string) func(context.Context, *cluster, int) error {
 	return func(ctx context.Context, c *cluster, n int) error {
 		if err := inParallel(ctx, n*len(cpus), func(ctx context.Context, i int) error {
 			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: objectName(i)}, Spec: podSpec(cpus[i%len(cpus)])}
-			_, err := c.client.CoreV1().Pods(namespace).Create(ctx, pod, metav1.CreateOptions{})
+			_, err := c.Client.CoreV1().Pods(namespace).Create(ctx, pod, metav1.CreateOptions{})
 			return err
 		}); err != nil {
 			return err
 		}
-		if err := c.startClient(ctx, scheduler); err != nil {
+		if err := c.StartClient(ctx, scheduler); err != nil {
 			return err
 		}
 		return c.seen.await(ctx, n, podBound)
@@ -39,7 +39,7 @@ func expireJobs(ctx context.Context, c *cluster, n int) error {
 	if err := c.startControllers(ctx); err != nil {
 		return err
 	}
-	api := c.client.BatchV1().Jobs(namespace)
+	api := c.Client.BatchV1().Jobs(namespace)
 	jobs := make([]*batchv1.Job, n)
 	if err := inParallel(ctx, n, func(ctx context.Context, i int) (err error) {
 		jobs[i], err = api.Create(ctx, newPodlessJob(objectName(i)), metav1.CreateOptions{})
@@ -60,14 +60,14 @@ func expireJobs(ctx context.Context, c *cluster, n int) error {
 
 // runJobs submits Jobs, and once all have started marks their pods Succeeded at once.
 func runJobs(ctx context.Context, c *cluster, n int) error {
-	if err := c.startClient(ctx, scheduler); err != nil {
+	if err := c.StartClient(ctx, scheduler); err != nil {
 		return err
 	}
 	if err := c.startControllers(ctx); err != nil {
 		return err
 	}
 	if err := inParallel(ctx, n, func(ctx context.Context, i int) error {
-		_, err := c.client.BatchV1().Jobs(namespace).Create(ctx, newJob(objectName(i)), metav1.CreateOptions{})
+		_, err := c.Client.BatchV1().Jobs(namespace).Create(ctx, newJob(objectName(i)), metav1.CreateOptions{})
 		return err
 	}); err != nil {
 		return err
@@ -79,7 +79,7 @@ func runJobs(ctx context.Context, c *cluster, n int) error {
 	if err := refillBuckets(ctx); err != nil {
 		return err
 	}
-	api := c.client.CoreV1().Pods(namespace)
+	api := c.Client.CoreV1().Pods(namespace)
 	pods, err := api.List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -98,10 +98,10 @@ func runJobs(ctx context.Context, c *cluster, n int) error {
 // The node controller must stay off: it would evict every pod of a node with no kubelet.
 func (c *cluster) startControllers(ctx context.Context) error {
 	const controllers = "--controllers=job-controller,ttl-after-finished-controller,garbage-collector-controller"
-	if err := c.startClient(ctx, controllerManager, controllers); err != nil {
+	if err := c.StartClient(ctx, controllerManager, controllers); err != nil {
 		return err
 	}
-	api := c.client.BatchV1().Jobs(namespace)
+	api := c.Client.BatchV1().Jobs(namespace)
 	job := newPodlessJob(canary)
 	job.Spec.TTLSecondsAfterFinished = new(int32(0))
 	job, err := api.Create(ctx, job, metav1.CreateOptions{})

@@ -2,8 +2,4 @@
 
 package main
 
-import "syscall"
-
-func childAttributes() *syscall.SysProcAttr { return nil }
-
 func loadAverage() string { return "" }

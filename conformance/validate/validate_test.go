@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"math"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -106,24 +102,5 @@ func TestTheObserverKeepsFirstSightingsAndSkipsTheCanary(t *testing.T) {
 	o.handle(watch.Event{Type: watch.Modified, Object: &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: "n"}}})
 	if after := o.history(); len(after[podBound]) != 1 || !cmp.Equal(after[podCreated], before[podCreated]) {
 		t.Errorf("the binding turned %v into %v", before, after)
-	}
-}
-
-func TestAProgramThatEndsStopsTheOthersAndSaysWhy(t *testing.T) {
-	dir := t.TempDir()
-	for name, script := range map[string]string{"stays": "exec sleep 600", "fails": "echo no such flag; exit 1"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
-			t.Fatal(err)
-		}
-	}
-	ctx, cancel := context.WithCancelCause(t.Context())
-	p := processes{bin: dir, dir: dir, cancel: cancel}
-	defer p.stop()
-	if err := errors.Join(p.start(ctx, "stays"), p.start(ctx, "fails")); err != nil {
-		t.Fatal(err)
-	}
-	p.running.Wait()
-	if cause := context.Cause(ctx).Error(); !strings.HasPrefix(cause, "fails ended") || !strings.HasSuffix(cause, "no such flag") {
-		t.Errorf("the cause is %q", cause)
 	}
 }

@@ -99,6 +99,14 @@ var kinds = []*kind{
 	kindOf[nodev1.RuntimeClass]("RuntimeClass", "node.k8s.io", "", clusterWide, nil),
 }
 
+// Kinds lists the kinds that are imported, so that package live can be held to them.
+func Kinds() (all []metav1.GroupKind) {
+	for _, k := range kinds {
+		all = append(all, metav1.GroupKind{Group: k.group, Kind: k.name})
+	}
+	return all
+}
+
 // kindOf describes the kind whose Go type is T. Its objects are appended to the list that list returns, if any.
 func kindOf[T any, P interface {
 	*T

@@ -9,6 +9,7 @@ import (
 // Nearly every import gets these warnings, and they change no figure.
 var (
 	skippedKinds = regexp.MustCompile(`^import: skipped these kinds, which are not modelled: `)
+	absentAddOns = regexp.MustCompile(`^context .*: the cluster does without these, `)
 	routineField = regexp.MustCompile(`^import: .*: not modelled, and so without effect: ((?:containers\.|initContainers\.)?(?:` +
 		`securityContext|serviceAccount|serviceAccountName|automountServiceAccountToken|enableServiceLinks|` +
 		`dnsPolicy|dnsConfig|hostname|subdomain|hostAliases|hostPID|hostIPC|shareProcessNamespace|` +
@@ -26,7 +27,7 @@ func Split(warnings []string) (notable, routine []string) {
 		case match != nil:
 			fields = append(fields, match[1])
 			aboutField = warning
-		case skippedKinds.MatchString(warning):
+		case skippedKinds.MatchString(warning), absentAddOns.MatchString(warning):
 			routine = append(routine, warning)
 		default:
 			notable = append(notable, warning)

@@ -1,4 +1,4 @@
-package main
+package realapi
 
 import (
 	"context"
@@ -26,7 +26,7 @@ func (p *processes) start(ctx context.Context, program string, args ...string) e
 		return err
 	}
 	defer log.Close()
-	cmd := command(ctx, p.bin, program, args...)
+	cmd := Command(ctx, p.bin, program, args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err
@@ -38,13 +38,14 @@ func (p *processes) start(ctx context.Context, program string, args ...string) e
 	return nil
 }
 
-// stop kills the programs, whose data is not worth a clean shutdown, and waits for them.
-func (p *processes) stop() {
+// Stop kills the programs, whose data is not worth a clean shutdown, and waits for them.
+func (p *processes) Stop() {
 	p.cancel(nil)
 	p.running.Wait()
 }
 
-func command(ctx context.Context, bin, program string, args ...string) *exec.Cmd {
+// Command prepares a program of the folder bin, with an empty environment.
+func Command(ctx context.Context, bin, program string, args ...string) *exec.Cmd {
 	// Join would turn "./etcd" into a name to be looked up in PATH.
 	cmd := exec.CommandContext(ctx, bin+string(filepath.Separator)+program, args...)
 	// Variables such as ETCD_LISTEN_METRICS_URLS would open ports that no flag names.

@@ -1,4 +1,4 @@
-package main
+package realapi
 
 import (
 	"crypto/ecdsa"
@@ -21,10 +21,10 @@ func writeKeys(certFile, keyFile string) error {
 		return err
 	}
 	template := &x509.Certificate{
-		Subject:               pkix.Name{CommonName: "validate", Organization: []string{"system:masters"}},
+		Subject:               pkix.Name{CommonName: "admin", Organization: []string{"system:masters"}},
 		IPAddresses:           []net.IP{net.ParseIP(loopback)},
 		NotBefore:             time.Now().Add(-time.Minute),
-		NotAfter:              time.Now().Add(2 * patience),
+		NotAfter:              time.Now().Add(time.Hour),
 		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign,
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		IsCA:                  true,
