@@ -173,6 +173,9 @@ func TestWarnings(t *testing.T) {
 
 		"memory = { dist = 'choice', values = [1, 2] }":          "memory.values.0: 1 is only 1 bytes",
 		"spec.containers = [{ resources.limits.memory = '1m' }]": `spec.containers.0.resources.limits.memory: "1m" counts`,
+
+		"spec = { nodeName = 'w-0', nodeSelector.a = 'b' }":       "spec.nodeName: bypasses the scheduler, and the kubelet's own check of node sel",
+		"spec = { nodeName = 'w-0', affinity.nodeAffinity = {} }": "spec.nodeName: bypasses the scheduler, and the kubelet's own check of node sel",
 	} {
 		got := mustLoad(t, web+line).Warnings()
 		if want = "s.toml:5: workloads.web." + want; len(got) != 1 || !strings.HasPrefix(got[0], want) {

@@ -168,6 +168,9 @@ func checkNodeName(w *Workload, at schema.Cursor) {
 	if slices.ContainsFunc(w.Spec.Containers, func(c corev1.Container) bool { return len(c.Ports) > 0 }) {
 		at.Warnf("bypasses the scheduler, and the kubelet's own check of host ports is not modelled")
 	}
+	if len(w.Spec.NodeSelector) > 0 || w.Spec.Affinity != nil && w.Spec.Affinity.NodeAffinity != nil {
+		at.Warnf("bypasses the scheduler, and the kubelet's own check of node selectors and node affinity is not modelled")
+	}
 }
 
 // checkRequestedOnce refuses a resource that both the workload's own keys and
