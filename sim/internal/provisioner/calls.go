@@ -27,9 +27,12 @@ func (p *provisioner) startCalls() {
 		return func(t task, err error) {
 			if err == nil {
 				next(t)
-			} else {
-				p.resend.After(retryCall, func() { again(t) })
+				return
 			}
+			if claim := p.lookUp(t.pendingClaim); claim != nil {
+				p.Waits.AwaitVolume(claim.Pod, record.CauseAPILatency, true)
+			}
+			p.resend.After(retryCall, func() { again(t) })
 		}
 	}
 	p.create = apiserver.NewCall(p.API, apiserver.Route[task]{

@@ -67,7 +67,8 @@ func TestAVolumeCostsThreeTokens(t *testing.T) {
 
 func TestAProvisionersCallsCanFail(t *testing.T) {
 	const outage = "events=[{ at = '0s', do = 'api_errors', rate = 1, resource = 'persistentvolumes', for = '29500ms' }]"
-	o := simtest.Run(t, manyClaims, "storage.plugin=topolvm", "workloads.db.count=1", outage)
+	o := simtest.Run(t, manyClaims, "storage.plugin=topolvm", "workloads.db.count=1", outage,
+		simtest.Expecting(`startup_bottleneck == "api_latency"`))
 	if got := lastMade(o); got != 30*time.Second {
 		t.Errorf("the volume was made at %v, want the first whole second after the outage", got)
 	}
