@@ -88,7 +88,8 @@ func TestALiveImportRunsAndKeepsItsWarnings(t *testing.T) {
 		}
 	}
 	s.Close()
-	newLiveRun(t, "run", filepath.Join(dir, "scenario.toml"), "--summary-only", "--json").ends(t, 0, lack, `"pods_started": 110`)
+	r = newLiveRun(t, "run", filepath.Join(dir, "scenario.toml"), "--summary-only", "--json")
+	r.ends(t, 0, lack, `"pods_started": 110`)
 }
 
 func unzipped(t *testing.T, path string) string {

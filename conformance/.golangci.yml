@@ -1,6 +1,10 @@
 # The root's linters, less those that analyse every dependency too. For Kubernetes that would take longer than the tests.
 version: "2"
 
+run:
+  build-tags:
+    - live
+
 linters:
   default: none
   enable:

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"maps"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // It is the one auth-provider that kubectl still has.
@@ -27,7 +27,7 @@ func loadContext(kubeconfig, context string) (name string, config *rest.Config, 
 	files := strings.Join(rules.GetLoadingPrecedence(), ", ")
 	merged, err := rules.Load()
 	if err != nil {
-		return "", nil, whyNotLoaded(rules.GetLoadingPrecedence(), err).In(files)
+		return "", nil, whyNotLoaded(rules.GetLoadingPrecedence(), err)
 	}
 	name = cmp.Or(context, merged.CurrentContext)
 	if problem := checkContext(merged, name); problem != nil {
@@ -40,27 +40,30 @@ func loadContext(kubeconfig, context string) (name string, config *rest.Config, 
 	return name, config, nil
 }
 
-var lineNumber = regexp.MustCompile(`yaml: (line \d+):`)
+var lineNumber = regexp.MustCompile(`yaml: line (\d+):`)
 
 // whyNotLoaded stands in for client-go's error, which may quote the file with its keys and tokens.
-func whyNotLoaded(files []string, err error) *input.Error {
+func whyNotLoaded(files []string, err error) error {
+	all := strings.Join(files, ", ")
 	if errors.Is(err, fs.ErrNotExist) {
-		return input.Errorf("there is no such kubeconfig")
+		return input.Errorf("there is no such kubeconfig").In(all)
 	}
 	for _, file := range files {
 		_, err := clientcmd.LoadFromFile(file)
 		if err == nil || errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if unreadable, ok := errors.AsType[*os.PathError](err); ok {
-			return input.Errorf("cannot read the kubeconfig: %v", unreadable)
+		if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
+			return input.Errorf("cannot read this kubeconfig: %v", unreadable.Err).In(file)
 		}
+		invalid := input.Errorf("this is not a valid kubeconfig; kubectl config view says why").In(file)
 		if line := lineNumber.FindStringSubmatch(err.Error()); line != nil {
-			return input.Errorf("%s of %s is not valid YAML", line[1], file)
+			invalid.Line, _ = strconv.Atoi(line[1]) // The pattern has found a number.
+			invalid.Problem = "this kubeconfig is not valid YAML"
 		}
-		return input.Errorf("%s is not a valid kubeconfig; kubectl config view says why", file)
+		return invalid
 	}
-	return input.Errorf("cannot merge these kubeconfigs; kubectl config view says why")
+	return input.Errorf("cannot merge these kubeconfigs; kubectl config view says why").In(all)
 }
 
 func checkContext(config *api.Config, name string) *input.Error {

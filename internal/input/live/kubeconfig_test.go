@@ -1,6 +1,7 @@
 package live
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -60,7 +61,7 @@ func TestABadKubeconfigIsNamedAndNotQuoted(t *testing.T) {
 		{Options{Kubeconfig: livetest.Write(t, good), Context: "b"}, `no context "b"; choose with --context from a`},
 		{file(strings.Replace(good, `current-context: "a"`, "", 1)), "there is no current-context"},
 		{file(token), "is not a valid kubeconfig"},
-		{file("kind: Config\nusers: [{user: {token: " + token + "}\n"), "line 2 of"},
+		{file("kind: Config\nusers: [{user: {token: " + token + "}\n"), "config:2: this kubeconfig is not valid YAML"},
 		{file(good + "users: [{name: a, user: {token: " + token + "}}, {name: a}]"), "is not a valid kubeconfig"},
 		{with(server, "{token: *"+token+"}"), "is not a valid kubeconfig"},
 		{with("{}", "{}"), "which has no server"},
@@ -69,7 +70,7 @@ func TestABadKubeconfigIsNamedAndNotQuoted(t *testing.T) {
 		{with(server, "{tokenFile: absent}"), "no such file"},
 		{with(server, "{token: "+token+", username: me, password: "+token+"}"), "more than one authentication method"},
 		{with(server, "{client-certificate-data: YQ==, client-key-data: YQ==}"), "PEM"},
-		{with(server, "{auth-provider: {name: gcp, config: {access-token: "+token+"}}}"), `no Auth Provider found for name "gcp"`},
+		{with(server, "{auth-provider: {name: gcp, config: {access-token: "+token+"}}}"), "no Auth Provider found"},
 	} {
 		_, err := Open(test.options)
 		wantError(t, err, test.want)
@@ -99,6 +100,19 @@ func TestALoginMayTakeItsTimeAndBeRepeated(t *testing.T) {
 	c := open(t, livetest.Write(t, livetest.Config("prod", s.Cluster(), livetest.Plugin(script))))
 	c.limits.first.silence = time.Second
 	readWhole(t, c)
+}
+
+func TestAnOIDCProvidersTokenIsSent(t *testing.T) {
+	s := livetest.NewServer(t, pods)
+	claims := fmt.Appendf(nil, `{"exp":%d}`, time.Now().Add(time.Hour).Unix())
+	idToken := "e30." + base64.RawURLEncoding.EncodeToString(claims) + ".e30"
+	s.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		r.Header.Set("Authorization", strings.Replace(r.Header.Get("Authorization"), idToken, livetest.Token, 1))
+		return false
+	}
+	user := fmt.Sprintf("{auth-provider: {name: oidc, config: {idp-issuer-url: %q, client-id: c, id-token: %s}}}",
+		s.URL, idToken)
+	readWhole(t, open(t, livetest.Write(t, livetest.Config("prod", s.Cluster(), user))))
 }
 
 func TestAFailedLoginIsNotQuoted(t *testing.T) {

@@ -78,7 +78,7 @@ func (l *lister) warnOfAddOns(versions map[string][]string) {
 		}
 	}
 	if len(absent) > 0 {
-		l.warnf("the cluster does without these, so the result has none of their objects: %s", strings.Join(absent, ", "))
+		l.warnf("the cluster lacks these add-ons, so the result has none of their objects: %s", strings.Join(absent, ", "))
 	}
 }
 

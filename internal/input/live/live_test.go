@@ -23,7 +23,7 @@ import (
 const (
 	pods     = 2*pageSize + 1
 	podsPath = "/api/v1/pods"
-	noAddOns = "the cluster does without these, so the result has none of their objects: Karpenter, Kueue, Carina"
+	noAddOns = "the cluster lacks these add-ons, so the result has none of their objects: Karpenter, Kueue, Carina"
 )
 
 // result is what the last pass gave its consumer.
@@ -286,7 +286,7 @@ func TestAKindThatIsForbiddenOrAbsentIsAWarning(t *testing.T) {
 			"so the free space that storage drivers report is missing",
 		"Kueue's Configuration is in a ConfigMap, which is not read, so its defaults apply; " +
 			"save it as a file, and add that to import.paths",
-		"the cluster does without these, so the result has none of their objects: Karpenter, Carina",
+		"the cluster lacks these add-ons, so the result has none of their objects: Karpenter, Carina",
 	}
 	if diff := cmp.Diff(want, readWhole(t, open(t, s.Kubeconfig(t))).warnings); diff != "" {
 		t.Error(diff)

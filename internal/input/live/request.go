@@ -74,7 +74,7 @@ func (c *Cluster) get(ctx context.Context, address *url.URL, p patience) (*answe
 	pause := c.limits.firstPause
 	for try := 1; ; try++ {
 		a, err := c.getOnce(ctx, address, p.silence)
-		tries := 1
+		var tries int
 		wait := pause
 		switch {
 		case ctx.Err() != nil:

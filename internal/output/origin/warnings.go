@@ -9,7 +9,7 @@ import (
 // Nearly every import gets these warnings, and they change no figure.
 var (
 	skippedKinds = regexp.MustCompile(`^import: skipped these kinds, which are not modelled: `)
-	absentAddOns = regexp.MustCompile(`^context .*: the cluster does without these, `)
+	absentAddOns = regexp.MustCompile(`^context .*: the cluster lacks these add-ons, `)
 	routineField = regexp.MustCompile(`^import: .*: not modelled, and so without effect: ((?:containers\.|initContainers\.)?(?:` +
 		`securityContext|serviceAccount|serviceAccountName|automountServiceAccountToken|enableServiceLinks|` +
 		`dnsPolicy|dnsConfig|hostname|subdomain|hostAliases|hostPID|hostIPC|shareProcessNamespace|` +
