@@ -8,6 +8,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/output"
+	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/study/startup/kubeletlog"
@@ -34,6 +35,7 @@ func kubeletLogCommand() *cobra.Command {
 			if err := from.complete(cmd); err != nil {
 				return err
 			}
+			from.noteInputs(originOf(cmd), args)
 			to.defaultDir(cmd, "kubelet-log")
 			return readLogs(cmd, args, from.Options, to)
 		},
@@ -64,6 +66,19 @@ func (f *logFlags) complete(cmd *cobra.Command) (err error) {
 		f.Tests, err = kubeletlog.ParseTests(f.tests)
 	}
 	return err
+}
+
+func (f *logFlags) noteInputs(notes *origin.Notes, logs []string) {
+	if f.buildLog != "" {
+		notes.AddRead(f.buildLog)
+	}
+	for _, path := range logs {
+		if path == "-" {
+			notes.AddStdin()
+		} else {
+			notes.AddRead(path)
+		}
+	}
 }
 
 func readLogs(cmd *cobra.Command, paths []string, logs kubeletlog.Options, to outputFlags) error {

@@ -110,9 +110,11 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	if err != nil {
 		return err
 	}
-	result, err := output.Plan(in.Scenario, to.Options, func() (*plan.Result, error) {
-		return plan.Find(cmd.Context(), bench, question)
-	})
+	find, err := plan.Prepare(cmd.Context(), bench, question)
+	if err != nil {
+		return err
+	}
+	result, err := output.Plan(in.Scenario, to.Options, find)
 	line.clear()
 	if err != nil {
 		return err

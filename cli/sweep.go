@@ -40,6 +40,9 @@ func sweepCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for path, checksum := range s.Files() {
+				originOf(cmd).AddFile(path, checksum)
+			}
 			f.to.defaultDir(cmd, s.Base.Name)
 			warnOfInput(cmd, s.Warnings())
 			work := &sweepWork{sweepFlags: &f, cmd: cmd, scenario: args[0], shard: shard}

@@ -3,13 +3,13 @@ package output
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/ksim/ksim/internal/output/plots"
 	"github.com/ksim/ksim/internal/output/report"
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/internal/study/experiment"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Compare runs an experiment into a result folder, which changes only if all goes
@@ -17,7 +17,11 @@ import (
 func Compare(
 	ctx context.Context, e *experiment.Experiment, gated []string, options Options, seedDone func(),
 ) (*compare.Result, error) {
-	f, err := open(options)
+	scenarios := []*scenario.Scenario{e.Base}
+	for i := 1; i < len(e.Files); i++ {
+		scenarios = append(scenarios, e.Files[i].Input.Scenario)
+	}
+	f, err := open(options, scenarios...)
 	if err != nil {
 		return nil, err
 	}
@@ -26,10 +30,6 @@ func Compare(
 	var streams streams
 	writeRuns := func(*experiment.Round) error { return nil }
 	if !options.SummaryOnly {
-		streams.err = f.WriteFile("scenario.toml", e.Base.TOML())
-		for i := 1; i < len(e.Files) && streams.err == nil; i++ {
-			streams.err = f.WriteFile(fmt.Sprintf("scenario-%d.toml", i+1), e.Files[i].Input.Scenario.TOML())
-		}
 		writeRuns = stream(f, &streams, "runs", func(d tables.Dest) *tables.Runs { return tables.NewRuns(d, e) })
 	}
 	tally := compare.NewTally(e)

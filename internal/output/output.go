@@ -2,10 +2,16 @@
 package output
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,6 +19,7 @@ import (
 	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/plots"
 	"github.com/ksim/ksim/internal/output/tables"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Options says where and how to write, and what to leave out.
@@ -33,14 +40,58 @@ type resultFolder struct {
 	writers errgroup.Group
 }
 
-func open(options Options) (*resultFolder, error) {
-	stage, err := folder.Begin(options.Dir)
+// open claims the folder for the result of some scenarios. The origin must know by now of all that is read.
+// Unless only the summary is wanted, it stages the scenarios, so that a clash with a user's file shows before any run.
+func open(options Options, scenarios ...*scenario.Scenario) (*resultFolder, error) {
+	notes := cmp.Or(options.Origin, &origin.Notes{})
+	begin := folder.Begin
+	if isRerun(options, scenarios, notes.Read()) {
+		begin = folder.BeginAgain
+	}
+	stage, err := begin(options.Dir, notes.Read()...)
 	if err != nil {
 		return nil, err
 	}
-	f := &resultFolder{Stage: stage, origin: cmp.Or(options.Origin, &origin.Notes{}), format: options.Format}
+	for i, sc := range scenarios {
+		if options.SummaryOnly || stage.Keeps(scenarioFile(i)) {
+			continue
+		}
+		if err := stage.WriteFile(scenarioFile(i), sc.TOML()); err != nil {
+			stage.Abort()
+			return nil, err
+		}
+	}
+	f := &resultFolder{Stage: stage, origin: notes, format: options.Format}
 	f.writers.SetLimit(runtime.GOMAXPROCS(0))
 	return f, nil
+}
+
+func scenarioFile(index int) string {
+	if index == 0 {
+		return "scenario.toml"
+	}
+	return fmt.Sprintf("scenario-%d.toml", index+1)
+}
+
+// isRerun reports whether the command reads the folder's own scenario.toml, and every scenario that it reads
+// there already says what the result would write in its place. A summary alone writes none, and lists its overrides.
+func isRerun(options Options, scenarios []*scenario.Scenario, read []fs.FileInfo) bool {
+	for i, sc := range scenarios {
+		path := filepath.Join(options.Dir, scenarioFile(i))
+		info, err := os.Stat(path)
+		isRead := err == nil && slices.ContainsFunc(read, func(r fs.FileInfo) bool { return os.SameFile(r, info) })
+		if !isRead && i == 0 {
+			return false
+		}
+		if !isRead || options.SummaryOnly {
+			continue
+		}
+		stored, err := scenario.Load(path)
+		if err != nil || !bytes.Equal(stored.TOML(), sc.TOML()) {
+			return false
+		}
+	}
+	return len(scenarios) > 0
 }
 
 // write starts writing a file in the background.

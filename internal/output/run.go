@@ -19,7 +19,7 @@ type RunExtras struct{ Probes, KubeletLogs bool }
 func Run(
 	ctx context.Context, in sim.Input, options Options, extras RunExtras, progress func(record.Progress),
 ) (*record.Result, error) {
-	f, err := open(options)
+	f, err := open(options, in.Scenario)
 	if err != nil {
 		return nil, err
 	}
@@ -29,8 +29,6 @@ func Run(
 	var streams streams
 	var slowest report.Slowest
 	if !options.SummaryOnly {
-		// This goes first, so that a clash with the user's own file shows before a long run.
-		streams.err = f.WriteFile("scenario.toml", in.Scenario.TOML())
 		sink.Pod = stream(f, &streams, "pods", tables.NewPods)
 		sink.Job = stream(f, &streams, "jobs", tables.NewJobs)
 		sink.Volume = stream(f, &streams, "volumes", tables.NewVolumes)

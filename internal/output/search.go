@@ -32,16 +32,11 @@ func Plan(sc *scenario.Scenario, options Options, find func() (*plan.Result, err
 func search[R any](
 	sc *scenario.Scenario, options Options, find func() (*R, error), show func(*resultFolder, *R),
 ) (*R, error) {
-	f, err := open(options)
+	f, err := open(options, sc)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Abort()
-	if !options.SummaryOnly {
-		if err := f.WriteFile("scenario.toml", sc.TOML()); err != nil {
-			return nil, err
-		}
-	}
 	result, err := find()
 	if err != nil {
 		return nil, err

@@ -14,18 +14,12 @@ import (
 func Sweep(
 	ctx context.Context, s *sweep.Sweep, options Options, finish func(*sweep.Store) error,
 ) (*sweep.Result, error) {
-	f, err := open(options)
+	f, err := open(options, s.Base)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Abort()
 
-	if !options.SummaryOnly {
-		// This goes first, so that a clash with the user's own file shows before the runs.
-		if err := f.WriteFile("scenario.toml", s.Base.TOML()); err != nil {
-			return nil, err
-		}
-	}
 	store, err := s.Open(ctx, options.Dir)
 	if err != nil {
 		return nil, err
@@ -36,9 +30,6 @@ func Sweep(
 	result, err := store.Merge(ctx)
 	if err != nil {
 		return nil, err
-	}
-	for path, checksum := range s.Files() {
-		f.origin.AddFile(path, checksum)
 	}
 	writeSummary(f, result, tables.WriteSweepSummary)
 	if !options.SummaryOnly {

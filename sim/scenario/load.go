@@ -183,7 +183,14 @@ func (l *loader) beside(f file, ref string) file {
 	case filepath.IsAbs(ref):
 		return file{ref, ref}
 	}
-	return file{filepath.Join(filepath.Dir(f.name), ref), filepath.Join(filepath.Dir(f.path), ref)}
+	next := file{filepath.Join(filepath.Dir(f.name), ref), filepath.Join(filepath.Dir(f.path), ref)}
+	// Past a link to a folder, ".." leads elsewhere than the name suggests. The name must still lead to the file.
+	found, err := os.Stat(next.path)
+	named, _ := os.Stat(next.name)
+	if err == nil && !os.SameFile(found, named) {
+		next.name = next.path
+	}
+	return next
 }
 
 const useATrace = "give long lists of pods as a trace"

@@ -21,11 +21,9 @@ func (s *Stage) Commit() error {
 	defer s.end()
 
 	// The user may have touched the folder during the run, so check it all again.
-	earlier, err := s.earlierFiles()
-	if err != nil {
+	if err := s.findEarlier(); err != nil {
 		return err
 	}
-	s.earlier = earlier
 	var staged manifest
 	for _, f := range s.files {
 		if !f.closed {
@@ -80,9 +78,9 @@ func (s *Stage) swap(staged manifest) error {
 
 func (s *Stage) steps(staged manifest) []func() error {
 	steps := []func() error{
-		func() error { return s.writeManifest(outgoingName, s.earlier) },
+		func() error { return s.writeManifest(outgoingName, slices.Concat(s.kept, s.earlier)) },
 		func() error { return s.writeManifest(incomingName, staged) },
-		func() error { return s.writeManifest(manifestName, slices.Concat(s.earlier, staged)) },
+		func() error { return s.writeManifest(manifestName, slices.Concat(s.kept, s.earlier, staged)) },
 	}
 	for _, e := range slices.Backward(sealLast(s.earlier)) {
 		steps = append(steps, func() error { return s.move(e.name, path.Join(oldDir, e.name)) })
@@ -91,7 +89,7 @@ func (s *Stage) steps(staged manifest) []func() error {
 		steps = append(steps, func() error { return s.move(path.Join(newDir, e.name), e.name) })
 	}
 	return append(steps,
-		func() error { return s.writeManifest(manifestName, staged) },
+		func() error { return s.writeManifest(manifestName, slices.Concat(s.kept, staged)) },
 		func() error {
 			err := s.root.Remove(incomingName)
 			_ = s.sync(".", os.O_RDONLY) // Not every system can sync a folder.

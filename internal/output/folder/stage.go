@@ -43,14 +43,27 @@ type Stage struct {
 	mu    sync.Mutex
 	root  *os.Root // nil once the stage has ended
 	files []*file
-	// earlier lists the files of an earlier run that are still in the folder.
-	earlier manifest
+	// read holds the files that the command reads, wherever they are.
+	read []fs.FileInfo
+	// The files of an earlier run that are still in the folder are kept if they are read, and else are earlier.
+	earlier, kept manifest
 }
 
 // Begin claims dir, making it if need be, until Commit or Abort. It returns an
-// *input.Error if dir cannot be used, if another run is writing to it, or if it
-// holds output that the user has changed.
-func Begin(dir string) (*Stage, error) {
+// *input.Error if dir cannot be used, if another run is writing to it, if it holds output
+// that the user has changed, or if the commit would remove one of the files that the command reads.
+func Begin(dir string, read ...fs.FileInfo) (*Stage, error) {
+	s, err := BeginAgain(dir, read...)
+	if err == nil && len(s.kept) > 0 {
+		s.Abort()
+		return nil, s.refuseInput(s.kept[0].name)
+	}
+	return s, err
+}
+
+// BeginAgain is Begin for a run of the folder's own scenario. The earlier files that it reads
+// belong to the new result too, so they stay as they are.
+func BeginAgain(dir string, read ...fs.FileInfo) (*Stage, error) {
 	if dir == "" {
 		return nil, input.Errorf("the output folder has no name; give one with --out")
 	}
@@ -63,7 +76,12 @@ func Begin(dir string) (*Stage, error) {
 		claim.release()
 		return nil, unusable(dir, err)
 	}
-	s := &Stage{dir: dir, claim: claim, root: root}
+	s := &Stage{dir: dir, claim: claim, root: root, read: read}
+	if err := s.checkLeftovers(); err != nil {
+		_ = root.Close() // Abort would remove the leftovers.
+		claim.release()
+		return nil, err
+	}
 	if err := s.prepare(); err != nil {
 		s.Abort()
 		return nil, err
@@ -79,9 +97,7 @@ func (s *Stage) prepare() error {
 	if err := s.root.RemoveAll(stagingDir); err != nil {
 		return err
 	}
-	var err error
-	s.earlier, err = s.earlierFiles()
-	return err
+	return s.findEarlier()
 }
 
 // Create starts a file, which must be closed before Commit. The name is relative
@@ -163,6 +179,8 @@ func (s *Stage) checkFree(name string) error {
 		return err
 	case s.earlier.has(name):
 		return nil
+	case s.isRead(name):
+		return s.refuseInput(name)
 	}
 	return s.refuse(name, "ksim did not write this file, and will not overwrite it")
 }

@@ -18,6 +18,7 @@ import (
 
 // AddFile notes a file's SHA-256, which is in hexadecimal.
 func (n *Notes) AddFile(path, checksum string) {
+	n.AddRead(path)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.checksums == nil {

@@ -4,6 +4,7 @@ package origin
 
 import (
 	"cmp"
+	"io/fs"
 	"slices"
 	"sync"
 
@@ -43,6 +44,8 @@ type Notes struct {
 	// checksums is by path. scenarios lists the paths of those that are scenarios, in the order of reading.
 	checksums map[string]string
 	scenarios []string
+	// read is by path too, and also has the files that get no checksum.
+	read map[string]fs.FileInfo
 	// imports holds the paths that [import] names, which may be folders.
 	imports       []string
 	overrides     []string

@@ -41,13 +41,18 @@ type search struct {
 	tried [][]*Point
 }
 
-// Find answers a question about the bench's scenario.
-func Find(ctx context.Context, bench *trial.Bench, q Question) (*Result, error) {
+// Prepare checks a question about the bench's scenario, and so reads every file that its values name.
+// It returns the function that answers it.
+func Prepare(ctx context.Context, bench *trial.Bench, q Question) (find func() (*Result, error), err error) {
 	s := &search{Question: q, bench: bench, goal: bench.Base.Scenario.Expect}
 	s.tried = make([][]*Point, q.Space.groups())
 	if err := s.validate(ctx); err != nil {
 		return nil, err
 	}
+	return func() (*Result, error) { return s.find(ctx) }, nil
+}
+
+func (s *search) find(ctx context.Context) (*Result, error) {
 	for points := s.next(); len(points) > 0; points = s.next() {
 		for batch := range slices.Chunk(points, max(1, runsInBatch/s.Seeds)) {
 			if err := s.try(ctx, batch); err != nil {
