@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/load/internal/sheet"
 	"github.com/ksim/ksim/sim/source"
 )
@@ -19,18 +19,8 @@ var (
 		"ns": 1, "us": 1e3, "ms": 1e6, "s": second,
 		"m": 60 * second, "min": 60 * second, "h": 3600 * second, "d": int64(day),
 	}
-	// Only year-first dates say which number is the month.
-	yearFirst   = regexp.MustCompile(`^\d{4}[-/]\d\d[-/]\d\d`)
-	otherDate   = regexp.MustCompile(`^\d+[-/.]\w+[-/.]\d+`)
-	monthName   = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
-	dateLayouts = []string{
-		"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07",
-		"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 UTC",
-		"2006-01-02 15:04Z07:00", "2006-01-02 15:04", "2006-01-02",
-	}
-	// dateMarks spells a date as the layouts do. "UTC" stands for itself so that it keeps its T.
-	dateMarks = strings.NewReplacer("/", "-", "T", " ", "UTC", "UTC")
-	stopwatch = regexp.MustCompile(`^(?:(\d{1,5})-)?(\d{1,6}):([0-5]\d):([0-5]\d(?:\.\d{1,9})?)$`)
+	otherDate = regexp.MustCompile(`^\d+[-/.]\w+[-/.]\d+`)
+	monthName = regexp.MustCompile(`(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
 )
 
 // clock reads a table's instants, which are all dates or all numbers.
@@ -40,17 +30,18 @@ type clock struct {
 	// unix is set if the numbers count from 1970, as dates do.
 	unix bool
 	// dates says whether the first instant was a date. It is nil until an instant has been read.
-	dates *bool
+	dates  *bool
+	packed *packedDates
 }
 
-func newClock(s *sheet.Reader, unit string) clock {
+func newClock(s *sheet.Reader, packed *packedDates, unit string) clock {
 	unit, unix := strings.CutPrefix(unit, "unix_")
-	return clock{Reader: s, unit: timeUnits[cmp.Or(unit, "s")], unix: unix}
+	return clock{Reader: s, unit: timeUnits[cmp.Or(unit, "s")], unix: unix, packed: packed}
 }
 
 func (k *clock) instant(c sheet.Column) (t time.Duration) {
 	cell := k.Text(c)
-	isDate := yearFirst.MatchString(cell)
+	isDate := input.BeginsAsDate(cell)
 	switch {
 	case isDate && c.IsScaled():
 		k.Failf(c, "%.60q is a date, which cannot be scaled; remove scale.time, and use speedup", cell)
@@ -62,6 +53,7 @@ func (k *clock) instant(c sheet.Column) (t time.Duration) {
 		k.Failf(c, "%.60q may have its day or its month first; write dates as in 2024-03-01 14:30:00", cell)
 	default:
 		t = span(k.Reader, measured{c, k.unit})
+		k.packed.see(k.Reader, c)
 	}
 	if k.dates == nil && k.Good() {
 		k.dates = new(isDate)
@@ -72,13 +64,9 @@ func (k *clock) instant(c sheet.Column) (t time.Duration) {
 }
 
 func (k *clock) date(c sheet.Column) time.Duration {
-	cell := dateMarks.Replace(k.Text(c))
-	for _, layout := range dateLayouts {
-		if date, err := time.Parse(layout, cell); err == nil {
-			if t := date.Sub(time.Unix(0, 0)); t >= 0 && t <= MaxTime {
-				return t
-			}
-		}
+	date, ok := input.ParseDate(k.Text(c))
+	if t := date.Sub(time.Unix(0, 0)); ok && t >= 0 && t <= MaxTime {
+		return t
 	}
 	k.Failf(c, "%.60q is not a date from 1970 to 2069; "+
 		"write it as in 2024-03-01 14:30:00, or 2024-03-01T14:30:00+01:00", k.Text(c))
@@ -96,6 +84,42 @@ func (k *clock) mayBeDayNumbers(pods []source.Pod) bool {
 
 func mayBeDayNumber(t time.Duration) bool { return t >= 32874*time.Second && t < 62094*time.Second }
 
+// packedDates looks out for dates that are written as numbers, such as 20250317. A true time may look like
+// one by chance, so they are worth a warning only if every number that large does.
+type packedDates struct {
+	first    *input.Error
+	ruledOut bool
+}
+
+// see takes a cell of a column of times, which has been read as a number.
+func (p *packedDates) see(s *sheet.Reader, c sheet.Column) {
+	const layout = "20060102150405"
+	const earliest = "19900101"
+	if p.ruledOut || !s.Good() {
+		return
+	}
+	digits, _, _ := strings.Cut(s.Text(c), ".")
+	if len(digits) < len(earliest) || len(digits) == len(earliest) && digits < earliest {
+		return
+	}
+	date, err := time.Parse(layout[:min(len(digits)/2*2, len(layout))], digits)
+	switch {
+	case err != nil || date.Year() < 1990 || date.Year() > 2069:
+		p.first = nil
+		p.ruledOut = true
+	case p.first == nil:
+		p.first = s.Errorf(c, "%s is read as a number, but looks like a date; if it is one, write it as %s",
+			s.Text(c), date.Format(time.DateTime))
+	}
+}
+
+func (p *packedDates) warnings() []string {
+	if p.first == nil {
+		return nil
+	}
+	return []string{p.first.Error()}
+}
+
 // rebase shifts the arrivals so that the first is at 0, if the table's times count from 1970.
 func (k *clock) rebase(pods []source.Pod) {
 	if len(pods) == 0 || !k.unix && (k.dates == nil || !*k.dates) {
@@ -105,22 +129,4 @@ func (k *clock) rebase(pods []source.Pod) {
 	for i := range pods {
 		pods[i].Arrival -= first
 	}
-}
-
-// span returns a length of time: a number with or without a unit, or [DAYS-]HH:MM:SS.
-func span(s *sheet.Reader, c measured) time.Duration {
-	cell := s.Text(c.Column)
-	if !strings.Contains(cell, ":") {
-		return time.Duration(s.Quantity(c.Column, c.unit, int64(MaxTime), timeUnits))
-	}
-	if part := stopwatch.FindStringSubmatch(cell); part != nil {
-		days, _ := strconv.Atoi(part[1]) // 0 if there are none
-		rest, err := time.ParseDuration(part[2] + "h" + part[3] + "m" + part[4] + "s")
-		if err == nil && time.Duration(days) <= (MaxTime-rest)/day && rest <= MaxTime {
-			return time.Duration(s.Scale(c.Column, int64(time.Duration(days)*day+rest), int64(MaxTime)))
-		}
-	}
-	s.Failf(c.Column, "%.60q is not a time of up to 100 years; "+
-		"give hours, minutes and seconds, as in 01:30:00 or 2-01:30:00", cell)
-	return 0
 }

@@ -102,7 +102,7 @@ func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceU
 	r.disk = measure(m.Disk, byteUnits[cmp.Or(units.Disk, "B")], "disk_bytes", 1)
 	r.length = measure(m.Duration, timeUnits[cmp.Or(units.Duration, "s")], "duration_s", second)
 	r.times = life{find(m.Submitted, "submitted_s"), find(m.Started, "running_s"), find(m.Finished, "finished_s")}
-	r.clock = newClock(r.Reader, units.Time)
+	r.clock = newClock(r.Reader, &r.packed, units.Time)
 	if m.Finished != "" && m.Duration == "" {
 		r.length.Column = r.times.ended // The user's mapping wins over a column that happens to be there.
 	}

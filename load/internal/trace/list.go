@@ -62,6 +62,7 @@ type builder struct {
 	lines   map[string]int // of each name so far
 	traits  map[traitsKey]bool
 	remarks []remark
+	packed  packedDates
 	pods    int // in all the rows so far
 }
 
@@ -195,11 +196,15 @@ func (b *builder) finish(f sheet.File) (List, error) {
 	for _, r := range b.remarks {
 		b.Warnings = append(b.Warnings, r.String())
 	}
+	b.Warnings = append(b.Warnings, b.packed.warnings()...)
 	return b.List, nil
 }
 
+// seconds returns an instant that is a plain number.
 func (b *builder) seconds(c sheet.Column) time.Duration {
-	return time.Duration(b.Amount(c, second, int64(MaxTime)))
+	t := time.Duration(b.Amount(c, second, int64(MaxTime)))
+	b.packed.see(b.Reader, c)
+	return t
 }
 
 // devices returns a request for a share of one device, or for whole ones.

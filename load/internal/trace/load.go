@@ -31,7 +31,7 @@ func ReadLoad(f sheet.File, spec *scenario.CPULoad) (source.Load, error) {
 	if times == values {
 		s.Failf(values, "time and value name the same column")
 	}
-	k := newClock(s, spec.TimeUnit)
+	k := newClock(s, &packedDates{}, spec.TimeUnit)
 	perUnit := spec.CPUPerUnit // Reading a Quantity may change its inner form, and the scenario is shared.
 	nanosPerUnit := perUnit.AsApproximateFloat64() * 1e9
 	var rows []loadRow
@@ -56,7 +56,7 @@ func ReadLoad(f sheet.File, spec *scenario.CPULoad) (source.Load, error) {
 		problem.Key = times.Name()
 		return source.Load{}, problem.In(f.Name)
 	}
-	load := source.Load{Steps: steps}
+	load := source.Load{Steps: steps, Warnings: k.packed.warnings()}
 	if tally := s.Tally(); tally.Skipped > 0 {
 		load.Warnings = append(load.Warnings, fmt.Sprintf(
 			"skipped %d of the %d rows of a load, so the value before each holds longer; the first is %v",

@@ -88,7 +88,7 @@ func (r *sacctReader) findColumns(m *scenario.TraceColumns) {
 	r.queue = r.Column(chosen(m.Queue, "Partition"))
 	r.priority = r.Column(m.Priority) // Slurm's own Priority only orders its queue, and changes while a job waits.
 	r.times = life{r.Column(cmp.Or(m.Submitted, "Submit")), r.Column("Start"), r.Column("End")}
-	r.clock = newClock(r.Reader, "unix_s")
+	r.clock = newClock(r.Reader, &r.packed, "unix_s")
 	r.elapsed = measured{firstOf(r.Reader, "Elapsed", "ElapsedRaw"), second}
 	r.limit = measured{firstOf(r.Reader, "Timelimit", "TimelimitRaw"), timeUnits["m"]}
 	if m.Estimate != nil {
@@ -185,7 +185,7 @@ func (r *sacctReader) instant(c sheet.Column) time.Duration {
 
 // span reads a length of time. Only sacct's raw columns hold plain numbers. In others, they may be a spreadsheet's days.
 func (r *sacctReader) span(c measured) time.Duration {
-	if cell := r.Text(c.Column); !strings.HasSuffix(c.Name(), "raw") && !strings.Contains(cell, ":") {
+	if cell := r.Text(c.Column); !strings.HasSuffix(c.Name(), "raw") && !isSpelled(cell) {
 		r.Failf(c.Column, "%.60q is not a time as sacct prints it, such as 01:30:00 or 2-01:30:00", cell)
 	}
 	return span(r.Reader, c)

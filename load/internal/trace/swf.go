@@ -94,6 +94,7 @@ func (r *swfReader) readJob() {
 		CPUMilli: core,
 		Gang:     int(r.known(r.allocated, 1, maxGang)),
 	}
+	r.packed.see(r.Reader, r.submit)
 	if pod.Gang <= 0 {
 		pod.Gang = int(r.known(r.requested, 1, maxGang))
 	}

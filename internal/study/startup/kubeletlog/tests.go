@@ -57,9 +57,14 @@ func ParseTests(flags []string) ([]Test, error) {
 }
 
 func parseEnd(text string) (time.Time, bool) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "0102 15:04:05", time.Stamp} {
-		if end, err := time.Parse(layout, strings.TrimSpace(text)); err == nil {
-			return end, end.Year() == 0 || yearInRange(end.Year())
+	text = strings.TrimSpace(text)
+	// A day with no time does not say whether the test ended as it began or as it ended.
+	if end, ok := input.ParseDate(text); ok && strings.Contains(text, ":") {
+		return end, yearInRange(end.Year())
+	}
+	for _, layout := range []string{"0102 15:04:05", time.Stamp} {
+		if end, err := time.Parse(layout, text); err == nil {
+			return end, true
 		}
 	}
 	return time.Time{}, false
