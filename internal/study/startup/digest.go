@@ -59,7 +59,8 @@ func (s Set) Digest() Digest {
 		seconds = seconds[:0]
 		for p := range s.Pods() {
 			if took, ok := p.Between(span.From, span.To); ok {
-				seconds = append(seconds, took.Seconds())
+				// A probe may be logged just before the one that it follows, and has then cost no time.
+				seconds = append(seconds, max(0, took.Seconds()))
 			}
 		}
 		if len(seconds) == 0 {

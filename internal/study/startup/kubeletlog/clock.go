@@ -2,6 +2,7 @@ package kubeletlog
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"time"
 
@@ -48,6 +49,10 @@ type clock struct {
 	latest   stamp
 	// today is the latest line's day as it stands in a date: "-08-20".
 	today []byte
+	// previous is the stamp of the latest kubelet's line. ascents counts those that are newer than
+	// the one before them, less those that are older.
+	previous stamp
+	ascents  int
 }
 
 func newClock(year int, fileDate time.Time) clock {
@@ -68,11 +73,27 @@ func (c *clock) advance(s *stamp) {
 			s.years++
 		case last.month == time.January && last.day == 1 && s.month == time.December && s.day == 31:
 			s.years-- // Lines are not always in order.
+		case s.month-last.month >= 6 && c.isNewestFirst():
+			s.years--
 		}
 		c.today = fmt.Appendf(c.today[:0], "-%02d-%02d", s.month, s.day)
 	}
 	*last = *s
 }
+
+// noteOrder takes the stamp of each kubelet's line in turn.
+func (c *clock) noteOrder(s stamp) {
+	p := c.previous
+	c.previous = s
+	if p != (stamp{}) {
+		c.ascents += cmp.Or(cmp.Compare(s.exact, p.exact), cmp.Compare(s.years, p.years),
+			cmp.Compare(s.month, p.month), cmp.Compare(s.day, p.day), cmp.Compare(s.clock, p.clock))
+	}
+}
+
+// isNewestFirst reports whether the lines so far mostly go back in time, as with journalctl --reverse.
+// One step back is no sign of that, since a clock may be set back.
+func (c *clock) isNewestFirst() bool { return c.ascents < -1 }
 
 // sawDate takes a whole date that the log gives for the present.
 func (c *clock) sawDate(date time.Time) {
@@ -133,19 +154,23 @@ func (c *clock) lookForYear(line []byte) {
 	}
 }
 
-// settle fixes the year if nothing has given it yet. It takes the last year in which the latest line
+// settle fixes the year if nothing has given it yet. It takes the last year in which the newest line
 // would be no newer than the file.
-func (c *clock) settle() {
+func (c *clock) settle(first stamp) {
 	if c.source != "" {
 		return
+	}
+	newest := c.latest
+	if c.isNewestFirst() {
+		newest = first
 	}
 	// The extra day allows for zones.
 	limit := c.fileDate.UTC().AddDate(0, 0, 1)
 	year := limit.Year()
-	for c.latest.midnight(year).After(limit) {
+	for newest.midnight(year).After(limit) {
 		year--
 	}
-	c.base = year - c.latest.years
+	c.base = year - newest.years
 	c.source = FromFileDate
 }
 

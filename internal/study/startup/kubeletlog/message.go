@@ -16,6 +16,9 @@ const (
 	added
 	removed
 	needsSandbox
+	// lacksSandbox is the structured form of needsSandbox. Newer kubelets also log it whenever they work out
+	// a pod's status, which they do before they wait for its volumes.
+	lacksSandbox
 	sandboxReady
 	pulling
 	pulled
@@ -31,6 +34,8 @@ const (
 type mark struct {
 	kind                 kind
 	namespace, name, uid string
+	// static is set if the pod is added or removed by a file or a URL, and not by the API server.
+	static bool
 	// container is a hash of the id of what was relisted or synced.
 	container uint32
 	pull      startup.Pull
@@ -41,7 +46,10 @@ type mark struct {
 	at      startup.Time
 }
 
-const cadvisor = "cadvisor"
+const (
+	cadvisor  = "cadvisor"
+	apiSource = "api"
+)
 
 func isCadvisor(namespace, name string) bool {
 	return strings.Contains(name, cadvisor) || strings.Contains(namespace, cadvisor)
@@ -66,10 +74,10 @@ func parseText(marks []mark, msg []byte) (_ []mark, sound bool) {
 // parsePlain reads the messages of v1.20 and before.
 func parsePlain(marks []mark, msg []byte) (_ []mark, sound bool) {
 	switch {
-	case hasPrefix(msg, `SyncLoop (ADD, "api"): `):
-		return appendPlainList(marks, added, after(msg, "): "))
-	case hasPrefix(msg, `SyncLoop (REMOVE, "api"): `):
-		return appendPlainList(marks, removed, after(msg, "): "))
+	case hasPrefix(msg, `SyncLoop (ADD, "`):
+		return appendPlainList(marks, added, msg)
+	case hasPrefix(msg, `SyncLoop (REMOVE, "`):
+		return appendPlainList(marks, removed, msg)
 	case hasPrefix(msg, "No sandbox for pod "):
 		return appendMark(marks, plainPod(needsSandbox, value(msg, "pod ")))
 	case hasPrefix(msg, "Need to restart pod infra container for ") && contains(msg, "because it is not found"):
@@ -124,14 +132,18 @@ func appendMark(marks []mark, m mark) (_ []mark, sound bool) {
 	return append(marks, m), m.name != "" || m.uid != ""
 }
 
-// appendPlainList reads `"web_shop(UID), db_shop(UID)"`, which may be empty.
-func appendPlainList(marks []mark, k kind, quoted []byte) (_ []mark, sound bool) {
+// appendPlainList reads `SyncLoop (ADD, "api"): "web_shop(UID), db_shop(UID)"`, whose list may be empty.
+func appendPlainList(marks []mark, k kind, msg []byte) (_ []mark, sound bool) {
+	static := string(value(msg, ", ")) != apiSource
+	quoted := after(msg, "): ")
 	list := token(quoted)
 	if len(list) == 0 {
 		return marks, hasPrefix(quoted, `""`)
 	}
 	for pod := range bytes.SplitSeq(list, []byte(",")) {
-		marks, sound = appendMark(marks, plainPod(k, trimStart(pod)))
+		m := plainPod(k, trimStart(pod))
+		m.static = static
+		marks, sound = appendMark(marks, m)
 		if !sound {
 			break
 		}

@@ -13,7 +13,9 @@ import (
 type nodes struct {
 	Options
 	tests map[string][]*window
-	hosts map[string]bool
+	hosts map[string]*host
+	// latest holds the host that each process id was last seen on.
+	latest map[int32]*host
 	// outside counts the marks that are in no test.
 	outside int
 }
@@ -27,12 +29,11 @@ type window struct {
 }
 
 func newNodes(options Options) *nodes {
-	return &nodes{Options: options, tests: map[string][]*window{}, hosts: map[string]bool{}}
+	return &nodes{Options: options, tests: map[string][]*window{}, hosts: map[string]*host{}, latest: map[int32]*host{}}
 }
 
 func (n *nodes) add(m *mark) {
-	n.hosts[m.node] = true
-	node := cmp.Or(n.Node, m.node)
+	node := cmp.Or(n.Node, n.hostOf(m).node)
 	windows, known := n.tests[node]
 	if !known {
 		windows = n.windows(node, m.at)
@@ -42,7 +43,8 @@ func (n *nodes) add(m *mark) {
 		return cmp.Compare(w.end, at)
 	})
 	// A test begins with the first pod that is added for it.
-	if i < len(windows) && windows[i].pods == nil && m.kind == added && !isCadvisor(m.namespace, m.name) {
+	isForTest := m.kind == added && !m.static && !isCadvisor(m.namespace, m.name)
+	if i < len(windows) && windows[i].pods == nil && isForTest {
 		windows[i].pods = newTracker()
 	}
 	if i < len(windows) && windows[i].pods != nil {
@@ -63,9 +65,11 @@ func (n *nodes) windows(node string, now startup.Time) []*window {
 			windows = append(windows, &window{test: t.Name, end: t.endNear(now)})
 		}
 	}
-	slices.SortStableFunc(windows, func(a, b *window) int { return cmp.Compare(a.end, b.end) })
+	slices.SortStableFunc(windows, byEnd)
 	return windows
 }
+
+func byEnd(a, b *window) int { return cmp.Compare(a.end, b.end) }
 
 func (n *nodes) names() []string { return slices.Sorted(maps.Keys(n.tests)) }
 

@@ -2,6 +2,8 @@ package kubeletlog
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"unique"
 
 	"github.com/ksim/ksim/internal/study/startup"
@@ -30,7 +32,8 @@ type pod struct {
 	// mayRepeat is set if a restarted kubelet may only be hearing again of an earlier pod.
 	mayRepeat bool
 	removed   bool
-	// merged is set once the pod has turned out to be one that was known by its UID.
+	static    bool
+	// merged is set once the pod has turned out to be one that was known by its UID, or the mirror of another.
 	merged bool
 }
 
@@ -39,6 +42,9 @@ func newTracker() *tracker {
 }
 
 func (t *tracker) add(m *mark) {
+	if t.setMirrorAside(m) {
+		return
+	}
 	p := t.find(m)
 	switch m.kind {
 	case added:
@@ -46,12 +52,16 @@ func (t *tracker) add(m *mark) {
 			p.pass(record.ProbeConfigChange, m.at)
 		}
 		p.process = m.process
+		p.static = m.static
 	case removed:
 		p.removed = true
 	case needsSandbox:
-		// After a container has run, this is a restart.
-		if p.At[record.ProbeRunning] == 0 && p.At[record.ProbeContainerSync] == 0 {
+		if !p.hadSandboxBefore(m.at) {
 			p.pass(record.ProbeRuntimeManager, m.at)
+		}
+	case lacksSandbox:
+		if !p.hadSandboxBefore(m.at) && !p.removed { // The last such line is the one that leads to the sandbox.
+			p.At[record.ProbeRuntimeManager] = m.at
 		}
 	case sandboxReady:
 		p.SandboxReady = cmp.Or(p.SandboxReady, m.at)
@@ -76,6 +86,47 @@ func (t *tracker) add(m *mark) {
 	case reportedRunning:
 		p.pass(record.ProbeStatusRunning, m.at)
 	}
+}
+
+// setMirrorAside deals with the mirror of a static pod, which the API server holds under the same name and
+// another UID. It reports whether the mark only adds or removes such a mirror, and so says nothing of a start-up.
+func (t *tracker) setMirrorAside(m *mark) bool {
+	if m.kind != added && m.kind != removed && m.kind != reportedRunning {
+		return false
+	}
+	named := t.named(m)
+	switch {
+	case named == nil || named.removed:
+	case named.static && m.kind == reportedRunning:
+		m.uid = "" // The status is written to the mirror.
+	case named.static:
+		return !m.static
+	case m.static && m.kind == added && named.At == [record.NumProbes]startup.Time{record.ProbeConfigChange: named.First()}:
+		named.merged = true // The mirror was heard of first.
+	}
+	return false
+}
+
+// named returns the latest pod of a mark's name, or nil.
+func (t *tracker) named(m *mark) *pod { return t.byName[podName{unique.Make(m.namespace), m.name}] }
+
+// knows reports whether a mark names a pod that is still here.
+func (t *tracker) knows(m *mark) bool {
+	p := t.named(m)
+	return p != nil && !p.removed && (p.UID == "" || m.uid == "" || p.UID == m.uid)
+}
+
+// takeOver adds the pods of a tracker that began later.
+func (t *tracker) takeOver(later *tracker) {
+	t.pods = append(t.pods, later.pods...)
+	maps.Copy(t.byUID, later.byUID)
+	maps.Copy(t.byName, later.byName)
+}
+
+// hadSandboxBefore reports whether any step that needs a sandbox came earlier. To ask for one then is a restart.
+func (p *pod) hadSandboxBefore(now startup.Time) bool {
+	isEarlier := func(at startup.Time) bool { return at != 0 && at < now }
+	return isEarlier(p.SandboxReady) || slices.ContainsFunc(p.At[record.ProbeSandboxPLEG:], isEarlier)
 }
 
 // pass records a probe, unless the pod has passed it before.
@@ -140,6 +191,7 @@ func (t *tracker) create(uid string) *pod {
 func (p *pod) absorb(named *pod) {
 	named.merged = true
 	p.process = named.process
+	p.static = named.static
 	if p.Name != "" { // The pod was known before the kubelet restarted, so being added again is not its first step.
 		named.At[record.ProbeConfigChange] = 0
 	}

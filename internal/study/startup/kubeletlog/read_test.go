@@ -88,6 +88,7 @@ func TestYears(t *testing.T) {
 		"a log precedes its file":   {add("I0820 10:00:00.000000", "a"), 0, "2020-08-20 10:00:00", FromFileDate},
 		"other dates are no sign":   {newYear + note("Certificate expiration is 2022-01-01 00:00:00") + note("made 2012-05-05 00:00:00"), 0, across(2020), FromFileDate},
 		"a line out of order":       {newYear + add("I1231 23:59:59.500000", "c"), 2017, "2017-12-31 23:59:59," + across(2017), FromFlag},
+		"newest first":              {newestFirst(add("I1229 10:00:00.000000", "a") + newYear), 0, "2020-12-29 10:00:00," + across(2020), FromFileDate},
 		"a prefix with a zone":      {add("2019-01-01T01:30:00+0200 n kubelet: I0101 01:30:00.100000", "a"), 0, "2018-12-31 23:30:00", FromLog},
 		"a prefix in another zone":  {add("2018-12-31T23:30:00Z n kubelet: I0101 01:30:00.100000", "a"), 0, "2018-12-31 23:30:00", FromLog},
 		"JSON, with ts in seconds":  {`{"ts":1655581354.25,"msg":"SyncLoop ADD","source":"api","pods":["x/a"]}` + "\n", 0, "2022-06-18 19:42:34", FromLog},

@@ -2,6 +2,7 @@ package kubeletlog
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,15 +34,27 @@ func (r *Result) review(n *nodes) error {
 		}
 		return input.Errorf("%s", strings.Join(append([]string{problem}, r.Warnings...), "\n  "))
 	}
-	if n.Node != "" && len(n.hosts) > 1 {
-		r.warn("--node makes one node of logs from %d hosts or folders", len(n.hosts))
-	}
+	r.reviewHosts(n)
 	r.reviewProbes()
 	return nil
 }
 
 func (r *Result) warn(format string, args ...any) {
 	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *Result) reviewHosts(n *nodes) {
+	if n.Node != "" {
+		if len(n.hosts) > 1 {
+			r.warn("--node makes one node of logs from %d hosts or folders", len(n.hosts))
+		}
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.hosts)) {
+		if node := n.hosts[name].node; node != name {
+			r.warn("host %q is taken to be %q renamed, since the same kubelet process goes on there", name, node)
+		}
+	}
 }
 
 func (r *Result) reviewTests(n *nodes) {
@@ -73,8 +86,11 @@ func (r *Result) reviewProbes() {
 	if missing := digest.Missing(); len(missing) > 0 {
 		r.warn("missing from the log: %s; %s", strings.Join(missing, ", "), verbosityAdvice)
 	}
-	earlier := 0
+	earlier, backwards := 0, 0
 	for p := range r.Set.Pods() {
+		if goesBack(p) {
+			backwards++
+		}
 		if p.At[record.ProbeRuntimeManager] == 0 && p.At[record.ProbeSandboxSync] != 0 {
 			earlier++
 		}
@@ -83,6 +99,19 @@ func (r *Result) reviewProbes() {
 		r.warn("pods with a sandbox that the log never asks for: %d; "+
 			"if they ran before the kubelet or the log began, their times are no start-up's", earlier)
 	}
+	if backwards > 0 {
+		r.warn("pods whose steps go back in time: %d; the clock was set back, or lines are out of order, "+
+			"so their times are too short", backwards)
+	}
+}
+
+// goesBack looks only at the probes that cannot overtake each other.
+func goesBack(p *startup.Pod) bool {
+	times := []startup.Time{
+		p.At[record.ProbeConfigChange], p.At[record.ProbeRuntimeManager],
+		p.At[record.ProbeSandboxSync], p.At[record.ProbeContainerSync],
+	}
+	return !slices.IsSorted(slices.DeleteFunc(times, func(at startup.Time) bool { return at == 0 }))
 }
 
 // Total is the number of lines skipped for any reason.

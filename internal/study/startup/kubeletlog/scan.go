@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"time"
 	"unicode/utf8"
 )
 
-// maxPending bounds the marks that wait for the log to name its year.
+// maxPending bounds the marks that wait for the log to show its year and its order.
+// Those of a log that has its newest line first all wait until its end.
 const maxPending = 50_000
 
 // scanner turns the lines of one file into marks.
@@ -115,6 +117,7 @@ func (s *scanner) line(line []byte) {
 		s.clock.lookForYear(line)
 		s.found, sound = parseText(s.found, h.message)
 	}
+	s.clock.noteOrder(h.stamp)
 	s.KubeletLines++
 	if s.KubeletLines == 1 {
 		s.first = h.stamp
@@ -179,14 +182,17 @@ func (s *scanner) keep(h *header) {
 		m.process = h.process
 		s.pending = append(s.pending, m)
 	}
-	if s.clock.source != "" || len(s.pending) >= maxPending {
+	if len(s.pending) >= maxPending && !s.clock.isNewestFirst() {
 		s.flush()
 	}
 }
 
-// flush gives the pending marks their year, and emits them.
+// flush gives the pending marks their year, and emits them, oldest first.
 func (s *scanner) flush() {
-	s.clock.settle()
+	s.clock.settle(s.first)
+	if s.clock.isNewestFirst() {
+		slices.Reverse(s.pending)
+	}
 	for i := range s.pending {
 		m := &s.pending[i]
 		if at, valid := s.clock.resolve(m.stamp); valid {

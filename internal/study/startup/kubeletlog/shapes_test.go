@@ -3,6 +3,8 @@ package kubeletlog
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,9 +150,9 @@ func TestFollowingPods(t *testing.T) {
 		"lists of several pods or none, and other sources": {
 			log: logOf("", `SyncLoop (ADD, "api"): ""`, `SyncLoop (ADD, "file"): "s_x(9)"`, `SyncLoop (ADD, "api"): "a_x(1), b_x(2)"`,
 				`"SyncLoop ADD" source="api" pods=[x/c x/d]`, `"SyncLoop ADD" source="api" pods=["x/e","x/f"]`, `"SyncLoop ADD" source="api" pods=[]`,
-				`"SyncLoop ADD" source="file" pods=["x/s"]`, `"msg":"SyncLoop ADD","source":"api","pods":[{"name":"g","namespace":"x"},{"name":"h","namespace":"x"}]`),
-			want: []string{"all a(1) 2 - - - - - - -", "all b(2) 2 - - - - - - -", "all c() 3 - - - - - - -", "all d() 3 - - - - - - -",
-				"all e() 4 - - - - - - -", "all f() 4 - - - - - - -", "all g() 7 - - - - - - -", "all h() 7 - - - - - - -"},
+				`"SyncLoop ADD" source="file" pods=["x/t"]`, `"msg":"SyncLoop ADD","source":"api","pods":[{"name":"g","namespace":"x"},{"name":"h","namespace":"x"}]`),
+			want: []string{"all s(9) 1 - - - - - - -", "all a(1) 2 - - - - - - -", "all b(2) 2 - - - - - - -", "all c() 3 - - - - - - -", "all d() 3 - - - - - - -",
+				"all e() 4 - - - - - - -", "all f() 4 - - - - - - -", "all t() 6 - - - - - - -", "all g() 7 - - - - - - -", "all h() 7 - - - - - - -"},
 		},
 		"a plain message in JSON": {
 			log:  logOf("", `"msg":"SyncLoop (ADD, \"api\"): \"a_x(1)\"\n"`),
@@ -171,6 +173,26 @@ func TestFollowingPods(t *testing.T) {
 		"a new pod takes an old name": {
 			log:  logOf("", now[0], now[1], now[3], now[0], now[1], other(now[2], "u1", "u2"), other(now[3], "u1", "u2"), now[7]),
 			want: []string{"all web(u1) 0 1 - 2 - - - -", "all web(u2) 3 4 5 6 - - - 7"},
+		},
+		"the sandbox line comes before the volumes too, and after a restart": {
+			log:  logOf("", now[0], now[1], "mounted", now[1], now[3], now[1], now[6]),
+			want: []string{"all web(u1) 0 3 - 4 - - 6 -"},
+		},
+		"an old kubelet repeats that line only when it tries again": {
+			log:  logOf("", old[0], old[1], old[1], old[3]),
+			want: []string{"all web(u1) 0 1 - 3 - - - -"},
+		},
+		"a static pod and its mirror": {
+			log:  logOf("", other(now[0], "api", "file"), now[1], now[0], other(now[0], "ADD", "REMOVE"), now[0], now[3], now[7]+` podUID="mirror"`),
+			want: []string{"all web(u1) 0 1 - 5 - - - 6"},
+		},
+		"a static pod and its mirror, in an old log": {
+			log:  logOf("", other(old[0], "api", "http"), other(old[0], "u1", "mirror"), old[1], old[3], other(old[7], "u1", "mirror")),
+			want: []string{"all web(u1) 0 2 - 3 - - - 4"},
+		},
+		"the mirror is heard of first": {
+			log:  logOf("", now[0], other(now[0], "api", "file"), now[1], now[3]),
+			want: []string{"all web(u1) 1 2 - 3 - - - -"},
 		},
 		"cadvisor is skipped, but not its neighbour": {
 			log: logOf("", `SyncLoop (ADD, "api"): "cadvisor_x(u2), web_shop(u1)"`, other(old[2], "u1", "u2"),
@@ -216,5 +238,62 @@ func TestPulls(t *testing.T) {
 		if took := got.Set[0].Pods[0].Pull.Took(); took != c.want {
 			t.Errorf("%q: the pull took %v, want %v", c.messages, took, c.want)
 		}
+	}
+}
+
+func newestFirst(log string) string {
+	lines := strings.SplitAfter(log, "\n")
+	slices.Reverse(lines)
+	return strings.Join(lines, "")
+}
+
+func TestNewestFirstIsReadAsOldestFirst(t *testing.T) {
+	for name, messages := range shapes {
+		for _, pods := range []int{1, maxPending/len(messages) + 100} {
+			var all []string
+			for i := range pods {
+				renamed := strings.NewReplacer("web", fmt.Sprint("web-", i), "u1", fmt.Sprint("u", i))
+				all = append(all, strings.Split(renamed.Replace(strings.Join(messages, "\n")), "\n")...)
+			}
+			log := logOf("", all...)
+			want, got := readText(t, log, Options{Year: 2019}), readText(t, newestFirst(log), Options{Year: 2019})
+			if !reflect.DeepEqual(want.Set, got.Set) || len(got.Warnings) > 0 {
+				t.Errorf("%d pods of %s differ, with warnings %q", pods, name, got.Warnings)
+			}
+		}
+	}
+}
+
+func TestRenamedHosts(t *testing.T) {
+	now := shapes["1.31"]
+	db := strings.ReplaceAll(now[0], "web", "db")
+	// The first two lines are from the host "box", and the rest from another.
+	moved := func(host, process string, messages ...string) string {
+		lines := strings.SplitAfter(logOf("Aug 20 23:59:57 box kubelet: ", messages...), "\n")
+		return strings.Join(lines[:2], "") + strings.NewReplacer("box", host, "3880", process).Replace(strings.Join(lines[2:], ""))
+	}
+	for name, c := range map[string]struct {
+		log         string
+		nodes, pods int
+	}{
+		"it gains a domain":         {moved("box.example.test", "3880", now[0], now[1], db, now[3]), 1, 2},
+		"a pod goes on":             {moved("n1", "3880", now...), 1, 1},
+		"a pod goes on later":       {moved("n1", "3880", now[0], now[1], db, now[3]), 1, 2},
+		"another process":           {moved("n1", "3999", now...), 2, 2},
+		"a clone with the same pid": {moved("n1", "3880", now[0], now[1], now[0], now[1], now[3]), 2, 2},
+	} {
+		got := readText(t, c.log, Options{Year: 2019})
+		isWarned := strings.Contains(fmt.Sprint(got.Warnings), "renamed")
+		if d := got.Set.Digest(); d.Nodes != c.nodes || d.Pods != c.pods || isWarned != (c.nodes == 1) {
+			t.Errorf("%s: %d pods on %d nodes, with warnings %q", name, d.Pods, d.Nodes, got.Warnings)
+		}
+	}
+}
+
+func TestAClockThatIsSetBack(t *testing.T) {
+	log := strings.ReplaceAll(logOf("", shapes["1.31"]...), "0821 00:", "0820 22:")
+	got := readText(t, log, Options{Year: 2019})
+	if !strings.Contains(fmt.Sprint(got.Warnings), "go back in time: 1") {
+		t.Errorf("the warnings are %q", got.Warnings)
 	}
 }

@@ -26,7 +26,7 @@ func kindOf(title []byte) kind {
 	case "SyncLoop REMOVE":
 		return removed
 	case "No sandbox for pod can be found. Need to start a new one":
-		return needsSandbox
+		return lacksSandbox
 	case "Created PodSandbox for pod":
 		return sandboxReady
 	case "GenericPLEG":
@@ -48,9 +48,11 @@ func parseStructured(marks []mark, k kind, f fields) (_ []mark, sound bool) {
 	podKey := "pod"
 	switch k {
 	case added, removed:
-		if source := f.text("source"); string(source) != "api" {
-			return marks, len(source) > 0
+		source := f.text("source")
+		if len(source) == 0 {
+			return marks, false
 		}
+		m.static = string(source) != apiSource
 		podKey = "pods"
 	case relisted:
 		if state := f.text("newState"); string(state) != "running" {
