@@ -40,7 +40,9 @@ type reader struct {
 	lines map[string]int
 	// doubted holds the columns that have had their one warning.
 	doubted map[sheet.Column]bool
-	result  source.Catalogue
+	// currency is the first that a price has named.
+	currency string
+	result   source.Catalogue
 }
 
 // Read reads a catalogue. A mistake in it is an *input.Error.
@@ -173,8 +175,22 @@ func (r *reader) model() string {
 	return strings.Clone(r.Text(r.gpuModel))
 }
 
+// cpuUnits are those that a cell may name, in thousandths of a core.
+var cpuUnits = map[string]int64{"m": 1, "cores": 1000, "vCPU": 1000, "vCPUs": 1000}
+
+// amount takes a cell in the unit of its column, unless it names its own.
+func (r *reader) amount(c sheet.Column, unit, limit int64) int64 {
+	switch c {
+	case r.gpus:
+		return r.Amount(c, unit, limit)
+	case r.cpu, r.allocatableCPU:
+		return r.Quantity(c, unit, limit, cpuUnits)
+	}
+	return r.Quantity(c, unit, limit, sheet.ByteUnits)
+}
+
 func (r *reader) positive(c sheet.Column, unit, limit int64) int64 {
-	amount := r.Amount(c, unit, limit)
+	amount := r.amount(c, unit, limit)
 	if amount == 0 {
 		r.Failf(c, "must be above 0")
 	}
@@ -186,7 +202,7 @@ func (r *reader) optional(c sheet.Column, unit, limit int64) int64 {
 	if r.Empty(c) {
 		return 0
 	}
-	return r.Amount(c, unit, limit)
+	return r.amount(c, unit, limit)
 }
 
 // allocatable returns the whole capacity if the cell is empty.
@@ -202,6 +218,31 @@ func (r *reader) allocatable(c sheet.Column, unit, capacity int64, capacityColum
 	return amount
 }
 
+// labelled matches a price with what lists put around it: a currency before or after, and "per hour".
+var labelled = func() *regexp.Regexp {
+	const currency = `\pZ*([A-Z]{0,2}\p{Sc}|[A-Z]{3})?\pZ*`
+	return regexp.MustCompile(`^` + currency + `([-\d.,]+)` + currency + `(?i:hourly|(?:/|per)\pZ*(?:h|hr|hour))?$`)
+}()
+
+var currencyCodes = map[string]string{"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP"}
+
+// priceNumber returns the price's cell less its labels. All prices that name a currency must name the same.
+func (r *reader) priceNumber() string {
+	part := labelled.FindStringSubmatch(r.Text(r.price))
+	if part == nil {
+		return r.Text(r.price)
+	}
+	for _, sign := range []string{part[1], part[3]} {
+		currency := cmp.Or(currencyCodes[sign], sign)
+		r.currency = cmp.Or(r.currency, strings.Clone(currency))
+		if currency != "" && currency != r.currency {
+			r.Failf(r.price, "%.60q is not in %s, as the prices before it are; give all in one currency",
+				r.Text(r.price), r.currency)
+		}
+	}
+	return part[2]
+}
+
 func (r *reader) priceOf(name string) float64 {
 	const advice = "give its cost for an hour, or remove the row"
 	if r.Empty(r.price) || r.Text(r.price) == "-" {
@@ -209,8 +250,9 @@ func (r *reader) priceOf(name string) float64 {
 		return 0
 	}
 	var parts int64
-	if !strings.HasPrefix(r.Text(r.price), "-") {
-		parts = r.Amount(r.price, priceParts, maxPrice*priceParts)
+	number := r.priceNumber()
+	if !strings.HasPrefix(number, "-") {
+		parts = r.AmountIn(r.price, number, priceParts, maxPrice*priceParts)
 	}
 	if parts == 0 {
 		r.Failf(r.price, "the price of %s must be above 0, since Karpenter chooses by it, but is %.60s; %s",

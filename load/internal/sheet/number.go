@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/width"
+
 	"github.com/ksim/ksim/internal/input"
 )
 
@@ -56,6 +58,18 @@ func (s *Reader) Amount(c Column, unit, limit int64) int64 {
 	return s.number(c, s.Text(c), unit, 0, limit)
 }
 
+// AmountIn is Amount for a part of a cell.
+func (s *Reader) AmountIn(c Column, part string, unit, limit int64) int64 {
+	return s.number(c, part, unit, 0, limit)
+}
+
+// ByteUnits are the units that an amount of memory or disk may name.
+var ByteUnits = map[string]int64{
+	"B": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
+	"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
+	"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
+}
+
 // Quantity is Amount for a cell that may name its own unit, as in "4 Gi", out of those given.
 func (s *Reader) Quantity(c Column, unit, limit int64, units map[string]int64) int64 {
 	return s.QuantityIn(c, s.Text(c), unit, limit, units)
@@ -79,6 +93,9 @@ func (s *Reader) QuantityIn(c Column, cell string, unit, limit int64, units map[
 // number returns 0 after a mistake. It avoids floats, which cannot hold a long trace's times to the nanosecond.
 func (s *Reader) number(c Column, text string, unit, low, high int64) int64 {
 	n, exact, ok := shortProduct(text, unit)
+	if !ok {
+		text = width.Narrow.String(strings.Replace(text, "\u2212", "-", 1)) // A typeset minus and wide digits mean the same.
+	}
 	switch {
 	case ok && c.scale == nil:
 	case text == "":

@@ -15,13 +15,8 @@ import (
 
 // The units that a mapping or a cell may name, in what a source.Pod counts.
 var (
-	cpuUnits  = map[string]int64{"cores": core, "percent": core / 100, "milli": 1, "m": 1}
-	gpuUnits  = map[string]int64{"devices": deviceGPU, "percent": deviceGPU / 100, "milli": 1}
-	byteUnits = map[string]int64{
-		"B": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
-		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
-		"KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40,
-	}
+	cpuUnits = map[string]int64{"cores": core, "percent": core / 100, "milli": 1, "m": 1}
+	gpuUnits = map[string]int64{"devices": deviceGPU, "percent": deviceGPU / 100, "milli": 1}
 )
 
 // measured is a column of amounts, and the size of its unit.
@@ -98,8 +93,8 @@ func (r *csvReader) findColumns(m *scenario.TraceColumns, units *scenario.TraceU
 	r.estimate = measured{r.Column(chosen(m.Estimate, "")), timeUnits[cmp.Or(units.Estimate, units.Duration, "s")]}
 	r.cpu = measure(m.CPU, cpuUnits[cmp.Or(units.CPU, "cores")], "cpu_milli", 1)
 	r.gpu = measure(m.GPU, gpuUnits[cmp.Or(units.GPU, "devices")], "gpu_milli", 1)
-	r.memory = measure(m.Memory, byteUnits[cmp.Or(units.Memory, "B")], "memory_bytes", 1)
-	r.disk = measure(m.Disk, byteUnits[cmp.Or(units.Disk, "B")], "disk_bytes", 1)
+	r.memory = measure(m.Memory, sheet.ByteUnits[cmp.Or(units.Memory, "B")], "memory_bytes", 1)
+	r.disk = measure(m.Disk, sheet.ByteUnits[cmp.Or(units.Disk, "B")], "disk_bytes", 1)
 	r.length = measure(m.Duration, timeUnits[cmp.Or(units.Duration, "s")], "duration_s", second)
 	r.times = life{find(m.Submitted, "submitted_s"), find(m.Started, "running_s"), find(m.Finished, "finished_s")}
 	r.clock = newClock(r.Reader, &r.packed, units.Time)
@@ -148,13 +143,13 @@ func (r *csvReader) readPod() {
 	pod := source.Pod{
 		Name:        r.trace + "-" + strconv.Itoa(r.Tally().Rows-1),
 		CPUMilli:    r.request(r.cpu, maxCPUMilli, cpuUnits),
-		MemoryBytes: r.request(r.memory, maxMemoryBytes, byteUnits),
+		MemoryBytes: r.request(r.memory, maxMemoryBytes, sheet.ByteUnits),
 	}
 	if r.name.Exists() {
 		pod.Name = unescape(r.builder.name(r.name))
 	}
 	if !r.Empty(r.disk.Column) {
-		pod.DiskBytes = r.request(r.disk, maxDiskBytes, byteUnits)
+		pod.DiskBytes = r.request(r.disk, maxDiskBytes, sheet.ByteUnits)
 	}
 	if !r.Empty(r.gpu.Column) {
 		pod.GPUMilli = r.devices(r.gpu.Column, r.gpu.unit, maxGang)

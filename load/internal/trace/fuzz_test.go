@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -67,4 +69,21 @@ func FuzzOwnCSV(f *testing.F) {
 
 func FuzzSacct(f *testing.F) {
 	fuzz(f, readSacct, sacctJobs, sacctColumns, "JobID|Submit|Start|End|NCPUS|NNodes|ReqMem|\n1_2|1700000000|1700000001|1700000009|3|1K|1.5Gc|")
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add("t,v\n2024/3/1 9:05,1.5\n2024-03-01T10:00:00Z,0", false)
+	f.Add("t;v\n0 days 00:01:00;0,5\n20250317;1e3\nx;1", true)
+	spec := &scenario.CPULoad{Time: "t", Value: "v", CPUPerUnit: resource.MustParse("100m")}
+	f.Fuzz(func(t *testing.T, text string, skip bool) {
+		load, err := ReadLoad(file(text, skip), spec)
+		if _, isInput := errors.AsType[*input.Error](err); err != nil && !isInput || err == nil && len(load.Steps) == 0 {
+			t.Errorf("got %+v and %v", load, err)
+		}
+		for i, step := range load.Steps {
+			if step.At < 0 || step.At > MaxTime || step.CPUMilli < 0 || i > 0 && step.At <= load.Steps[i-1].At {
+				t.Errorf("bad step %d of %v", i, load.Steps)
+			}
+		}
+	})
 }

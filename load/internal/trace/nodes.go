@@ -52,7 +52,7 @@ func ReadNodes(f sheet.File, spec *scenario.Trace) (List, error) {
 		r.cpu.unit = cpuUnits[cmp.Or(units.CPU, "cores")]
 	}
 	if m.Memory != "" {
-		r.memory.unit = byteUnits[cmp.Or(units.Memory, "B")]
+		r.memory.unit = sheet.ByteUnits[cmp.Or(units.Memory, "B")]
 	}
 	r.List.Unused = s.Unused()
 	for s.Next() {
@@ -82,7 +82,7 @@ func (r *nodeReader) readNode() {
 		node.MemoryBytes = r.Whole(r.memory.Column, 0, maxMemoryBytes/mebibyte) * mebibyte
 		memoryAdvice = "write 64 GiB as 65536"
 	} else {
-		node.MemoryBytes = r.Quantity(r.memory.Column, r.memory.unit, maxMemoryBytes, byteUnits)
+		node.MemoryBytes = r.Quantity(r.memory.Column, r.memory.unit, maxMemoryBytes, sheet.ByteUnits)
 	}
 	if !r.isMapped || !r.Empty(r.gpus) {
 		node.GPUs = int(r.Whole(r.gpus, 0, maxGPUs))
