@@ -159,9 +159,11 @@ func estimate(key string, samples []time.Duration, period time.Duration, how str
 	if len(samples) == 0 {
 		return Figure{Key: key, Note: "no pod has runtime_manager and the start that follows"}
 	}
-	// Two standard errors of a wait that is spread evenly over the period.
+	// The doubt is two standard errors of a wait that is spread evenly over the period.
+	// No such wait is more than half a period from its mean.
 	doubt := time.Duration(2 * float64(period) / math.Sqrt(12*float64(len(samples)))).Round(time.Millisecond)
-	if mean(samples) <= doubt {
+	doubt = min(doubt, period/2)
+	if mean(samples) < doubt || mean(samples) <= 0 {
 		return Figure{Key: key, Note: "the log lacks pod_running, and its relists are too coarse to show this time"}
 	}
 	note := fmt.Sprintf("an estimate, give or take %v, if relists are %v apart; the mean of %s", doubt, period, how)
