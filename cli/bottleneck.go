@@ -31,7 +31,7 @@ func bottleneckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			to.defaultDir(cmd, in.Scenario.Name)
+			to.defaultDir(cmd, in.Scenario.Name, in.Scenario)
 			line := newProgress()
 			line.plain = cmd.ErrOrStderr()
 			bench, err := newBench(cmd, in, line)

@@ -40,7 +40,7 @@ func compareCommand() *cobra.Command {
 			if err := compare.CheckGates(e, f.from.metrics); err != nil {
 				return err
 			}
-			f.to.defaultDir(cmd, e.Base.Name)
+			f.to.defaultDir(cmd, e.Base.Name, e.Scenarios()...)
 			return f.run(cmd, e)
 		},
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/ksim/ksim/internal/input/manifest"
 	"github.com/ksim/ksim/internal/input/nodegroup"
 	"github.com/ksim/ksim/internal/input/tree"
+	"github.com/ksim/ksim/internal/output"
 	"github.com/ksim/ksim/internal/output/folder"
 	"github.com/ksim/ksim/internal/output/origin"
 	"github.com/ksim/ksim/internal/output/summary"
@@ -107,14 +108,14 @@ func readImport(sc *scenario.Scenario, sources []manifest.Source) (im imported, 
 }
 
 // write puts the scenario and the snapshot in a folder.
-func (im imported) write(dir string, scenarioText []byte) error {
+func (im imported) write(to output.Options, scenarioText []byte) error {
 	names := origin.ShortNames(im.paths)
 	var snapshot bytes.Buffer
 	rename := func(path string) string { return cmp.Or(names[path], filepath.Base(path)) }
 	if err := im.dump.Snapshot.Write(&snapshot, rename); err != nil {
 		return err
 	}
-	stage, err := folder.Begin(dir)
+	stage, err := folder.Begin(to.Dir, to.Origin.Read()...)
 	if err != nil {
 		return err
 	}
@@ -139,8 +140,12 @@ func importFrom(cmd *cobra.Command, name string, sources []manifest.Source, to o
 	if err != nil {
 		return err
 	}
+	for _, path := range im.paths {
+		originOf(cmd).AddRead(path)
+	}
+	originOf(cmd).AddStdin()
 	to.defaultDir(cmd, sc.Name)
-	if err := im.write(to.Dir, text); err != nil {
+	if err := im.write(to.Options, text); err != nil {
 		return err
 	}
 	dump, warnings := im.dump, im.warnings

@@ -11,6 +11,7 @@ import (
 	"github.com/ksim/ksim/internal/output/folder"
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/study/sweep"
+	"github.com/ksim/ksim/sim/scenario"
 )
 
 // outputFlags are shared by the commands that write a folder.
@@ -29,11 +30,17 @@ func (f *outputFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.SummaryOnly, "summary-only", false, "write only summary.json")
 }
 
-// defaultDir fills in --out, and the origin. It warns if the folder holds a sweep's runs, which no other result replaces.
-func (f *outputFlags) defaultDir(cmd *cobra.Command, name string) {
+// defaultDir fills in --out, and the origin, for the result of some scenarios. It comes after all input is read.
+// It warns if the folder holds a sweep's runs, which no other result replaces.
+func (f *outputFlags) defaultDir(cmd *cobra.Command, name string, scenarios ...*scenario.Scenario) {
 	f.Origin = originOf(cmd)
 	if f.Dir == "" {
-		f.Dir = filepath.Join("results", folder.SafeName(name))
+		usual := filepath.Join("results", folder.SafeName(name))
+		f.Dir = usual
+		if f.WouldLoseInput(scenarios...) {
+			f.Dir += "-" + cmd.Name()
+			warn(cmd, []string{"the result goes to " + f.Dir + ", since the command reads what is in " + usual})
+		}
 	}
 	if runs, exists := sweep.Kept(f.Dir); exists && cmd.Name() != "sweep" {
 		warn(cmd, []string{runs + " is no part of this result: it is kept so that an earlier sweep can resume"})

@@ -104,7 +104,6 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	if err != nil {
 		return err
 	}
-	to.defaultDir(cmd, in.Scenario.Name)
 	line := newProgress()
 	bench, err := newBench(cmd, in, line)
 	if err != nil {
@@ -114,6 +113,7 @@ func runPlan(cmd *cobra.Command, name string, from scenarioFlags, to outputFlags
 	if err != nil {
 		return err
 	}
+	to.defaultDir(cmd, in.Scenario.Name, in.Scenario)
 	result, err := output.Plan(in.Scenario, to.Options, find)
 	line.clear()
 	if err != nil {

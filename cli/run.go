@@ -29,7 +29,7 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			to.defaultDir(cmd, in.Scenario.Name)
+			to.defaultDir(cmd, in.Scenario.Name, in.Scenario)
 			return run(cmd, in, to, extras)
 		},
 	}

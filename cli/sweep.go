@@ -43,7 +43,7 @@ func sweepCommand() *cobra.Command {
 			for path, checksum := range s.Files() {
 				originOf(cmd).AddFile(path, checksum)
 			}
-			f.to.defaultDir(cmd, s.Base.Name)
+			f.to.defaultDir(cmd, s.Base.Name, s.Base)
 			warnOfInput(cmd, s.Warnings())
 			work := &sweepWork{sweepFlags: &f, cmd: cmd, scenario: args[0], shard: shard}
 			s.Say = func(text string) { work.say("%s", text) }

@@ -9,7 +9,6 @@ import (
 	"github.com/ksim/ksim/internal/output/tables"
 	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/internal/study/experiment"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 // Compare runs an experiment into a result folder, which changes only if all goes
@@ -17,11 +16,7 @@ import (
 func Compare(
 	ctx context.Context, e *experiment.Experiment, gated []string, options Options, seedDone func(),
 ) (*compare.Result, error) {
-	scenarios := []*scenario.Scenario{e.Base}
-	for i := 1; i < len(e.Files); i++ {
-		scenarios = append(scenarios, e.Files[i].Input.Scenario)
-	}
-	f, err := open(options, scenarios...)
+	f, err := open(options, e.Scenarios()...)
 	if err != nil {
 		return nil, err
 	}

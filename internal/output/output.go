@@ -2,16 +2,10 @@
 package output
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -64,34 +58,6 @@ func open(options Options, scenarios ...*scenario.Scenario) (*resultFolder, erro
 	f := &resultFolder{Stage: stage, origin: notes, format: options.Format}
 	f.writers.SetLimit(runtime.GOMAXPROCS(0))
 	return f, nil
-}
-
-func scenarioFile(index int) string {
-	if index == 0 {
-		return "scenario.toml"
-	}
-	return fmt.Sprintf("scenario-%d.toml", index+1)
-}
-
-// isRerun reports whether the command reads the folder's own scenario.toml, and every scenario that it reads
-// there already says what the result would write in its place. A summary alone writes none, and lists its overrides.
-func isRerun(options Options, scenarios []*scenario.Scenario, read []fs.FileInfo) bool {
-	for i, sc := range scenarios {
-		path := filepath.Join(options.Dir, scenarioFile(i))
-		info, err := os.Stat(path)
-		isRead := err == nil && slices.ContainsFunc(read, func(r fs.FileInfo) bool { return os.SameFile(r, info) })
-		if !isRead && i == 0 {
-			return false
-		}
-		if !isRead || options.SummaryOnly {
-			continue
-		}
-		stored, err := scenario.Load(path)
-		if err != nil || !bytes.Equal(stored.TOML(), sc.TOML()) {
-			return false
-		}
-	}
-	return len(scenarios) > 0
 }
 
 // write starts writing a file in the background.

@@ -65,7 +65,7 @@ func (r *reader) readFolder(dir string, folder fs.ReadDirFile) error {
 		return input.Unreadable(dir, err)
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	for _, entry := range entries {
+	for _, entry := range r.withoutResults(dir, entries) {
 		if err := r.readEntry(filepath.Join(dir, entry.Name()), entry); err != nil {
 			return err
 		}

@@ -56,3 +56,15 @@ func (s *Stage) refuseInput(name string) error {
 		Problem: "the command reads this file, and its result would replace or remove it; choose another folder with --out",
 	}
 }
+
+// HoldsInput reports whether Begin would refuse dir because an earlier result in it is read. It changes nothing.
+func HoldsInput(dir string, read ...fs.FileInfo) bool {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	s := &Stage{dir: dir, root: root, read: read}
+	listed, _ := s.readManifest(manifestName) // Begin reports a damaged one.
+	return slices.ContainsFunc(listed, func(e entry) bool { return s.isRead(e.name) })
+}

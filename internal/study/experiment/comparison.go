@@ -81,3 +81,12 @@ func (v *Variant) CheckMetric(metric string) error {
 	}
 	return err
 }
+
+// Scenarios returns the base, and then the other files of a comparison of files.
+func (e *Experiment) Scenarios() []*scenario.Scenario {
+	all := []*scenario.Scenario{e.Base}
+	for i := 1; i < len(e.Files); i++ {
+		all = append(all, e.Files[i].Input.Scenario)
+	}
+	return all
+}
