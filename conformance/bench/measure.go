@@ -21,7 +21,26 @@ func (b *bench) measure(args []string) (cost, error) {
 	if err := os.RemoveAll(out); err != nil {
 		return cost{}, err
 	}
-	command := exec.Command(b.ksim, append(slices.Clone(args), "--out", out)...)
+	c, err := b.measureProcess(append(slices.Clone(args), "--out", out))
+	if err != nil || args[0] != "run" {
+		return c, err
+	}
+	var summary struct {
+		Metrics struct {
+			Pods float64 `json:"pods_created"`
+		}
+	}
+	text, err := os.ReadFile(filepath.Join(out, "summary.json"))
+	if err == nil {
+		err = json.Unmarshal(text, &summary)
+	}
+	c.pods = summary.Metrics.Pods
+	return c, err
+}
+
+// measureProcess runs ksim once.
+func (b *bench) measureProcess(args []string) (cost, error) {
+	command := exec.Command(b.ksim, args...)
 	start := time.Now()
 	if text, err := command.CombinedOutput(); err != nil {
 		return cost{}, fmt.Errorf("%v: %w\n%s", command.Args, err, text)
@@ -35,20 +54,7 @@ func (b *bench) measure(args []string) (cost, error) {
 	if runtime.GOOS == "darwin" { // Linux counts Maxrss in KiB, and macOS in bytes.
 		c.peakMiB /= 1024
 	}
-	if args[0] != "run" {
-		return c, nil
-	}
-	var summary struct {
-		Metrics struct {
-			Pods float64 `json:"pods_created"`
-		}
-	}
-	text, err := os.ReadFile(filepath.Join(out, "summary.json"))
-	if err == nil {
-		err = json.Unmarshal(text, &summary)
-	}
-	c.pods = summary.Metrics.Pods
-	return c, err
+	return c, nil
 }
 
 // medians runs the commands in turn, round after round, so that a slow spell of the machine falls on all alike.

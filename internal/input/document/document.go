@@ -1,6 +1,6 @@
 // Package document reads YAML and JSON into one kind of tree, in which every value knows its line.
 //
-// It reads no further than it is asked to: YAML a document at a time, and JSON a value at a time,
+// It reads no further than it is asked to: YAML a document or a piece at a time, and JSON a value at a time,
 // at any depth. It words no message for the user, since what is safe to quote, and what advice
 // helps, depend on the kind of file. Each reader words an Error for itself.
 package document
@@ -27,6 +27,7 @@ const (
 	stringTag = "!!str"
 	intTag    = "!!int"
 	floatTag  = "!!float"
+	binaryTag = "!!binary"
 	mergeTag  = "!!merge"
 )
 
@@ -38,6 +39,7 @@ const (
 	BadSyntax      Problem = "bad syntax"
 	CutShort       Problem = "the text ends inside a value"
 	TooDeep        Problem = "values are nested too deep"
+	TooLarge       Problem = "a piece is too large"
 	TooManyAliased Problem = "aliases stand for too many values"
 	BadMerge       Problem = "<< can only merge a mapping, or a list of mappings"
 )
@@ -98,6 +100,17 @@ func Text(n *Node, path ...string) string {
 
 // RepeatedKey returns the first key that a mapping gives for a second time, or nil.
 func RepeatedKey(n *Node) *Node {
+	const few = 2 * 24 // For so few keys, comparing each pair is faster than a map.
+	if n != nil && n.Kind == Mapping && len(n.Content) <= few {
+		for i := 2; i < len(n.Content); i += 2 {
+			for earlier := 0; earlier < i; earlier += 2 {
+				if n.Content[earlier].Value == n.Content[i].Value {
+					return n.Content[i]
+				}
+			}
+		}
+		return nil
+	}
 	seen := map[string]bool{}
 	for key := range Fields(n) {
 		if seen[key.Value] {

@@ -57,14 +57,14 @@ func TestYAMLAndJSONGiveTheSameTree(t *testing.T) {
 	}
 }
 
-func TestOwnKeysWinAMergeAndThenEarlierSources(t *testing.T) {
+func TestLaterKeysWinAMergeAndWithinItEarlierSources(t *testing.T) {
 	// The anchors lie outside the part that is expanded, and so does a cycle.
-	const text = "a: &a {x: a, y: a}\nb: &b {y: b, z: b}\ncycle: &c [*c]\npart: {<<: [*a, *b], x: null}"
+	const text = "a: &a {x: a, w: a}\nb: &b {w: b, z: b}\ncycle: &c [*c]\npart: {z: own, <<: [*a, *b], x: null}"
 	n, err := expandPart(text, "part")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := spell(n), "{x@4 ~@4 y@1 a@1 z@2 b@2}"; got != want {
+	if got, want := spell(n), "{z@2 b@2 w@1 a@1 x@4 ~@4}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -110,7 +110,7 @@ func TestAJSONListCanBeReadItemByItem(t *testing.T) {
 	if err := walker.Close(); err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintf("%s, line %d, rest %q", items, walker.Line(), walker.Rest())
+	got := fmt.Sprintf("%s, line %d, rest %q", items, walker.Line(), walker.text.ahead)
 	if want := `[{a@1 1@1} {b@2 2@2}], line 3, rest " and more"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -1,6 +1,11 @@
 package document
 
-import "go.yaml.in/yaml/v3"
+import (
+	"iter"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // Expander replaces YAML's aliases and merge keys by what they stand for. A few lines of aliases can
 // stand for billions of values, so one Expander serves a whole file, and keeps count of them.
@@ -74,43 +79,58 @@ func (e *Expander) expandContent(n *Node, depth int) (extent, error) {
 		size.values += inner.values
 		size.height = max(size.height, inner.height+1)
 	}
-	if n.Kind == Mapping {
+	if n.Tag == binaryTag {
+		decodeBinary(n)
+	}
+	hasMerge := false
+	for key := range Fields(n) {
+		key.Value = asKey(key)
+		hasMerge = hasMerge || key.Tag == mergeTag
+	}
+	if hasMerge {
 		return size, merge(n)
 	}
 	return size, nil
 }
 
-// merge applies a mapping's << keys. Its own keys win, and then those of the earlier sources.
+// merge applies a mapping's << keys as kubectl does, and not as YAML says: what comes later wins, so << overrides
+// the keys above it. Within one <<, the earlier source wins.
 func merge(n *Node) error {
-	var own, sources []*Node
-	for key, value := range Fields(n) {
-		switch {
-		case key.Tag != mergeTag:
-			own = append(own, key, value)
-		case value.Kind == List:
-			sources = append(sources, value.Content...)
-		default:
-			sources = append(sources, value)
+	// The keys are gathered from the last to the first. isMerged has each, and says whether a << gave it.
+	var reversed []*Node
+	isMerged := map[string]bool{}
+	for key, value := range fieldsBackward(n) {
+		if key.Tag != mergeTag {
+			if !isMerged[key.Value] {
+				isMerged[key.Value] = false
+				reversed = append(reversed, value, key)
+			}
+			continue
 		}
-	}
-	n.Content = own
-	if len(sources) == 0 {
-		return nil
-	}
-	has := map[string]bool{}
-	for key := range Fields(n) {
-		has[key.Value] = true
-	}
-	for _, source := range sources {
-		if source.Kind != Mapping {
-			return &Error{Problem: BadMerge, Line: source.Line}
+		sources := []*Node{value}
+		if value.Kind == List {
+			sources = value.Content
 		}
-		for key, value := range Fields(source) {
-			if !has[key.Value] {
-				has[key.Value] = true
-				n.Content = append(n.Content, key, value)
+		for _, source := range sources {
+			if source.Kind != Mapping {
+				return &Error{Problem: BadMerge, Line: source.Line}
+			}
+			for key, value := range fieldsBackward(source) {
+				if _, isTaken := isMerged[key.Value]; !isTaken {
+					isMerged[key.Value] = true
+					reversed = append(reversed, value, key)
+				}
 			}
 		}
 	}
+	slices.Reverse(reversed)
+	n.Content = reversed
 	return nil
+}
+
+func fieldsBackward(n *Node) iter.Seq2[*Node, *Node] {
+	return func(yield func(key, value *Node) bool) {
+		for i := len(n.Content) - 2; i >= 0 && yield(n.Content[i], n.Content[i+1]); i -= 2 {
+		}
+	}
 }

@@ -1,105 +1,276 @@
 package document
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+	"math"
+	"regexp"
+	"unicode/utf8"
 )
 
-// JSON walks one JSON value, and stops at its end. The YAML parser cannot do this job: it refuses
-// some of JSON's escapes, and reads on past the end of a value.
+// JSON walks one JSON value, and stops at its end. The YAML parser cannot do this job: it refuses some of JSON's
+// escapes, and reads on past the end of a value. The tokens of encoding/json have no lines, and are many times slower.
 //
 // Value takes the next value whole. To take a list or a mapping piece by piece instead, call Open,
 // read its members for as long as there are More, and call Close. A key is read as a value is.
 type JSON struct {
-	text     []byte
-	decoder  *json.Decoder
-	maxDepth int
-	// depth counts the lists and mappings that are open.
-	depth int
-	// offset is the end of the latest token, and line is the line that it ends on.
-	offset, line int
+	text *Stream
+	// open has the lists and mappings that are not closed yet.
+	open []container
+	// tokenLine is that of the latest token.
+	tokenLine int
+	// spare is allocated in bulk, and members gathers those of the values that are being read.
+	spare   []Node
+	members []*Node
+}
+
+type container struct {
+	closer  byte
+	members int
 }
 
 // NewJSON walks the value that text begins with. It refuses one that is nested more than maxDepth deep.
 func NewJSON(text []byte, firstLine, maxDepth int) *JSON {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return &JSON{text: text, decoder: decoder, maxDepth: maxDepth, line: firstLine}
+	limits := Limits{Values: math.MaxInt, Depth: maxDepth}
+	return (&Stream{ahead: text, line: firstLine, err: io.EOF, limits: limits}).JSON()
 }
 
-// Line returns the line on which the latest token ends.
-func (j *JSON) Line() int { return j.line }
+// JSON walks the value that comes next.
+func (s *Stream) JSON() *JSON { return &JSON{text: s, tokenLine: s.line} }
 
-// Rest returns the text after the latest token.
-func (j *JSON) Rest() []byte { return j.text[j.offset:] }
+// Line returns the line of the latest token.
+func (j *JSON) Line() int { return j.tokenLine }
 
 // Value reads the next value, with all that it holds. Numbers and booleans are kept as they were spelled.
 func (j *JSON) Value() (*Node, error) {
 	n, err := j.Open()
-	if err != nil || n.Kind == Scalar {
-		return n, err
+	if err != nil {
+		return nil, err
 	}
+	return n, j.Finish(n)
+}
+
+// Finish reads the rest of the value that Open has just returned.
+func (j *JSON) Finish(n *Node) error {
+	if n.Kind == Scalar {
+		return nil
+	}
+	first := len(j.members)
 	for j.More() {
 		member, err := j.Value()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		n.Content = append(n.Content, member)
+		j.members = append(j.members, member)
 	}
-	return n, j.Close()
+	n.Content = append(n.Content, j.members[first:]...)
+	j.members = j.members[:first]
+	return j.Close()
 }
 
 // Open reads a scalar, or only the opening bracket of a list or a mapping.
 func (j *JSON) Open() (*Node, error) {
-	if j.depth > j.maxDepth {
-		return nil, &Error{Problem: TooDeep, Line: j.line}
+	s := j.text
+	s.values++
+	if len(j.open) > s.limits.Depth {
+		return nil, &Error{Problem: TooDeep, Line: j.tokenLine}
 	}
-	token, err := j.token()
+	if s.values > s.limits.Values {
+		return nil, &Error{Problem: TooLarge, Line: j.tokenLine}
+	}
+	c, err := j.passSeparator()
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Kind: Scalar, Line: j.line}
-	switch token := token.(type) {
-	case nil:
-		n.Tag = nullTag
-	case string:
-		n.Tag = stringTag
-		n.Value = token
-	case json.Delim:
-		j.depth++
+	j.tokenLine = s.line
+	n := j.newNode()
+	switch c {
+	case '{', '[':
 		n.Kind = List
-		if token == '{' {
+		closer := byte(']')
+		if c == '{' {
 			n.Kind = Mapping
+			closer = '}'
 		}
-	default:
-		n.Value = fmt.Sprint(token)
+		j.open = append(j.open, container{closer: closer})
+		s.ahead = s.ahead[1:]
+		return n, nil
+	case '"':
+		return n, j.readString(n)
 	}
-	return n, nil
+	return n, j.readLiteral(n)
+}
+
+func (j *JSON) newNode() *Node {
+	if len(j.spare) == 0 {
+		j.spare = make([]Node, 16)
+	}
+	n := &j.spare[0]
+	j.spare = j.spare[1:]
+	n.Kind = Scalar
+	n.Line = j.tokenLine
+	return n
+}
+
+// passSeparator passes the comma or colon that is due before a value, and returns the value's first byte.
+func (j *JSON) passSeparator() (byte, error) {
+	c, ok := j.next()
+	isKey := false
+	if len(j.open) > 0 && ok {
+		in := &j.open[len(j.open)-1]
+		isKey = in.closer == '}' && in.members%2 == 0
+		in.members++
+		if in.members > 1 {
+			separator := byte(',')
+			if in.closer == '}' && !isKey {
+				separator = ':'
+			}
+			if c != separator {
+				return 0, j.badSyntax()
+			}
+			j.text.ahead = j.text.ahead[1:]
+			c, ok = j.next()
+		}
+	}
+	switch {
+	case !ok:
+		return 0, j.cutShort()
+	case isKey && c != '"':
+		return 0, j.badSyntax()
+	}
+	return c, nil
+}
+
+// next passes white space, and returns the byte after it, if there is one.
+func (j *JSON) next() (byte, bool) {
+	s := j.text
+	for {
+		for i, c := range s.ahead {
+			switch c {
+			case ' ', '\t', '\r':
+			case '\n':
+				s.line++
+			default:
+				s.ahead = s.ahead[i:]
+				return c, true
+			}
+		}
+		s.ahead = s.ahead[len(s.ahead):]
+		if !s.fill() {
+			return 0, false
+		}
+	}
+}
+
+func (j *JSON) readString(n *Node) error {
+	s := j.text
+	isPlain := true
+	end := 1
+	for {
+		for end >= len(s.ahead) {
+			if !s.fill() {
+				return j.cutShort()
+			}
+		}
+		c := s.ahead[end]
+		end++
+		if c == '"' {
+			break
+		}
+		switch {
+		case c < ' ':
+			return j.badSyntax()
+		case c == '\\':
+			end++
+			isPlain = false
+		case c >= utf8.RuneSelf:
+			isPlain = false
+		}
+	}
+	quoted := s.ahead[:end]
+	s.ahead = s.ahead[end:]
+	n.Tag = stringTag
+	if isPlain {
+		n.Value = string(quoted[1 : end-1])
+	} else if json.Unmarshal(quoted, &n.Value) != nil {
+		return j.badSyntax()
+	}
+	return nil
+}
+
+var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+
+// readLiteral reads a number, a boolean or null.
+func (j *JSON) readLiteral(n *Node) error {
+	s := j.text
+	end := 0
+	for len(s.Peek(end+1)) > end && isInLiteral(s.ahead[end]) {
+		end++
+	}
+	if end == len(s.ahead) && len(j.open) > 0 {
+		return j.cutShort()
+	}
+	text := string(s.ahead[:end])
+	s.ahead = s.ahead[end:]
+	switch {
+	case text == "null":
+		n.Tag = nullTag
+	case text == "true", text == "false", isPlainInteger(text), jsonNumber.MatchString(text):
+		n.Value = text
+	default:
+		return j.badSyntax()
+	}
+	return nil
+}
+
+func isInLiteral(c byte) bool {
+	return '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || c == 'E' || c == '-' || c == '+' || c == '.'
 }
 
 // More reports whether the innermost open list or mapping has another member.
-func (j *JSON) More() bool { return j.decoder.More() }
+func (j *JSON) More() bool {
+	c, ok := j.next()
+	return ok && c != ']' && c != '}'
+}
 
 // Close reads the closing bracket of a list or a mapping that has no More.
 func (j *JSON) Close() error {
-	j.depth--
-	_, err := j.token()
-	return err
+	in := j.open[len(j.open)-1]
+	j.open = j.open[:len(j.open)-1]
+	switch c, ok := j.next(); {
+	case !ok:
+		return j.cutShort()
+	case c != in.closer, c == '}' && in.members%2 == 1:
+		return j.badSyntax()
+	}
+	j.text.ahead = j.text.ahead[1:]
+	j.tokenLine = j.text.line
+	return nil
 }
 
-func (j *JSON) token() (json.Token, error) {
-	token, err := j.decoder.Token()
-	end := int(j.decoder.InputOffset())
-	j.line += bytes.Count(j.text[j.offset:end], []byte("\n"))
-	j.offset = end
-	switch {
-	case err == nil:
-		return token, nil
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, &Error{Problem: CutShort, Line: j.line}
+func (j *JSON) badSyntax() error { return &Error{Problem: BadSyntax, Line: j.text.line} }
+
+func (j *JSON) cutShort() error {
+	if err := j.text.Err(); err != nil {
+		return err
 	}
-	return nil, &Error{Problem: BadSyntax, Line: j.line}
+	return &Error{Problem: CutShort, Line: j.tokenLine}
+}
+
+// SmallJSON takes the next value whole, if that is JSON and ends within n bytes. Otherwise it passes nothing.
+// If all of those bytes are the start of a value, it returns neither a value nor an error.
+func (s *Stream) SmallJSON(n int) (*Node, error) {
+	start := s.Peek(n)
+	trial := NewJSON(start, s.line, s.limits.Depth)
+	value, err := trial.Value()
+	if err == nil {
+		s.ahead = s.ahead[len(start)-len(trial.text.ahead):]
+		s.line = trial.text.line
+		return value, nil
+	}
+	if bad, ok := errors.AsType[*Error](err); ok && bad.Problem == CutShort && len(start) == n {
+		return nil, nil
+	}
+	return nil, err
 }

@@ -2,13 +2,11 @@ package document
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"iter"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -42,21 +40,4 @@ func syntaxError(err error) *Error {
 	match := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1]) // It is 0 if the message names no line.
 	return &Error{Problem: BadSyntax, Line: line, Detail: match[2]}
-}
-
-// Canonical returns a scalar's text, with a number of YAML as kubectl would send it: 010 as 8, and 1_000 as 1000.
-func Canonical(n *Node) string {
-	var number any
-	if n.Tag != intTag && n.Tag != floatTag || isPlainInteger(n.Value) || n.Decode(&number) != nil {
-		return n.Value
-	}
-	text, err := json.Marshal(number)
-	if err != nil { // JSON has no .inf and no .nan.
-		return n.Value
-	}
-	return string(text)
-}
-
-func isPlainInteger(text string) bool {
-	return text == "0" || len(text) < 19 && !strings.HasPrefix(text, "0") && strings.Trim(text, "0123456789") == ""
 }

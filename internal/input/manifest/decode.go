@@ -102,6 +102,9 @@ func (d *decoder) mapping(n *document.Node, v reflect.Value) error {
 	if key := document.RepeatedKey(n); key != nil {
 		d.warnf(d.at(key), "a key is given twice, and the later value counts")
 	}
+	if v.Type() == reflect.TypeFor[corev1.Volume]() {
+		n = withoutTokenName(n)
+	}
 	set := d.field
 	if v.Kind() == reflect.Map {
 		set = d.entry
@@ -199,6 +202,9 @@ func (d *decoder) knownField(name string, n *document.Node, f structField, v ref
 	d.writeKey(name)
 	valueAt := len(d.asJSON)
 	shares := d.shares
+	if shares && f.isShared && d.reuseNumbered(n, v) {
+		return nil
+	}
 	d.shares = shares && f.fate == kept
 	err := d.child(name, n, v)
 	d.shares = shares
@@ -211,7 +217,7 @@ func (d *decoder) knownField(name string, n *document.Node, f structField, v ref
 	case f.fate == masked && !v.IsZero():
 		d.asJSON = append(d.asJSON[:valueAt], mask(v)...)
 	case shares && f.isShared:
-		d.share(v, d.asJSON[valueAt:])
+		d.share(v, valueAt)
 	}
 	return nil
 }
@@ -233,7 +239,8 @@ func fieldsOf(t reflect.Type) map[string]structField {
 	fields := map[string]structField{}
 	add := func(name string, index []int) {
 		of := t.FieldByIndex(index).Type
-		fields[name] = structField{index, fateOf(t, name, of), sharedTypes[of]}
+		fate := fateOf(t, name, of)
+		fields[name] = structField{index, fate, fate == kept && sharedTypes[of]}
 	}
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")

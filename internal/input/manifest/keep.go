@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/internal/input/annotation"
+	"github.com/ksim/ksim/internal/input/document"
 	"github.com/ksim/ksim/internal/input/kueue"
 )
 
@@ -170,4 +171,17 @@ func keepsEntry(field, key string) bool {
 		return slices.Contains(keptParameters, strings.ToLower(key)) || strings.HasPrefix(key, "carina.storage.io/")
 	}
 	return true
+}
+
+// withoutTokenName masks the name of a projected volume. Every pod has one for its token, with a random name
+// that would keep replicas from sharing their volumes.
+func withoutTokenName(volume *document.Node) *document.Node {
+	name := document.Get(volume, "name")
+	if !document.IsString(name) || document.IsNull(document.Get(volume, "projected")) {
+		return volume
+	}
+	copied := *volume
+	copied.Content = slices.Clone(volume.Content)
+	copied.Content[slices.Index(copied.Content, name)] = &document.Node{Kind: document.Scalar, Value: "-", Line: name.Line}
+	return &copied
 }

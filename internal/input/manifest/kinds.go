@@ -193,6 +193,10 @@ func inferKind(file string, n *document.Node) string {
 	if document.Get(n, "data") != nil || document.Get(n, "stringData") != nil {
 		return "" // It is a ConfigMap or a Secret, whatever its file is called.
 	}
+	return kindOfPath(file)
+}
+
+func kindOfPath(file string) string {
 	folder := filepath.Base(filepath.Dir(file))
 	stem, _, _ := strings.Cut(filepath.Base(file), ".")
 	// The folder comes first, since the file in it is named after a namespace, which may be "jobs".

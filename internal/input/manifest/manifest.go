@@ -76,21 +76,27 @@ func Read(paths []string, open Opener) (*Dump, error) {
 	for _, path := range paths {
 		sources = append(sources, Source{Path: path})
 	}
-	return read(sources, open, nil)
+	return newReader(open, nil).read(sources)
 }
 
 // Import is Read for streams too, and makes a Snapshot.
-func Import(sources []Source, open Opener) (*Dump, error) { return read(sources, open, newSnapshot()) }
+func Import(sources []Source, open Opener) (*Dump, error) {
+	return newReader(open, newSnapshot()).read(sources)
+}
 
-func read(sources []Source, open Opener, snapshot *Snapshot) (*Dump, error) {
-	r := &reader{
-		Dump:      Dump{Cluster: &source.Cluster{}, Imported: map[string]int{}, Skipped: map[string]int{}, Snapshot: snapshot},
-		open:      open,
-		index:     map[identity]*object{},
-		totals:    map[string]float64{},
-		shared:    map[sharedValue]any{},
-		byProblem: map[string]int{},
+func newReader(open Opener, snapshot *Snapshot) *reader {
+	return &reader{
+		Dump:       Dump{Cluster: &source.Cluster{}, Imported: map[string]int{}, Skipped: map[string]int{}, Snapshot: snapshot},
+		open:       open,
+		trialBytes: trialBytes,
+		index:      map[identity]*object{},
+		totals:     map[string]float64{},
+		shared:     map[sharedKey]sharedValue{},
+		byProblem:  map[string]int{},
 	}
+}
+
+func (r *reader) read(sources []Source) (*Dump, error) {
 	var paths []string
 	for _, from := range sources {
 		if err := r.readSource(from); err != nil {
@@ -98,12 +104,14 @@ func read(sources []Source, open Opener, snapshot *Snapshot) (*Dump, error) {
 		}
 		paths = append(paths, from.Path)
 	}
-	if snapshot != nil {
-		if err := snapshot.finish(r); err != nil {
+	r.shared = nil
+	if r.Snapshot != nil {
+		if err := r.Snapshot.finish(r); err != nil {
 			return nil, err
 		}
 	}
 	if len(r.objects) == 0 {
+		r.warnOfOperands()
 		const problem = "found no object of a kind that ksim imports; " +
 			"give it the output of kubectl get nodes,pods -A -o yaml, or manifests"
 		lines := append([]string{problem}, r.warnings()...)
@@ -126,6 +134,7 @@ func read(sources []Source, open Opener, snapshot *Snapshot) (*Dump, error) {
 		o.kind.collect(r.Cluster, o.value)
 	}
 	r.completeNamespaces()
+	r.warnOfOperands()
 	r.Cluster.Warnings = r.warnings()
 	return new(r.Dump), nil // A copy lets the reader go.
 }
@@ -157,10 +166,15 @@ type reader struct {
 	index   map[identity]*object
 	// totals adds up every quantity of each resource, to keep any sum of them within an int64.
 	totals map[string]float64
+	// trialBytes is the constant of that name, but in tests.
+	trialBytes int
+	operands   []operand
 	// decoded counts the objects so far, with those that were replaced. asJSON is what was kept of the latest.
 	decoded int
 	asJSON  []byte
-	shared  map[sharedValue]any
+	shared  map[sharedKey]sharedValue
+	// numbered has the shared values of the snapshot that is being read, by its own numbers. Otherwise it is nil.
+	numbered []sharedValue
 	// noted has the warnings in order, and byProblem their indexes. None is added while isQuiet.
 	noted     []warning
 	byProblem map[string]int

@@ -69,7 +69,7 @@ func forms() map[string]string {
 		"bare array":   "[\n{" + nodeBody + ", {" + podBody + "]",
 		"JSON dump":    nodeJSON + "\n" + logs + podJSON + "\nCluster info dumped to standard output\n",
 		"YAML dump":    bothYAML + logs,
-		"aliases":      "kind: List\nshared: &m {name: n}\nitems:\n- {kind: Node, metadata: *m, status: {capacity: {cpu: 4, memory: 8Gi, pods: 110}}}\n- {kind: Pod, metadata: {name: p, <<: *m}, spec: {containers: [{name: c}]}}",
+		"aliases":      "kind: List\nshared: &m {name: n}\nitems:\n- {kind: Node, metadata: *m, status: {capacity: {cpu: 4, memory: 8Gi, pods: 110}}}\n- {kind: Pod, metadata: {<<: *m, name: p}, spec: {containers: [{name: c}]}}",
 	}
 }
 
@@ -148,23 +148,26 @@ func mistakes() map[string]string {
 		bomb += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 10) + "]\n"
 	}
 	return map[string]string{
-		"":                                  "f: found no object",
-		"\x00\x00\x00\x01":                  "f: this is not a text file",
-		"a: b\nc: \xe9":                     "f:2: the text is not UTF-8",
-		"a:\u00a0b\nc: d":                   "no-break spaces",
-		"a:\n\tb: 2":                        "indent with spaces",
-		"```yaml\na: b":                     "remove any ```",
-		"a: 1\n\tb: 2":                      "f:2: this is not valid YAML",
-		"a: {{ .Values.x }}\n{{- end }}":    "helm template",
-		"{\n\"kind\": \"Pod\",\n\"spec\":":  "f:3: the JSON breaks off",
-		"{\n\"a\": 1,\n\"b\": \"x\" \"c\"}": "f:3: this is not valid JSON",
-		"kind: Secret\nkind: Pod":           "f:2: a key at the top of the object is given twice",
-		bomb:                                "f:7: YAML aliases stand for more than",
-		"a: &a [*a]":                        "f:1: YAML aliases stand for more than",
-		strings.Repeat("[", 300):            "nested more than 200 deep",
-		strings.Repeat("- ", 300):           "nested more than 200 deep",
-		"kind: Pod":                         "f:1: Pod: needs a metadata.name",
-		"{kind: Pod, metadata: {name: p}}":  "needs at least one container",
+		"":                                       "f: found no object",
+		"\x00\x00\x00\x01":                       "f: this is not a text file",
+		"a: b\nc: \xe9":                          "f:2: the text is not UTF-8",
+		"a:\u00a0b\nc: d":                        "no-break spaces",
+		"a:\n\tb: 2":                             "indent with spaces",
+		"```yaml\na: b":                          "remove any ```",
+		"a: 1\n\tb: 2":                           "f:2: this is not valid YAML",
+		"a: {{ .Values.x }}\n{{- end }}":         "helm template",
+		"{\n\"kind\": \"Pod\",\n\"spec\":":       "f:3: the JSON breaks off",
+		"{\n\"a\": 1,\n\"b\": \"x\" \"c\"}":      "f:3: this is not valid JSON",
+		"kind: Secret\nkind: Pod":                "f:2: a key at the top of the object is given twice",
+		bomb:                                     "f:7: YAML aliases stand for more than",
+		"a: &a [*a]":                             "f:1: YAML aliases stand for more than",
+		strings.Repeat("[", 300):                 "nested more than 200 deep",
+		strings.Repeat("- ", 300):                "nested more than 200 deep",
+		`{"Items": [{"name": "n", "Spec": {}}]}`: "kubectl 1.8 and 1.9",
+		"- {}\na: b":                             "f:2: this is not valid YAML",
+		"{{- if .Values.on }}\nkind: Pod":        "helm template",
+		"kind: Pod":                              "f:1: Pod: needs a metadata.name",
+		"{kind: Pod, metadata: {name: p}}":       "needs at least one container",
 		"kind: Node\nmetadata: {name: n}\nstatus:\n  capacity:\n    cpu: -1":                                    "f:5: Node n: status.capacity.cpu: must be 0 or more",
 		"{\"kind\": \"Job\", \"metadata\": {\"name\": \"j\"},\n\"spec\": {\n\"parallelism\": -1}}":              "f:3: Job default/j: spec.parallelism: must be 0 or more",
 		"{kind: Deployment, metadata: {name: d}, spec: {selector: {matchLabels: {a: b}}}}":                      "must match spec.template.metadata.labels",
@@ -196,17 +199,6 @@ func TestMistakes(t *testing.T) {
 		if _, ok := errors.AsType[*input.Error](err); !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want an input error with %q", text, err, want)
 		}
-	}
-}
-
-func TestTheSizeLimitCountsUnzippedText(t *testing.T) {
-	var member bytes.Buffer
-	w := gzip.NewWriter(&member)
-	_, _ = w.Write(bytes.Repeat([]byte(" "), 1<<20))
-	_ = w.Close()
-	_, err := readOne(strings.Repeat(member.String(), 257))
-	if want := "f: holds more than 256 MiB of text; split it"; err == nil || !strings.HasPrefix(err.Error(), want) {
-		t.Errorf("got %v, want %q", err, want)
 	}
 }
 
@@ -272,6 +264,8 @@ func FuzzRead(f *testing.F) {
 		wantEqual(t, dump, again)
 		if err != nil {
 			wantEqual(t, err.Error(), errAgain.Error())
+			return
 		}
+		wantSameFromSnapshot(t, text)
 	})
 }

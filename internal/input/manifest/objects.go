@@ -25,10 +25,10 @@ var word = regexp.MustCompile(`^[A-Za-z][\w.-]{0,99}$`)
 // readValue reads an object, or a list of any depth. In a typed list such as a PodList, an item that
 // names no type of its own has the type listed.
 func (r *reader) readValue(file string, n *document.Node, listed typeMeta) error {
-	at := place{file: file, line: n.Line}
 	if document.IsNull(n) {
 		return nil
 	}
+	at := place{file: file, line: n.Line}
 	if n.Kind == document.List {
 		for _, item := range n.Content {
 			if err := r.readValue(file, item, listed); err != nil {
@@ -45,12 +45,15 @@ func (r *reader) readValue(file string, n *document.Node, listed typeMeta) error
 		apiVersion: cmp.Or(document.Text(n, "apiVersion"), listed.apiVersion),
 		kind:       cmp.Or(document.Text(n, "kind"), listed.kind),
 	}
-	itemKind, isList := strings.CutSuffix(t.kind, "List")
-	if items := document.Get(n, "items"); items != nil && (isList || t.kind == "") {
-		if itemKind == "" { // The version of a plain List says nothing of its items.
-			return r.readValue(file, items, typeMeta{})
-		}
-		return r.readValue(file, items, typeMeta{apiVersion: t.apiVersion, kind: itemKind})
+	if ofItems, isList := t.ofItems(); isList && document.Get(n, "items") != nil {
+		return r.readValue(file, document.Get(n, "items"), ofItems)
+	}
+	if t.group() == "kustomize.config.k8s.io" {
+		return unrendered(file, kustomization)
+	}
+	if t.kind == "" && (document.Get(n, "Items") != nil || document.Get(n, "Spec") != nil && document.Get(n, "name") != nil) {
+		return at.errorf("this has the internal field names that kubectl 1.8 and 1.9 wrote, such as Items and Spec; " +
+			"dump it again with kubectl get -o yaml")
 	}
 	if t.kind == "" {
 		t.kind = inferKind(file, n)
@@ -63,6 +66,7 @@ func (r *reader) readValue(file string, n *document.Node, listed typeMeta) error
 			"if it is an object, give it a kind")
 	default:
 		r.skip(at, t)
+		r.noteOperand(at, t, n)
 		r.warnOfKueueConfigMap(at, n)
 	}
 	return nil

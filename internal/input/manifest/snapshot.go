@@ -18,6 +18,7 @@ import (
 
 // A snapshot is gzipped lines of JSON: a snapshotHeader, and then [file, line, apiVersion, kind, object] for each
 // object. The objects have only what is kept, and are not admitted yet, so that more files can be imported with them.
+// Where pods are alike, a number stands for the sharedValue that an earlier one has.
 const (
 	snapshotStart  = `{"ksimSnapshot":`
 	snapshotFormat = 1
@@ -32,6 +33,7 @@ type snapshotHeader struct {
 	Newest   time.Time      `json:"newest"`
 	Skipped  map[string]int `json:"skipped"`
 	Warnings []warning      `json:"warnings"`
+	Operands []operand      `json:"operands"`
 }
 
 // Snapshot is what was kept of some files. Reading it gives the same cluster and warnings as reading those.
@@ -65,6 +67,7 @@ func (s *Snapshot) finish(r *reader) error {
 	s.header.Newest = r.Cluster.Newest
 	s.header.Skipped = maps.Clone(r.Skipped)
 	s.header.Warnings = slices.Clone(r.noted)
+	s.header.Operands = r.operands
 	return s.zipper.Close()
 }
 
@@ -79,6 +82,10 @@ func (s *Snapshot) Write(w io.Writer, rename func(path string) string) error {
 	for i, each := range header.Warnings {
 		header.Warnings[i].File = rename(each.File)
 	}
+	header.Operands = slices.Clone(header.Operands)
+	for i, each := range header.Operands {
+		header.Operands[i].File = rename(each.File)
+	}
 	zipper := gzip.NewWriter(w)
 	if err := json.NewEncoder(zipper).Encode(header); err != nil {
 		return err
@@ -88,11 +95,6 @@ func (s *Snapshot) Write(w io.Writer, rename func(path string) string) error {
 	}
 	_, err := w.Write(s.lines.Bytes()) // One gzip file may follow another.
 	return err
-}
-
-func isSnapshot(text *bufio.Reader) bool {
-	start, _ := text.Peek(len(snapshotStart)) // An error comes again with the next read.
-	return string(start) == snapshotStart
 }
 
 func (r *reader) readSnapshot(file string, text io.Reader) error {
@@ -116,9 +118,11 @@ func (r *reader) readSnapshot(file string, text io.Reader) error {
 	}
 	r.restore(header)
 	firstOwn := r.decoded
+	r.numbered = []sharedValue{}
+	defer func() { r.numbered = nil }()
 	for lines.Scan() {
 		at.line++
-		record, err := document.NewJSON(lines.Bytes(), at.line, maxDepth+1).Value()
+		record, err := document.NewJSON(lines.Bytes(), at.line, limits.Depth+1).Value()
 		if err != nil {
 			return damaged()
 		}
@@ -155,6 +159,7 @@ func (r *reader) restore(header snapshotHeader) {
 	for kind, count := range header.Skipped {
 		r.Skipped[kind] += count
 	}
+	r.operands = append(r.operands, header.Operands...)
 	for _, each := range header.Warnings {
 		r.note(each)
 	}

@@ -62,7 +62,7 @@ func (im *Import) whyLeftOut(o *owner) string {
 }
 
 func (im *Import) compileOwner(o *owner, model *workload.Model) {
-	im.warnOfUnmodelled(o.name, &o.template.Spec)
+	im.warnOfUnmodelled(o.name, im.compilePodSpec(o, &o.template.Spec))
 	o.workload.Sets = []cluster.SetID{o.id}
 	o.podsEnd = o.set == nil || im.scenario.Until != nil
 	if !o.podsEnd && im.scenario.Import.Duration != nil {

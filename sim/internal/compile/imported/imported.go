@@ -15,7 +15,6 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
-	"github.com/ksim/ksim/sim/internal/compile/unmodelled"
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
@@ -37,6 +36,10 @@ type Import struct {
 	total *workload.Workload
 	// doubts lists the objects that each warning concerns.
 	doubts map[string]*concerned
+	// doubted numbers those objects, so that a warning about every pod takes little memory.
+	doubted map[name]int32
+	// latestSpec is by owner. The next pod of one is most often like the last.
+	latestSpec map[*owner]*compiledSpec
 
 	// The rest is set by CompileStorage and Compile.
 	templates *blueprint.Compiler
@@ -51,12 +54,15 @@ type Import struct {
 // concerned is the objects that a warning is about.
 type concerned struct {
 	first name
-	all   map[name]bool
+	// numbers are those of doubted. One may stand twice.
+	numbers []int32
 }
 
 // New begins an import.
 func New(objects *source.Cluster, sc *scenario.Scenario) *Import {
 	im := &Import{Cluster: objects, scenario: sc, doubts: map[string]*concerned{}, classes: map[string]*cluster.Class{}}
+	im.doubted = map[name]int32{}
+	im.latestSpec = map[*owner]*compiledSpec{}
 	im.indexStorage()
 	im.indexSelectors()
 	im.indexQueues()
@@ -76,19 +82,26 @@ func nameOf(meta *metav1.ObjectMeta) name { return name{meta.Namespace, meta.Nam
 func (n name) String() string { return strings.TrimPrefix(n.namespace+"/"+n.name, "/") }
 
 func (im *Import) warn(about name, problem string) {
-	if im.doubts[problem] == nil {
-		im.doubts[problem] = &concerned{first: about, all: map[name]bool{}}
+	objects := im.doubts[problem]
+	if objects == nil {
+		objects = &concerned{first: about}
+		im.doubts[problem] = objects
 	}
-	im.doubts[problem].all[about] = true
+	number, known := im.doubted[about]
+	if !known {
+		number = int32(len(im.doubted))
+		im.doubted[about] = number
+	}
+	objects.numbers = append(objects.numbers, number)
 }
 
 // Warn adds a warning about an object that has no namespace. Objects with the same problem share one line.
 func (im *Import) Warn(object, problem string) { im.warn(name{name: object}, problem) }
 
 // warnOfUnmodelled gives each field a warning of its own, so that a thousand pods with one field make one line.
-func (im *Import) warnOfUnmodelled(about name, spec *corev1.PodSpec) {
-	for _, field := range unmodelled.Fields(im.scenario, spec, true) {
-		im.warn(about, unmodelled.Problem([]string{field}))
+func (im *Import) warnOfUnmodelled(about name, spec *compiledSpec) {
+	for _, problem := range spec.unmodelled {
+		im.warn(about, problem)
 	}
 }
 
@@ -98,8 +111,8 @@ func (im *Import) Warnings() []string {
 	for _, problem := range slices.Sorted(maps.Keys(im.doubts)) {
 		objects := im.doubts[problem]
 		which := objects.first.String()
-		if len(objects.all) > 1 {
-			which += fmt.Sprintf(" and %d more", len(objects.all)-1)
+		if count := len(slices.Compact(slices.Sorted(slices.Values(objects.numbers)))); count > 1 {
+			which += fmt.Sprintf(" and %d more", count-1)
 		}
 		warnings = append(warnings, fmt.Sprintf("import: %s: %s", which, problem))
 	}

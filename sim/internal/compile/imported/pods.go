@@ -2,7 +2,9 @@ package imported
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
+	"github.com/ksim/ksim/sim/internal/compile/unmodelled"
 	"github.com/ksim/ksim/sim/internal/csidrivers"
 	"github.com/ksim/ksim/sim/internal/state"
 )
@@ -36,11 +39,43 @@ type podTemplate struct {
 	isStored bool
 }
 
-// compiledPod is a pod's class, and the shared claims that it uses.
+// compiledPod is a pod's class, the shared claims that it uses, and its spec.
 type compiledPod struct {
 	class    *cluster.Class
 	borrowed []*claim
-	life     *state.Life
+	spec     *compiledSpec
+}
+
+// compiledSpec is what follows from a pod's spec and its owner alone.
+type compiledSpec struct {
+	// original has no node.
+	original *corev1.PodSpec
+	// scheduling is the result of schedulingSpec, and checksum tells those apart.
+	scheduling *corev1.PodSpec
+	checksum   [sha256.Size]byte
+	life       *state.Life
+	unmodelled []string
+}
+
+// compilePodSpec is quick for a spec that is like its owner's latest, above all if the two share their parts.
+func (im *Import) compilePodSpec(o *owner, spec *corev1.PodSpec) *compiledSpec {
+	original := new(*spec)
+	original.NodeName = ""
+	if latest := im.latestSpec[o]; latest != nil && reflect.DeepEqual(latest.original, original) {
+		return latest
+	}
+	c := &compiledSpec{original: original, scheduling: im.schedulingSpec(spec)}
+	if o != nil && o.set != nil {
+		c.scheduling.ActiveDeadlineSeconds = nil // The API server refuses it there.
+	}
+	encoded, _ := c.scheduling.Marshal() // No field of a spec can fail.
+	c.checksum = sha256.Sum256(encoded)
+	c.life = blueprint.LifeOf(c.scheduling, im.scenario.Import.ReadyTime, im.scenario.Import.StopTime)
+	for _, field := range unmodelled.Fields(im.scenario, spec, true) {
+		c.unmodelled = append(c.unmodelled, unmodelled.Problem([]string{field}))
+	}
+	im.latestSpec[o] = c
+	return c
 }
 
 // compileTemplate gives equal pods one class.
@@ -48,12 +83,10 @@ func (im *Import) compileTemplate(t podTemplate) compiledPod {
 	claims := im.claimsOf(t)
 	attached := claims.attached()
 	id := im.workloadOf(t.owner)
-	spec := im.schedulingSpec(t.spec)
-	if t.owner != nil && t.owner.set != nil {
-		spec.ActiveDeadlineSeconds = nil // The API server refuses it there.
-	}
+	compiled := im.compilePodSpec(t.owner, t.spec)
+	spec := compiled.scheduling
 	annotations := annotation.OfPod(t.annotations)
-	key := fmt.Sprint(id, t.namespace, t.labels, annotations, spec.String(), t.peers, attached, claims.blocked)
+	key := fmt.Sprint(id, t.namespace, t.labels, annotations, string(compiled.checksum[:]), t.peers, attached, claims.blocked)
 	if im.classes[key] == nil {
 		im.classes[key] = im.templates.ForSpec(cluster.Template{
 			Workload:    id,
@@ -68,8 +101,7 @@ func (im *Import) compileTemplate(t podTemplate) compiledPod {
 			Blocked:     claims.blocked,
 		})
 	}
-	life := blueprint.LifeOf(spec, im.scenario.Import.ReadyTime, im.scenario.Import.StopTime)
-	return compiledPod{im.withClaims(im.classes[key], claims.all), claims.borrowed, life}
+	return compiledPod{im.withClaims(im.classes[key], claims.all), claims.borrowed, compiled}
 }
 
 // withClaims returns a class that has claims. Pods that differ only in those still share their template.
@@ -114,7 +146,7 @@ func (im *Import) schedulingSpec(original *corev1.PodSpec) *corev1.PodSpec {
 
 // drawPod draws one pod of a template. It may be called only once the claims are restored.
 func (im *Import) drawPod(d compiledPod, podName state.Name, key engine.Key, ends bool) state.PodSpec {
-	spec := state.PodSpec{Name: podName, Class: d.class, Life: d.life, Duration: state.RunsForever, Draws: key.Index(0)}
+	spec := state.PodSpec{Name: podName, Class: d.class, Life: d.spec.life, Duration: state.RunsForever, Draws: key.Index(0)}
 	if duration := im.scenario.Import.Duration; duration != nil && ends {
 		spec.Duration = duration.Quantile(key.Index(1).Uniform())
 	}
@@ -154,13 +186,13 @@ func (im *Import) compilePod(p *corev1.Pod, o *owner) (pod, bool) {
 	if p.Spec.NodeName != "" && !isFinished(p) && !isReady(p) {
 		im.warn(ownName, "the pod is not Ready, and is taken to be starting; one that keeps crashing would never serve")
 	}
-	im.warnOfUnmodelled(ownName, &p.Spec)
 	result.compiled = im.compileTemplate(
 		podTemplate{
 			name: ownName, owner: o, labels: p.Labels, annotations: p.Annotations,
 			spec: withHeldResources(p), peers: peersOf(p, o), isStored: true,
 		},
 	)
+	im.warnOfUnmodelled(ownName, result.compiled.spec)
 	return result, true
 }
 

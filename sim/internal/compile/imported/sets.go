@@ -1,6 +1,7 @@
 package imported
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -118,8 +119,16 @@ func (im *Import) mostOrdinals(o *owner) int {
 // SelectsIdentity reports whether an imported object selects pods by a StatefulSet's pod name or index.
 func (im *Import) SelectsIdentity() bool {
 	var selectors []string
+	before := &corev1.PodSpec{}
 	for i := range im.Pods {
-		selectors = append(selectors, blueprint.PodSelectors(&im.Pods[i].Spec))
+		spec := &im.Pods[i].Spec
+		// Replicas share these, and putting them in words is slow.
+		isSame := spec.Affinity == before.Affinity &&
+			reflect.DeepEqual(spec.TopologySpreadConstraints, before.TopologySpreadConstraints)
+		if !isSame && blueprint.NamesIdentity(blueprint.PodSelectors(spec)) {
+			return true
+		}
+		before = spec
 	}
 	for _, o := range im.owners {
 		selectors = append(selectors, blueprint.PodSelectors(&o.template.Spec))

@@ -81,7 +81,8 @@ func (w *walker) walkFields(object reflect.Value, prefix string) {
 
 func (w *walker) walk(value reflect.Value, path string) {
 	key := strings.Replace(path, "initContainers", "containers", 1)
-	isBelow := func(field string) bool { return strings.HasPrefix(field, key+".") }
+	prefix := key + "."
+	isBelow := func(field string) bool { return strings.HasPrefix(field, prefix) }
 	switch {
 	case slices.Contains(w.modelled, key):
 	case harmless[key] != nil && slices.Contains(harmless[key], fmt.Sprint(value.Interface())):
@@ -98,8 +99,8 @@ func (w *walker) walk(value reflect.Value, path string) {
 
 // isEmpty holds for a field that is absent, and for the `securityContext: {}` that the API server adds to every pod.
 func isEmpty(value reflect.Value) bool {
-	if security, ok := value.Interface().(*corev1.PodSecurityContext); ok && security != nil {
-		return reflect.ValueOf(*security).IsZero()
+	if value.Type() == reflect.TypeFor[*corev1.PodSecurityContext]() && !value.IsNil() {
+		return value.Elem().IsZero()
 	}
 	return value.IsZero()
 }
