@@ -17,10 +17,19 @@ const (
 	Background
 	// Driving events bring news from outside, such as an arrival; see Engine.Driven.
 	Driving
+	// Early events fire before the ordinary events of their instant.
+	Early
+	// Last events fire after the Late events of their instant.
+	Last
 )
 
-// lateBit puts the priority ahead of the sequence number in a key.
-const lateBit = 1 << 63
+// These go above the sequence number in a key.
+const (
+	earlyPriority uint64 = iota << 62
+	ordinaryPriority
+	latePriority
+	lastPriority
+)
 
 // Action is one kind of event: a handler, and the times at which to call it with
 // a value. Scheduling an event allocates nothing.
@@ -29,8 +38,8 @@ type Action[T any] struct {
 	engine              *Engine
 	handle              func(T)
 	events              pqueue.Queue[due[T]]
-	priority            uint64 // lateBit or 0
-	foreground, driving int    // what each event adds to the Engine's counts of those names: 0 or 1
+	priority            uint64
+	foreground, driving int // what each event adds to the Engine's counts of those names: 0 or 1
 	pending             pendingSet
 	cancelled           int // how many of events are no longer pending. They are dropped as they come to the front.
 }
@@ -52,11 +61,16 @@ func (ev Event) Time() Time { return ev.at }
 
 // NewAction returns an action that calls handle for each of its events.
 func NewAction[T any](e *Engine, handle func(T), options ...Option) *Action[T] {
-	a := &Action[T]{engine: e, handle: handle, foreground: 1}
+	a := &Action[T]{engine: e, handle: handle, priority: ordinaryPriority, foreground: 1}
 	a.lane = lane{index: -1, fire: a.fireNext}
 	for _, option := range options {
-		if option&Late != 0 {
-			a.priority = lateBit
+		switch {
+		case option&Early != 0:
+			a.priority = earlyPriority
+		case option&Late != 0:
+			a.priority = latePriority
+		case option&Last != 0:
+			a.priority = lastPriority
 		}
 		if option&Background != 0 {
 			a.foreground = 0

@@ -47,6 +47,9 @@ func (s *Stream) Uint64() uint64 {
 	return uint64(s.key.Index(s.drawn - 1))
 }
 
+// Skip passes over some draws.
+func (s *Stream) Skip(draws int) { s.drawn += draws }
+
 // Uniform returns the next draw, strictly between 0 and 1.
 func (s *Stream) Uniform() float64 { return Key(s.Uint64()).Uniform() }
 

@@ -92,7 +92,7 @@ const (
 func (s *Scheduler) handleBindingError(p *podState, why message) {
 	h := s.move(p, inBackoff)
 	s.forget(p)
-	s.queue.sendToBack(p)
+	s.sendToBack(p)
 	p.consecutiveErrors++
 	p.patched = nil
 	s.asyncPatch.Send(s.client, struct{}{})

@@ -100,12 +100,14 @@ func (s *Scheduler) refreshClaims(p *podState) {
 	for i, claim := range p.claims {
 		if volume := s.claims.get(claim).Volume; volume != nil && volume.Driver != p.Claims[i].Driver() {
 			s.cache.SetClass(&p.PodInfo, s.cache.ResolveClaims(p.created, s.claims.of(p)))
+			s.circumstancesChanged()
 			return
 		}
 	}
 }
 
 func (s *Scheduler) claimChanged(ev apiserver.ClaimEvent) {
+	s.circumstancesChanged()
 	if s.claims.get(ev.Claim).assumedBy != nil {
 		s.revertClaim(ev.Claim)
 	}
@@ -126,6 +128,7 @@ func (s *Scheduler) claimChanged(ev apiserver.ClaimEvent) {
 // tellUsers lets the pods that wait for a claim look at it again.
 func (s *Scheduler) tellUsers(claim state.ClaimRef) {
 	for _, p := range s.claims.get(claim).users {
+		s.release(p)
 		switch {
 		case p.location == inUnschedulablePods:
 			s.requeue(p)

@@ -21,6 +21,9 @@ type schedulingCycle struct {
 	busy    bool
 	wake    *engine.Action[struct{}]
 	decided *engine.Action[podHandle]
+	// failedAgain is decided for the failure of a pod that has the longest backoff. It comes after all else
+	// in its instant, so that it makes no difference whether it is an event or part of a streak.
+	failedAgain *engine.Action[podHandle]
 	// patch is a status patch that the loop waits for.
 	patch *apiserver.Call[unschedulableMark]
 
@@ -36,6 +39,8 @@ type schedulingCycle struct {
 	victims    []state.PodRef // those of preemption, which may go before it takes effect
 	// inFlightEvents holds the events since it began, which it could not take into account.
 	inFlightEvents plugins.Events
+	// circumstances is that of the cohorts when it began.
+	circumstances int
 }
 
 // unschedulableMark is the status of a pod that fits nowhere, which is what autoscalers go by.
@@ -53,6 +58,7 @@ func (s *Scheduler) startCycle() {
 	// Late, so that the loop chooses among all the pods that arrive in an instant.
 	s.cycle.wake = engine.NewAction(s.Engine, func(struct{}) { s.scheduleOne() }, engine.Late)
 	s.cycle.decided = engine.NewAction(s.Engine, s.finishDecision)
+	s.cycle.failedAgain = engine.NewAction(s.Engine, s.finishDecision, engine.Last)
 	s.cycle.patch = apiserver.NewCall(s.API, apiserver.Route[unschedulableMark]{
 		Name:   "scheduler patch",
 		Op:     patchPod,
@@ -61,6 +67,7 @@ func (s *Scheduler) startCycle() {
 		Serve:  serveMark,
 		Done: func(mark unschedulableMark, err error) {
 			if p := s.pods.Get(mark.pod); p != nil && err != nil {
+				s.release(p)
 				p.patched = nil // Its next failure writes the status again.
 				s.cacheChanged()
 			}
@@ -78,9 +85,9 @@ func (s *Scheduler) wakeLoop() {
 
 // scheduleOne begins the next pod's cycle. Every way in which that can end calls it again.
 func (s *Scheduler) scheduleOne() {
-	p := s.pop()
+	p, isStreak := s.pop()
 	if p == nil {
-		s.cycle.busy = false
+		s.cycle.busy = isStreak
 		return
 	}
 	h := s.move(p, notQueued)
@@ -102,6 +109,7 @@ func (s *Scheduler) beginDecision(h podHandle) {
 	c.pod = p
 	c.beganAt = s.Engine.Now()
 	c.inFlightEvents = 0
+	c.circumstances = s.cohorts.circumstances
 	p.triedVersion = s.cacheVersion
 	c.decision = s.schedulePod(p)
 	s.Waits.Attempt(p.Ref)
@@ -124,7 +132,11 @@ func (s *Scheduler) beginDecision(h podHandle) {
 		c.devices = devices
 		s.Waits.WaitBeyond(p.Ref, record.StageDecide, record.CauseSchedulerCPU, usual)
 	}
-	c.decided.At(done, h)
+	if c.decision.Node == cluster.NoNode && s.legacy == nil && s.hasLongestBackoff(p) {
+		c.failedAgain.At(done, h)
+	} else {
+		c.decided.At(done, h)
+	}
 }
 
 // schedulePod looks for a node. If there is none, it looks for victims, and leaves those in s.cycle.
@@ -182,7 +194,7 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 	p.failedAt = s.Engine.Now()
 	p.failures++
 	p.consecutiveErrors = 0
-	s.queue.sendToBack(p)
+	s.sendToBack(p)
 	s.explainFailure(p, diagnosis, s.cycle.refused)
 	stage := record.StageUnschedulable
 	if diagnosis.Cause == record.CauseProvisioner {
@@ -190,8 +202,10 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 	}
 	s.charge(p, stage, s.cycle.holdup)
 	s.holdUpGroup(p.group, s.cycle.holdup)
+	statusChanged := !diagnosis.SameMessage(p.patched) || s.cycle.preemption.Node != p.Nominated
 	switch {
 	case p.Fills: // it gets one attempt
+	case s.joinCohort(p, statusChanged):
 	case s.cycle.inFlightEvents&diagnosis.Wakes != 0:
 		s.requeue(p)
 	default:
@@ -199,7 +213,6 @@ func (s *Scheduler) handleFailure(p *podState, diagnosis *decide.Diagnosis) {
 		s.awaitProtection(p)
 	}
 
-	statusChanged := !diagnosis.SameMessage(p.patched) || s.cycle.preemption.Node != p.Nominated
 	p.patched = diagnosis
 	s.preempt(p)
 	if statusChanged {

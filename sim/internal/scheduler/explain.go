@@ -16,9 +16,13 @@ func (s *Scheduler) Explain(pod string, sink func(*record.Explanation)) {
 	s.explainer = explainer{pod, sink}
 }
 
+func (s *Scheduler) isExplained(p *podState) bool {
+	return s.explainer.sink != nil && p.Namespace+"/"+s.API.PodSpec(p.Ref).Name.String() == s.explainer.pod
+}
+
 // explainDecision must come straight after schedulePod, which has resolved the pod's claims.
 func (s *Scheduler) explainDecision(p *podState) {
-	if s.explainer.sink == nil || p.Namespace+"/"+s.API.PodSpec(p.Ref).Name.String() != s.explainer.pod {
+	if !s.isExplained(p) {
 		return
 	}
 	x := &record.Explanation{Pod: s.explainer.pod, Seconds: s.Engine.Now().Seconds(), Nodes: []record.NodeVerdict{}}

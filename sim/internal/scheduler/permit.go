@@ -30,6 +30,8 @@ type groupKey struct {
 type permitGroup struct {
 	key     groupKey
 	members []*podState
+	// inCohorts counts those of them that are in a cohort.
+	inCohorts int
 	// holdup is what the members that have a node wait for: what the last of the others that failed lacked.
 	holdup      holdup
 	timer       engine.Event
@@ -49,7 +51,7 @@ func (s *Scheduler) startPermits(list []plugins.Permit) {
 
 // joinGroup takes in a pod that is new.
 func (s *Scheduler) joinGroup(p *podState) {
-	s.permits.assignGroup(p)
+	s.assignGroup(p)
 	if p.group != nil {
 		s.Waits.JoinGang(p.Ref)
 		s.membersChanged(p.group)
@@ -62,6 +64,7 @@ func (s *Scheduler) leaveGroup(p *podState) {
 	if g == nil {
 		return
 	}
+	s.releaseMembers(g)
 	g.members = slices.DeleteFunc(g.members, func(member *podState) bool { return member == p })
 	s.membersChanged(g)
 	i := slices.IndexFunc(g.members, isWaiting)
@@ -82,10 +85,11 @@ func (s *Scheduler) membersChanged(g *permitGroup) {
 }
 
 // assignGroup puts a pod that is in no group in that of the first plugin that has one for it.
-func (ps *permits) assignGroup(p *podState) {
+func (s *Scheduler) assignGroup(p *podState) {
 	if p.group != nil {
 		return
 	}
+	ps := &s.permits
 	for i, plugin := range ps.plugins {
 		key := groupKey{i, plugin.Group(&p.Pod)}
 		if key.id == 0 {
@@ -95,6 +99,7 @@ func (ps *permits) assignGroup(p *podState) {
 			ps.groups[key] = &permitGroup{key: key, holdup: holdup{record.CauseWorkloadPolicy, record.ObstacleOwnGang}}
 		}
 		p.group = ps.groups[key]
+		s.releaseMembers(p.group)
 		p.group.members = append(p.group.members, p)
 		return
 	}
@@ -117,7 +122,7 @@ func isWaiting(p *podState) bool { return p.location == waitingOnPermit }
 
 // runPermit takes an assumed pod on to its binding, now or with the rest of its group.
 func (s *Scheduler) runPermit(p *podState) {
-	s.permits.assignGroup(p) // it has left its group if it was allowed before, and its binding failed
+	s.assignGroup(p) // it has left its group if it was allowed before, and its binding failed
 	g := p.group
 	if g == nil {
 		s.beginBinding(p)
@@ -145,6 +150,7 @@ func (s *Scheduler) holdUpGroup(g *permitGroup, h holdup) {
 	if g == nil || g.holdup == h {
 		return
 	}
+	s.releaseMembers(g)
 	g.holdup = h
 	for _, p := range g.members {
 		if isWaiting(p) {
@@ -155,6 +161,7 @@ func (s *Scheduler) holdUpGroup(g *permitGroup, h holdup) {
 
 // allowGroup binds the members that wait.
 func (s *Scheduler) allowGroup(g *permitGroup) {
+	s.releaseMembers(g)
 	for _, p := range g.members {
 		if isWaiting(p) {
 			p.group = nil
@@ -178,8 +185,8 @@ func (s *Scheduler) rejectGroup(g *permitGroup) {
 	due := s.backoffEnd(s.Engine.Now(), g.timeouts)
 	stalled := s.retries.count(&g.retryStreak, maxRepeats)
 	for _, p := range g.members {
-		s.queue.sendToBack(p)
 		s.retryAt(due, s.move(p, inBackoff), stalled)
+		s.sendToBack(p)
 		if p.diagnosis == nil {
 			s.charge(p, record.StageUnschedulable, g.holdup)
 			s.Waits.Explain(p.Ref, why)

@@ -103,6 +103,10 @@ func (s *Scheduler) mayHaveLostItsRoom(p *podState) bool {
 // nominate moves the room that is kept for a pod, which frees it for others where it was.
 func (s *Scheduler) nominate(p *podState, node cluster.NodeID) {
 	was := p.Nominated
+	if node != cluster.NoNode {
+		s.release(p)
+		s.circumstancesChanged()
+	}
 	s.cache.Nominate(&p.PodInfo, node)
 	if was != cluster.NoNode {
 		s.cacheChanged()
@@ -118,8 +122,12 @@ func (s *Scheduler) finishEviction(ev eviction, err error) {
 	if victim := s.pods.Get(ev.victim); victim != nil {
 		victim.Preempted = false
 	}
-	switch p := s.pods.Get(ev.preemptor); {
-	case p == nil:
+	p := s.pods.Get(ev.preemptor)
+	if p == nil {
+		return
+	}
+	s.release(p)
+	switch {
 	case p.location == inUnschedulablePods:
 		due := max(s.Engine.Now(), s.backoffEnd(p.failedAt, p.failures))
 		s.retries.timer.At(due, s.move(p, inBackoff))

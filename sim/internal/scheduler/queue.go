@@ -46,12 +46,16 @@ func (s *Scheduler) lookUp(h podHandle) *podState {
 
 // move takes a pod out of its location, and returns its handle in the new one.
 func (s *Scheduler) move(p *podState, to location) podHandle {
+	s.interruptStreak()
 	now := s.Engine.Now()
-	if p.location == inUnschedulablePods {
+	switch {
+	case p.member != nil:
+		s.leaveCohort(p, p.cohort.locate(p.member))
+	case p.location == inUnschedulablePods:
 		s.unschedulable.remove(p)
-	}
-	if p.location == waitingOnPermit {
+	case p.location == waitingOnPermit:
 		s.analyst.count(p, 1)
+		s.circumstancesChanged()
 	}
 	if to == waitingOnPermit {
 		s.analyst.count(p, -1)
@@ -79,9 +83,9 @@ type queue struct {
 
 func (s *Scheduler) startQueue() {
 	q := &s.queue
-	s.Timeline.Level(record.QueueActive, &q.depths[inActiveQ])
-	s.Timeline.Level(record.QueueBackoff, &q.depths[inBackoff])
-	s.Timeline.Level(record.QueueUnschedulable, &q.depths[inUnschedulablePods])
+	s.Timeline.Mean(record.QueueActive, func(at engine.Time) float64 { return s.depthArea(inActiveQ, at) })
+	s.Timeline.Mean(record.QueueBackoff, func(at engine.Time) float64 { return s.depthArea(inBackoff, at) })
+	s.Timeline.Mean(record.QueueUnschedulable, func(at engine.Time) float64 { return s.depthArea(inUnschedulablePods, at) })
 	s.Timeline.Level(record.QueuePermit, &q.depths[waitingOnPermit])
 	s.Timeline.Level(record.QueueBinding, &q.depths[inBinding])
 	// This is not Driving: the gates of its victims' replacements would keep a stalled preemptor going for ever.
@@ -103,13 +107,18 @@ func (s *Scheduler) holdGated(p *podState, created engine.Time) {
 }
 
 // sendToBack puts a pod behind the others of its priority, when it is next queued.
-func (q *queue) sendToBack(p *podState) {
-	q.arrivals++
-	p.arrival = q.arrivals
+func (s *Scheduler) sendToBack(p *podState) {
+	s.release(p)
+	s.queue.arrivals++
+	p.arrival = s.queue.arrivals
 }
 
 // priorityKey is least for the highest priority, and fits in 32 bits.
-func (p *podState) priorityKey() uint64 { return uint64(math.MaxInt32 - int64(p.Priority)) }
+func priorityKey(priority int32) uint64 { return uint64(math.MaxInt32 - int64(priority)) }
+
+func activeKey(priority int32, arrival uint64) pqueue.Key {
+	return pqueue.Key{Major: priorityKey(priority), Minor: arrival}
+}
 
 // rankKey is least for the least rank.
 func (s *Scheduler) rankKey(p *podState) uint64 {
@@ -120,32 +129,34 @@ func (s *Scheduler) rankKey(p *podState) uint64 {
 func (s *Scheduler) enqueue(p *podState) {
 	s.joinGroup(p)
 	s.Waits.Queue(p.Ref)
-	s.queue.sendToBack(p)
+	s.sendToBack(p)
 	s.activate(p)
 }
 
 // activate moves a pod to activeQ.
 func (s *Scheduler) activate(p *podState) {
-	priority := p.priorityKey()
+	h := s.move(p, inActiveQ)
+	key := activeKey(p.Priority, p.arrival)
 	if s.legacy != nil { // it has no priorities, and a pod that comes back goes last
-		priority = 0
-		s.queue.sendToBack(p)
+		s.sendToBack(p)
+		key = pqueue.Key{Minor: p.arrival}
 	}
 	if s.queue.ranker != nil {
-		priority = s.rankKey(p)
+		key.Major = s.rankKey(p)
 	}
-	s.queue.activeQ.Push(pqueue.Key{Major: priority, Minor: p.arrival}, s.move(p, inActiveQ))
+	s.queue.activeQ.Push(key, h)
 	s.wakeLoop()
 }
 
 // requeue gives a pod that did not fit another try, after what is left of its backoff.
 func (s *Scheduler) requeue(p *podState) {
+	s.release(p)
 	end := s.backoffEnd(p.failedAt, p.failures)
 	if end <= s.Engine.Now() {
 		s.activate(p)
 		return
 	}
-	key := backoffKey(end, p)
+	key := backoffKey(end, p.Priority, p.arrival)
 	if s.queue.ranker != nil {
 		key = rankedBackoffKey(end, s.rankKey(p), p.arrival)
 	}
@@ -153,19 +164,22 @@ func (s *Scheduler) requeue(p *podState) {
 	s.wakeLoop()
 }
 
-// backoffEnd returns when a pod may be tried again. The real queue works in whole
-// seconds, and lets a pod go in the second after the one in which its delay ends.
+// backoffEnd returns when a pod may be tried again.
 func (s *Scheduler) backoffEnd(failedAt engine.Time, failures int) engine.Time {
-	delay := s.backoff.After(failures)
+	return endOfBackoff(failedAt, s.backoff.After(failures))
+}
+
+// The real queue works in whole seconds, and lets a pod go in the second after the one in which its delay ends.
+func endOfBackoff(failedAt engine.Time, delay time.Duration) engine.Time {
 	return failedAt.Add(delay).Truncate(time.Second).Add(time.Second)
 }
 
 // backoffKey orders by the second in which backoff ends, and then as activeQ does.
 // Its 128 bits hold 34 of seconds, 32 of priority and 62 of arrival.
-func backoffKey(end engine.Time, p *podState) pqueue.Key {
+func backoffKey(end engine.Time, priority int32, arrival uint64) pqueue.Key {
 	return pqueue.Key{
-		Major: wholeSeconds(end)<<backoffSecondShift | p.priorityKey()>>2,
-		Minor: p.priorityKey()<<62 | p.arrival,
+		Major: wholeSeconds(end)<<backoffSecondShift | priorityKey(priority)>>2,
+		Minor: priorityKey(priority)<<62 | arrival,
 	}
 }
 
@@ -181,22 +195,3 @@ func rankedBackoffKey(end engine.Time, rank, arrival uint64) pqueue.Key {
 const backoffSecondShift = 30
 
 func wholeSeconds(t engine.Time) uint64 { return uint64(t / engine.Time(time.Second)) }
-
-// pop takes the next pod, if there is one. A loop that would be idle takes one out of backoffQ early.
-func (s *Scheduler) pop() *podState {
-	q := &s.queue
-	now := wholeSeconds(s.Engine.Now())
-	for q.backoffQ.Len() > 0 && q.backoffQ.Min().Major>>backoffSecondShift <= now {
-		if p := s.lookUp(q.backoffQ.Pop()); p != nil {
-			s.activate(p)
-		}
-	}
-	for _, from := range []*pqueue.Queue[podHandle]{&q.activeQ, &q.backoffQ} {
-		for from.Len() > 0 {
-			if p := s.lookUp(from.Pop()); p != nil {
-				return p
-			}
-		}
-	}
-	return nil
-}

@@ -45,7 +45,7 @@ func (s *Scheduler) StartRescheduler(plugin *profile.Rescheduler, hasMoreDue fun
 	r.ticker = controller.NewTicker(s.Engine, plugin.Period, r.runPass, engine.Background)
 	// A pass over a cluster with no pods can do nothing, and so must not make the run longer.
 	s.Engine.KeepAlive(func() bool {
-		return r.isBooked && (s.cache.PodCount() > 0 || slices.ContainsFunc(s.unschedulable.groups, hasPods))
+		return r.isBooked && (s.cache.PodCount() > 0 || s.queue.depths[inUnschedulablePods].Level() > 0)
 	})
 	r.evict = apiserver.NewCall(s.API, apiserver.Route[eviction]{
 		Name:  "evict",
@@ -61,8 +61,6 @@ func (s *Scheduler) StartRescheduler(plugin *profile.Rescheduler, hasMoreDue fun
 	s.API.WatchPods("rescheduler", changes, func(apiserver.PodEvent) { r.wake() })
 	return actor.Hooks{Warnings: r.warnings}
 }
-
-func hasPods(g eventGroup) bool { return len(g.pods) > 0 }
 
 func (r *rescheduler) wake() {
 	if !r.isBooked && !r.isStalled {

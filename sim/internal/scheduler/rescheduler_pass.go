@@ -20,6 +20,7 @@ type reschedulingPass struct {
 
 func (r *reschedulingPass) Unschedulable() []plugins.PodInfo {
 	r.checkIsOpen()
+	r.interruptStreak()
 	var waiting []*podState
 	for _, p := range r.pods.All() {
 		isQueued := p.location == inActiveQ || p.location == inBackoff || p.location == inUnschedulablePods

@@ -35,6 +35,7 @@ type Scheduler struct {
 
 	queue         queue
 	unschedulable unschedulablePods
+	cohorts       cohorts
 	cycle         schedulingCycle
 	permits       permits
 	volumes       volumeBinder
@@ -80,6 +81,10 @@ type podState struct {
 	patched            *decide.Diagnosis // the message in the pod's status
 	unschedulableIndex int               // in its eventGroup
 
+	// While a pod is in a cohort, its member has the news of it, and its location is that in which it joined.
+	cohort *podCohort
+	member *member
+
 	retryStreak      progress.Streak // of retries.anyChange
 	preemptionStreak progress.Streak // of retries.lastingChange
 	preemptedAt      engine.Time     // when it last took victims
@@ -115,6 +120,7 @@ func Start(
 	s.startPreemptor()
 	s.startQueue()
 	s.startUnschedulablePods()
+	s.startCohorts()
 	s.startCycle()
 	s.startBinding()
 	s.startClaims(sc.Storage.Reserve)
@@ -161,6 +167,7 @@ func (s *Scheduler) nodeChanged(node cluster.NodeID) {
 
 // cacheChanged notes that a pod that failed before might not fail now.
 func (s *Scheduler) cacheChanged() {
+	s.circumstancesChanged()
 	s.cacheVersion++
 	s.resumeFlushes()
 	if s.rescheduler != nil {

@@ -59,14 +59,18 @@ func (u *unschedulablePods) remove(p *podState) {
 }
 
 func (s *Scheduler) startUnschedulablePods() {
-	s.unschedulable.flush = engine.NewAction(s.Engine, s.flushUnschedulable, engine.Background)
+	s.unschedulable.flush = engine.NewAction(s.Engine, s.flushUnschedulable, engine.Early, engine.Background)
 	s.Engine.KeepAlive(s.anyUnschedulablePodFits)
 }
 
 func (s *Scheduler) addUnschedulable(p *podState) {
-	h := s.move(p, inUnschedulablePods)
+	s.move(p, inUnschedulablePods)
+	s.keepUnschedulable(p, firstFlush(p.failedAt))
+}
+
+func (s *Scheduler) keepUnschedulable(p *podState, flush engine.Time) {
 	s.unschedulable.add(p)
-	s.unschedulable.flush.At(firstFlush(p.failedAt), h)
+	s.unschedulable.flush.At(flush, p.handle())
 }
 
 // firstFlush returns the time of the first flush that retries a pod.
@@ -74,9 +78,27 @@ func firstFlush(failedAt engine.Time) engine.Time {
 	return failedAt.Add(maxUnschedulable).Truncate(flushInterval).Add(flushInterval)
 }
 
+// nextFlush returns the first flush after a time that would retry a pod, if each one before it had, in vain.
+func nextFlush(failedAt, after engine.Time) engine.Time {
+	const period = maxUnschedulable + flushInterval
+	first := firstFlush(failedAt)
+	if after < first {
+		return first
+	}
+	return first.Add(after.Sub(first).Truncate(period)).Add(period)
+}
+
 // requeueOn requeues the unschedulable pods that the events could help.
 func (s *Scheduler) requeueOn(events plugins.Events) {
+	if k := s.cohorts.streak.cohort; k != nil && k.wakes&events != 0 {
+		s.interruptStreak()
+	}
 	s.cycle.inFlightEvents |= events
+	for _, c := range s.cohorts.all {
+		if c.wakes&events != 0 {
+			s.requeueCohort(c)
+		}
+	}
 	for i := range s.unschedulable.groups {
 		g := &s.unschedulable.groups[i]
 		if g.events&events == 0 {
@@ -100,16 +122,14 @@ func (s *Scheduler) flushUnschedulable(h podHandle) {
 
 // resumeFlushes gives each skipped pod the flush that would be its next had none been skipped.
 func (s *Scheduler) resumeFlushes() {
-	const period = maxUnschedulable + flushInterval
 	u := &s.unschedulable
 	for _, h := range u.skipped {
 		if p := s.lookUp(h); p != nil {
-			first := firstFlush(p.failedAt)
-			latest := first.Add(s.Engine.Now().Sub(first).Truncate(period))
-			u.flush.At(latest.Add(period), h)
+			u.flush.At(nextFlush(p.failedAt, s.Engine.Now()), h)
 		}
 	}
 	u.skipped = u.skipped[:0]
+	s.resumeCohortFlushes()
 }
 
 // anyUnschedulablePodFits tries the unschedulable pods against a state that nothing else
@@ -121,6 +141,11 @@ func (s *Scheduler) anyUnschedulablePodFits() bool {
 	}
 	u.probedVersion = s.cacheVersion
 	u.anyFits = false
+	for _, c := range s.cohorts.all {
+		for first := c.unschedulable.First(); first != nil; first = c.unschedulable.First() {
+			s.release(first.Pod)
+		}
+	}
 	for _, g := range u.groups {
 		for _, p := range g.pods {
 			if s.resolveClaims(p).Message != "" {

@@ -93,6 +93,9 @@ func (p plugin) FilterInputs(pod *plugins.Pod) plugins.Inputs {
 	return plugins.Anything
 }
 
+// ReadsOnlyClass lets the scheduler conclude from one pod's failure on the others of its class.
+func (plugin) ReadsOnlyClass() {}
+
 // Filter goes from the last reason to the first, so that a node is left with the first that applies.
 func (p plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 	r := p.of(pod)

@@ -95,6 +95,9 @@ func inputs(constraints []constraint) plugins.Inputs {
 func (p *plugin) FilterInputs(pod *plugins.Pod) plugins.Inputs { return inputs(p.of(pod).hard) }
 func (p *plugin) ScoreInputs(pod *plugins.Pod) plugins.Inputs  { return inputs(p.of(pod).soft) }
 
+// ReadsOnlyClass lets the scheduler conclude from one pod's failure on the others of its class.
+func (*plugin) ReadsOnlyClass() {}
+
 func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
 	verdicts = verdicts[:len(nodes)]
 	// Going backwards leaves each node with the reason of the first constraint that it fails.

@@ -19,6 +19,12 @@ func (g *Gauge) Add(now engine.Time, delta float64) {
 	g.level += delta
 }
 
+// AddPast makes up for changes that were not told as they happened: by now they come to delta, and have added area.
+func (g *Gauge) AddPast(now engine.Time, delta, area float64) {
+	g.Add(now, delta)
+	g.area += area
+}
+
 // Area returns the integral up to a time that is not before the last change.
 func (g *Gauge) Area(at engine.Time) float64 {
 	// The conversion forbids a fused multiply-add, which some processors would round differently.

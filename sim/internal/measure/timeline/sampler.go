@@ -64,8 +64,11 @@ func (s *Sampler) Rate(name record.Column, counter *int64) {
 }
 
 // Level adds a column with a gauge's mean.
-func (s *Sampler) Level(name record.Column, gauge *Gauge) {
-	i := s.read(gauge.Area)
+func (s *Sampler) Level(name record.Column, gauge *Gauge) { s.Mean(name, gauge.Area) }
+
+// Mean is Level for anything that knows its integral up to a time.
+func (s *Sampler) Mean(name record.Column, area func(engine.Time) float64) {
+	i := s.read(area)
 	s.columns = append(s.columns, column{name, func(from, to []float64, step time.Duration) float64 {
 		return tidy((to[i] - from[i]) / float64(step))
 	}})

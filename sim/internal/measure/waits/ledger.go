@@ -40,7 +40,8 @@ type Ledger struct {
 	lines  map[cluster.SetID]*line
 	isOver bool
 	// stalls is nil unless the API server has a capacity.
-	stalls *stalls
+	stalls  *stalls
+	retrier Retrier
 }
 
 // Account is one pod's waits so far.
@@ -58,7 +59,9 @@ type Account struct {
 	holding
 	// isInLine is set while it waits for an earlier pod of its set.
 	isInLine bool
-	set      cluster.SetID
+	// isOwedRetries is set while the scheduler has attempts on it to tell of. See retries.go.
+	isOwedRetries bool
+	set           cluster.SetID
 	// since is when the present wait began. It is engine.Never once the account is closed for good.
 	since engine.Time
 	// grace is how much of this wait an idle cluster would have too.
@@ -153,6 +156,7 @@ func (l *Ledger) AwaitNode(pod state.PodRef, awaits bool) {
 	if a == nil || a.awaitsNode == awaits {
 		return
 	}
+	l.collectRetries(pod, a)
 	a.awaitsNode = awaits
 	if a.state == waiting && causes.Of(a.given).Unschedulable {
 		l.WaitOn(pod, a.stage, a.given, a.givenObstacle)
@@ -194,6 +198,7 @@ func (l *Ledger) Explain(pod state.PodRef, reason fmt.Stringer) {
 // Close stops a pod's clock for good, and returns its account.
 func (l *Ledger) Close(pod state.PodRef) *Account {
 	a := l.accounts.Get(pod)
+	l.collectRetries(pod, a)
 	l.settle(a)
 	a.state = stopped
 	a.since = engine.Never
@@ -231,6 +236,7 @@ func (l *Ledger) enter(
 	if a == nil || a.since == engine.Never {
 		return
 	}
+	l.collectRetries(pod, a)
 	l.settle(a)
 	now := l.engine.Now()
 	a.given = cause

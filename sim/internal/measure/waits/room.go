@@ -111,7 +111,11 @@ func (l *Ledger) reviewRoom() {
 		return
 	}
 	most := slices.Max(r.held[:])
-	r.isBlamed = most*blamedFrom > r.turnover
+	isBlamed := most*blamedFrom > r.turnover
+	if (isBlamed || r.isBlamed) && l.retrier != nil {
+		l.retrier.BlameChanged()
+	}
+	r.isBlamed = isBlamed
 	r.culprit = record.Cause(slices.Index(r.held[:], most))
 	passedOn := r.passedOn
 	r.passedOn = nil

@@ -136,6 +136,13 @@ func (d *Decider) Decide(pod *plugins.Pod) Decision {
 	return Decision{Node: d.selectHost(pod, m, found), Examined: examined}
 }
 
+// FailsAsItsClass reports whether a failure of this pod tells how each pod of its class would fail on the same
+// view, and leaves no trace. A search among named nodes does leave one: it moves the start of the next.
+func (d *Decider) FailsAsItsClass(pod *plugins.Pod) bool {
+	_, narrowed := d.namedNodes(pod)
+	return !narrowed && d.relevantTo(pod).byClass
+}
+
 // Refuse returns the decision on a pod that is turned away before any node is tried.
 // Of the events in the cluster, only a new node requeues it.
 func (d *Decider) Refuse(why string, cause record.Cause) Decision {

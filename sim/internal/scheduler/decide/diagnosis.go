@@ -39,6 +39,11 @@ func (g *Diagnosis) SameMessage(other *Diagnosis) bool {
 		slices.Equal(g.counts, other.counts)
 }
 
+// Same reports whether two diagnoses also agree in what the message leaves out.
+func (g *Diagnosis) Same(other *Diagnosis) bool {
+	return g == other || g.SameMessage(other) && g.Cause == other.Cause && slices.Equal(g.inReach, other.inReach)
+}
+
 // String returns the scheduler's message.
 func (g *Diagnosis) String() string {
 	if g.nodes == 0 {
@@ -228,7 +233,7 @@ func (d *Decider) diagnose(pod *plugins.Pod, m *memo) *Diagnosis {
 			g.add(t)
 		}
 	}
-	if !g.SameMessage(m.diagnosis) || g.Cause != m.diagnosis.Cause || !slices.Equal(g.inReach, m.diagnosis.inReach) {
+	if !g.Same(m.diagnosis) {
 		m.diagnosis = new(*g)
 		m.diagnosis.counts = slices.Clone(g.counts)
 		m.diagnosis.inReach = slices.Clone(g.inReach)

@@ -50,6 +50,10 @@ func (f *filter) inputs(pod *plugins.Pod) plugins.Inputs {
 	return plugins.Anything
 }
 
+// classFilter is optional for a filter that declares plugins.Anything. It marks one whose answers depend on
+// other nodes, but on nothing of the pod besides its class, and not on the time.
+type classFilter interface{ ReadsOnlyClass() }
+
 // rejection is the first verdict against a node, and every kind of obstacle on it.
 type rejection struct {
 	verdict   plugins.Verdict
@@ -120,6 +124,8 @@ type relevantFilters struct {
 	filters []*filter
 	// oneNode is set if each of them declares plugins.OneNode.
 	oneNode bool
+	// byClass is set if each does so, or is a classFilter.
+	byClass bool
 }
 
 // relevantTo remembers its last answer, since it is asked about one class many times in a row.
@@ -128,11 +134,13 @@ func (d *Decider) relevantTo(pod *plugins.Pod) *relevantFilters {
 	if r.class == pod.Class {
 		return r
 	}
-	*r = relevantFilters{class: pod.Class, filters: r.filters[:0], oneNode: true}
+	*r = relevantFilters{class: pod.Class, filters: r.filters[:0], oneNode: true, byClass: true}
 	for i := range d.filters {
 		if inputs := d.filters[i].inputs(pod); inputs != plugins.Nothing {
 			r.filters = append(r.filters, &d.filters[i])
+			_, readsOnlyClass := d.filters[i].Filter.(classFilter)
 			r.oneNode = r.oneNode && inputs == plugins.OneNode
+			r.byClass = r.byClass && (inputs == plugins.OneNode || readsOnlyClass)
 		}
 	}
 	return r

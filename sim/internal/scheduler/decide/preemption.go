@@ -72,6 +72,9 @@ func (c *Cache) Preempt(d *Decider, p *PodInfo) Preemption {
 	return result
 }
 
+// SkipSearches stands for so many calls of Preempt that examined some nodes, and found no victims.
+func (c *Cache) SkipSearches(searches int) { c.offsets.Skip(searches) }
+
 func (c *Cache) hasPodBelow(priority int32) bool {
 	for placed := range c.podsByPriority {
 		if placed < priority {

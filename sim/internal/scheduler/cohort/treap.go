@@ -1,0 +1,107 @@
+package cohort
+
+import "time"
+
+func (m *Member[P]) len() int {
+	if m == nil {
+		return 0
+	}
+	return m.size
+}
+
+func (m *Member[P]) allKinds() Kinds {
+	if m == nil {
+		return 0
+	}
+	return m.kinds
+}
+
+func (m *Member[P]) sumUp() {
+	m.size = m.left.len() + 1 + m.right.len()
+	m.kinds = m.left.allKinds() | m.Kind | m.right.allKinds()
+}
+
+func (m *Member[P]) setChildren(left, right *Member[P]) {
+	m.left = left
+	m.right = right
+	if left != nil {
+		left.parent = m
+	}
+	if right != nil {
+		right.parent = m
+	}
+	m.sumUp()
+}
+
+// fail notes some attempts on each member of a subtree, given the last failure of its root.
+func (m *Member[P]) fail(last Failure, step time.Duration, retries Retries) {
+	m.Last = last
+	m.step = step
+	m.Retries.add(retries)
+	m.owed.add(retries)
+}
+
+func (r *Retries) add(more Retries) {
+	r.Count += more.Count
+	r.Time += more.Time
+}
+
+// handDown brings a member's children up to date. It must come before they are read or moved.
+func (m *Member[P]) handDown() {
+	if m.owed.Count > 0 {
+		m.payOwed()
+	}
+}
+
+func (m *Member[P]) payOwed() {
+	if left := m.left; left != nil {
+		left.fail(m.Last.later(-1-left.right.len(), m.step), m.step, m.owed)
+	}
+	if right := m.right; right != nil {
+		right.fail(m.Last.later(1+right.left.len(), m.step), m.step, m.owed)
+	}
+	m.owed = Retries{}
+}
+
+func (m *Member[P]) handDownFromRoot() {
+	if m.parent != nil {
+		m.parent.handDownFromRoot()
+	}
+	m.handDown()
+}
+
+// join returns a tree with the members of front, and then those of back.
+func join[P any](front, back *Member[P]) *Member[P] {
+	switch {
+	case front == nil:
+		return back
+	case back == nil:
+		return front
+	case front.weight > back.weight:
+		front.handDown()
+		front.setChildren(front.left, join(front.right, back))
+		return front
+	}
+	back.handDown()
+	back.setChildren(join(front, back.left), back.right)
+	return back
+}
+
+// split divides a tree after its first n members.
+func split[P any](m *Member[P], n int) (front, back *Member[P]) {
+	switch {
+	case n == 0:
+		return nil, m
+	case n == m.size:
+		return m, nil
+	}
+	m.handDown()
+	if n <= m.left.len() {
+		front, back = split(m.left, n)
+		m.setChildren(back, m.right)
+		return front, m
+	}
+	front, back = split(m.right, n-m.left.len()-1)
+	m.setChildren(m.left, front)
+	return m, back
+}
