@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/ksim/ksim/sim/internal/pqueue"
@@ -34,14 +33,19 @@ const (
 // Action is one kind of event: a handler, and the times at which to call it with
 // a value. Scheduling an event allocates nothing.
 type Action[T any] struct {
-	lane
-	engine              *Engine
-	handle              func(T)
-	events              pqueue.Queue[due[T]]
+	engine *Engine
+	handle func(T)
+	// Most events follow a fixed delay, and so come in order. This is a pqueue.Queue, spelt out so that its steps are inlined.
+	ordered pqueue.Ring[pqueue.Entry[due[T]]]
+	rest    pqueue.Tiers[due[T]]
+
+	id actionID
+	// next is the key that the engine has for it, or the zero Key while it has no events.
+	next                pqueue.Key
 	priority            uint64
 	foreground, driving int // what each event adds to the Engine's counts of those names: 0 or 1
 	pending             pendingSet
-	cancelled           int // how many of events are no longer pending. They are dropped as they come to the front.
+	cancelled           int // how many of its events are no longer pending. They are dropped as they come to the front.
 }
 
 // due is an event in its action's queue.
@@ -62,7 +66,8 @@ func (ev Event) Time() Time { return ev.at }
 // NewAction returns an action that calls handle for each of its events.
 func NewAction[T any](e *Engine, handle func(T), options ...Option) *Action[T] {
 	a := &Action[T]{engine: e, handle: handle, priority: ordinaryPriority, foreground: 1}
-	a.lane = lane{index: -1, fire: a.fireNext}
+	a.id = actionID(len(e.actions))
+	e.actions = append(e.actions, a.fireNext)
 	for _, option := range options {
 		switch {
 		case option&Early != 0:
@@ -86,18 +91,35 @@ func NewAction[T any](e *Engine, handle func(T), options ...Option) *Action[T] {
 func (a *Action[T]) At(at Time, value T) Event {
 	e := a.engine
 	if at < e.now {
-		e.Fail(fmt.Errorf("an event for %v was scheduled at %v", at.Sub(0), e.now.Sub(0)))
+		e.failInPast(at)
 		return Event{}
 	}
 	e.sequence++
 	key := pqueue.Key{Major: uint64(at), Minor: a.priority | e.sequence}
 	number := a.pending.add()
-	a.events.Push(key, due[T]{number, value})
-	a.count(1)
-	if a.index < 0 || key.Before(a.next) {
-		a.next = key
-		e.place(&a.lane)
+	e.foreground += a.foreground
+	e.driving += a.driving
+
+	if n := a.ordered.Len(); n == 0 || key.Major >= a.ordered.At(n-1).Key.Major {
+		if a.ordered.IsFull() {
+			a.ordered.Grow()
+		}
+		entry := a.ordered.Extend()
+		entry.Key = key
+		entry.Item.number = number
+		entry.Item.value = value
+	} else {
+		a.rest.Push(pqueue.Entry[due[T]]{Key: key, Item: due[T]{number, value}})
 	}
+
+	if a.HasPending() {
+		if key.Major >= a.next.Major {
+			return Event{at, number}
+		}
+		e.unlist(a.id)
+	}
+	a.next = key
+	e.list(key, a.id)
 	return Event{at, number}
 }
 
@@ -108,54 +130,89 @@ func (a *Action[T]) After(d time.Duration, value T) Event { return a.At(a.engine
 func (a *Action[T]) Pending(ev Event) bool { return a.pending.has(ev.number) }
 
 // HasPending reports whether any of its events has yet to fire.
-func (a *Action[T]) HasPending() bool { return a.index >= 0 }
+func (a *Action[T]) HasPending() bool { return a.next.Minor != 0 }
 
 // Next returns the value of the event that is due first, if there is one.
 func (a *Action[T]) Next() (value T, ok bool) {
-	if a.index < 0 {
+	switch {
+	case !a.HasPending():
 		return value, false
+	case a.isOrderedNext():
+		return a.ordered.At(0).Item.value, true
 	}
-	_, first := a.events.First()
-	return first.value, true
+	return a.rest.First().Item.value, true
+}
+
+// isOrderedNext says where the event with the key a.next is.
+func (a *Action[T]) isOrderedNext() bool {
+	return a.ordered.Len() > 0 && a.ordered.At(0).Key.Minor == a.next.Minor
 }
 
 // Cancel drops an event if it is pending, and clears the caller's copy.
 func (a *Action[T]) Cancel(ev *Event) {
-	if a.Pending(*ev) {
+	if e := a.engine; a.Pending(*ev) {
 		a.pending.remove(ev.number)
-		a.count(-1)
+		e.foreground -= a.foreground
+		e.driving -= a.driving
 		a.cancelled++
-		if a.driving > 0 && a.engine.driving == 0 {
-			a.engine.lulls++
+		if a.driving > 0 && e.driving == 0 {
+			e.lulls++
 		}
-		a.reposition()
+		if uint64(ev.at) == a.next.Major {
+			e.unlist(a.id)
+			a.listNext()
+		}
 	}
 	*ev = Event{}
 }
 
-func (a *Action[T]) count(events int) {
-	a.engine.foreground += events * a.foreground
-	a.engine.driving += events * a.driving
-}
-
+// fireNext is called by the engine, which has taken the action off its list.
 func (a *Action[T]) fireNext() {
-	event := a.events.Pop()
+	var event due[T]
+	if a.rest.Len() == 0 || a.isOrderedNext() {
+		event = a.ordered.Advance().Item
+	} else {
+		event = a.rest.First().Item
+		a.rest.DropFirst()
+	}
 	a.pending.remove(event.number)
-	a.count(-1)
-	a.reposition()
+	e := a.engine
+	e.foreground -= a.foreground
+	e.driving -= a.driving
+	switch {
+	case a.rest.Len() > 0 || a.cancelled > 0:
+		a.listNext()
+	case a.ordered.Len() > 0:
+		a.next = a.ordered.At(0).Key
+		e.list(a.next, a.id)
+	default:
+		a.next = pqueue.Key{}
+	}
 	a.handle(event.value)
 }
 
-// reposition shows the engine the next live event, so a cancelled one never moves the clock.
-func (a *Action[T]) reposition() {
-	for a.events.Len() > 0 {
-		if key, first := a.events.First(); a.cancelled == 0 || a.pending.has(first.number) {
-			a.next = key
-			a.engine.place(&a.lane)
+// listNext shows the engine the next live event, so a cancelled one never moves the clock.
+func (a *Action[T]) listNext() {
+	for a.ordered.Len()+a.rest.Len() > 0 {
+		var first *pqueue.Entry[due[T]]
+		if a.rest.Len() > 0 {
+			first = a.rest.First()
+		}
+		isOrdered := first == nil || a.ordered.Len() > 0 && a.ordered.At(0).Key.Before(first.Key)
+		if isOrdered {
+			first = a.ordered.At(0)
+		}
+		if a.cancelled == 0 || a.pending.has(first.Item.number) {
+			a.next = first.Key
+			a.engine.list(a.next, a.id)
 			return
 		}
-		a.events.Pop()
 		a.cancelled--
+		if isOrdered {
+			a.ordered.Advance()
+		} else {
+			a.rest.DropFirst()
+		}
 	}
-	a.engine.remove(&a.lane)
+	a.next = pqueue.Key{}
 }

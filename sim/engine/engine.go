@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/ksim/ksim/sim/internal/pqueue"
 )
@@ -17,12 +18,15 @@ var ErrEndOfTime = errors.New("the run goes on past the end of the virtual clock
 // Each Action keeps its own events, so the engine only orders the few actions
 // that have any, by their next event.
 type Engine struct {
-	now        Time
-	sequence   uint64
-	lanes      []*lane // a binary heap
-	foreground int     // pending events that keep the run going
-	driving    int     // pending events that are Driving
-	lulls      int     // times that the last of those was cancelled
+	now      Time
+	sequence uint64
+	actions  []func() // by actionID, each firing its action's next event
+	// agenda has the next event of each action that has any, the earliest last. There are a few dozen at most,
+	// and a new event is mostly due sooner than the others, so a sorted list beats a heap.
+	agenda     []nextEvent
+	foreground int // pending events that keep the run going
+	driving    int // pending events that are Driving
+	lulls      int // times that the last of those was cancelled
 	until      Time
 	keepAlive  []func() bool
 	observers  []observer
@@ -30,11 +34,11 @@ type Engine struct {
 	err        error
 }
 
-// lane is the part of an Action that the engine sees: the key of its next event, and how to fire that.
-type lane struct {
-	next  pqueue.Key
-	index int // in Engine.lanes, or -1 while the action has no events
-	fire  func()
+type actionID int
+
+type nextEvent struct {
+	key    pqueue.Key
+	action actionID
 }
 
 type observer struct {
@@ -89,15 +93,15 @@ func (e *Engine) Err() error { return e.err }
 func (e *Engine) Run(ctx context.Context, until Time) error {
 	const eventsPerCancelCheck = 1024
 	e.until = until
-	for fired := 0; e.err == nil && len(e.lanes) > 0; fired++ {
+	for fired := uint(0); e.err == nil && len(e.agenda) > 0; fired++ {
 		if fired%eventsPerCancelCheck == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if until == Forever && e.foreground == 0 && !e.alive() {
+		if e.foreground == 0 && until == Forever && !e.alive() {
 			break
 		}
-		first := e.lanes[0]
-		at := Time(first.next.Major)
+		last := len(e.agenda) - 1
+		at, action := Time(e.agenda[last].key.Major), e.agenda[last].action
 		if at >= until {
 			if until == Forever {
 				return ErrEndOfTime
@@ -105,7 +109,8 @@ func (e *Engine) Run(ctx context.Context, until Time) error {
 			break
 		}
 		e.advance(at)
-		first.fire()
+		e.agenda = e.agenda[:last]
+		e.actions[action]()
 	}
 	if e.err == nil && until != Forever {
 		e.advance(until)
@@ -124,53 +129,41 @@ func (e *Engine) alive() bool {
 
 func (e *Engine) advance(to Time) {
 	if to >= e.observeAt {
-		e.observeAt = Forever
-		for i := range e.observers {
-			o := &e.observers[i]
-			if to >= o.at {
-				o.at = o.observe(to)
-			}
-			e.observeAt = min(e.observeAt, o.at)
-		}
+		e.callObservers(to)
 	}
 	e.now = to
 }
 
-// place puts a lane where its next event belongs in the heap.
-func (e *Engine) place(l *lane) {
-	i := l.index
-	if i < 0 {
-		i = len(e.lanes)
-		e.lanes = append(e.lanes, l)
-	}
-	lanes := e.lanes
-	move := func(from int) {
-		lanes[i] = lanes[from]
-		lanes[i].index = i
-		i = from
-	}
-	for i > 0 && l.next.Before(lanes[(i-1)/2].next) {
-		move((i - 1) / 2)
-	}
-	for child := 2*i + 1; child < len(lanes); child = 2*i + 1 {
-		if child+1 < len(lanes) && lanes[child+1].next.Before(lanes[child].next) {
-			child++
+func (e *Engine) callObservers(upTo Time) {
+	e.observeAt = Forever
+	for i := range e.observers {
+		o := &e.observers[i]
+		if upTo >= o.at {
+			o.at = o.observe(upTo)
 		}
-		if !lanes[child].next.Before(l.next) {
-			break
-		}
-		move(child)
+		e.observeAt = min(e.observeAt, o.at)
 	}
-	lanes[i] = l
-	l.index = i
 }
 
-func (e *Engine) remove(l *lane) {
-	last := e.lanes[len(e.lanes)-1]
-	e.lanes = e.lanes[:len(e.lanes)-1]
-	if last != l {
-		last.index = l.index
-		e.place(last)
+// list puts an action's next event on the agenda.
+func (e *Engine) list(key pqueue.Key, action actionID) {
+	e.agenda = append(e.agenda, nextEvent{})
+	agenda := e.agenda
+	i := len(agenda) - 1
+	for ; i > 0 && agenda[i-1].key.Before(key); i-- {
+		agenda[i] = agenda[i-1]
 	}
-	l.index = -1
+	agenda[i] = nextEvent{key, action}
+}
+
+func (e *Engine) unlist(action actionID) {
+	i := len(e.agenda) - 1
+	for e.agenda[i].action != action {
+		i--
+	}
+	e.agenda = append(e.agenda[:i], e.agenda[i+1:]...)
+}
+
+func (e *Engine) failInPast(at Time) {
+	e.Fail(fmt.Errorf("an event for %v was scheduled at %v", at.Sub(0), e.now.Sub(0)))
 }

@@ -13,14 +13,18 @@ type pendingSet struct {
 
 func (s *pendingSet) add() (number uint64) {
 	if s.last%64 == 0 {
-		for s.words.Len() > 0 && *s.words.At(0) == 0 {
-			s.words.Pop()
-			s.dropped++
-		}
-		s.words.Push(^uint64(0))
+		s.addWord()
 	}
 	s.last++
 	return s.last
+}
+
+func (s *pendingSet) addWord() {
+	for s.words.Len() > 0 && *s.words.At(0) == 0 {
+		s.words.Pop()
+		s.dropped++
+	}
+	s.words.Push(^uint64(0))
 }
 
 func (s *pendingSet) locate(number uint64) (word, bit uint64) {

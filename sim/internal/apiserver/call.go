@@ -41,6 +41,8 @@ type Route[T any] struct {
 	// Before lists the calls that go just before it, and change nothing that the model keeps. They take their
 	// tokens and their time with it, so that they cost no events.
 	Before func(T) []Op
+	// Throttled runs on the caller's side if it has to wait for its token.
+	Throttled func(T)
 	// Sent runs on the caller's side once it has its token.
 	Sent func(T)
 	// Queued follows Sent if the server has a capacity. What it returns runs once the call has had its turn.
@@ -62,13 +64,14 @@ type Call[T any] struct {
 
 type throttled[T any] struct {
 	client  *Client
+	calls   int
 	request T
 }
 
 // NewCall prepares a Route for use.
 func NewCall[T any](s *Server, route Route[T]) *Call[T] {
 	c := &Call[T]{Route: route, server: s, latency: newDelay(&s.config.Latency, s.draws.Name(route.Name))}
-	c.granted = engine.NewAction(s.engine, c.transmit)
+	c.granted = engine.NewAction(s.engine, func(t throttled[T]) { c.transmit(t.client, t.calls, t.request) })
 	c.arrived = engine.NewAction(s.engine, c.serve)
 	return c
 }
@@ -76,35 +79,45 @@ func NewCall[T any](s *Server, route Route[T]) *Call[T] {
 // Send starts a call, which first waits its turn for one of the client's tokens.
 func (c *Call[T]) Send(client *Client, request T) {
 	now := c.server.engine.Now()
-	for range c.before(request) {
-		client.bucket.Reserve(now)
+	calls := 1
+	if c.Before != nil {
+		calls += len(c.Before(request))
 	}
-	token := client.bucket.Reserve(now)
+	token := now
+	for range calls {
+		token = client.bucket.Reserve(now)
+	}
+	if token > now && c.Throttled != nil {
+		c.Throttled(request)
+	}
 	switch {
 	case c.server.queue != nil:
-		c.sendThroughQueue(token, client, request)
+		c.sendThroughQueue(token, client, calls, request)
 	case token > now:
-		c.granted.At(token, throttled[T]{client, request})
+		c.granted.At(token, throttled[T]{client, calls, request})
 	default:
-		c.transmit(throttled[T]{client, request})
+		c.transmit(client, calls, request)
 	}
 }
 
-func (c *Call[T]) transmit(t throttled[T]) {
-	calls := 1 + len(c.before(t.request))
-	t.client.sent += int64(calls)
+func (c *Call[T]) transmit(client *Client, calls int, request T) {
+	client.sent += int64(calls)
 	c.server.meter.count(c.server.engine.Now(), calls)
 	if c.Sent != nil {
-		c.Sent(t.request)
+		c.Sent(request)
 	}
-	c.arrived.At(c.arrival(calls), t.request)
+	c.arrived.At(c.server.arrival(&c.latency, calls), request)
 }
 
 // arrival returns when the last of some calls in a row reaches the store, if the first leaves now.
-func (c *Call[T]) arrival(calls int) engine.Time {
-	at := c.server.engine.Now()
+func (s *Server) arrival(latency *delay, calls int) engine.Time {
+	at := s.engine.Now()
 	for range calls {
-		at = at.Add(c.server.latency(&c.latency))
+		if latency.constant && len(s.store.faults) == 0 {
+			at = at.Add(latency.fixed)
+		} else {
+			at = at.Add(s.latency(latency))
+		}
 	}
 	return at
 }

@@ -1,12 +1,17 @@
 package apiserver
 
-import "github.com/ksim/ksim/sim/engine"
+import (
+	"math/bits"
+
+	"github.com/ksim/ksim/sim/engine"
+)
 
 // feed carries the changes to one kind of object to those who watch it.
 type feed[E describer] struct {
-	server   *Server
-	name     string
-	watchers []*watcher[E]
+	server *Server
+	name   string
+	// watchers has those of each topic, by its bit.
+	watchers [16][]*watcher[E]
 	// With a constant delay all watchers hear of a change together, so one event serves them all.
 	together *engine.Action[posted[E]]
 	delay    delay
@@ -17,13 +22,15 @@ type topics uint16
 
 const anyTopic = ^topics(0)
 
+// first returns the bit of a single topic. A feed with no topics, whose watchers have all, may use any bit.
+func (t topics) first() int { return bits.TrailingZeros16(uint16(t)) % 16 }
+
 type posted[E any] struct {
 	topic topics
 	event E
 }
 
 type watcher[E any] struct {
-	topics  topics
 	handle  func(E)
 	deliver *engine.Action[E]
 	delay   delay
@@ -36,10 +43,8 @@ type watcher[E any] struct {
 func newFeed[E describer](s *Server, name string) *feed[E] {
 	f := &feed[E]{server: s, name: name, delay: newDelay(&s.config.WatchDelay, 0)}
 	f.together = engine.NewAction(s.engine, func(p posted[E]) {
-		for _, w := range f.watchers {
-			if w.topics&p.topic != 0 {
-				w.handle(p.event)
-			}
+		for _, w := range f.watchers[p.topic.first()] {
+			w.handle(p.event)
 		}
 	})
 	return f
@@ -54,36 +59,35 @@ func (f *feed[E]) watch(name string, topics topics, connection func(E) int, hand
 			untranscribed(event)
 		}
 	}
-	f.watchers = append(f.watchers, &watcher[E]{
-		topics: topics, handle: handle, connection: connection,
+	w := &watcher[E]{
+		handle: handle, connection: connection,
 		deliver: engine.NewAction(s.engine, handle),
 		delay:   newDelay(&s.config.WatchDelay, s.draws.Name(f.name).Name(name)),
-	})
+	}
+	for rest := topics; rest != 0; rest &= rest - 1 {
+		f.watchers[rest.first()] = append(f.watchers[rest.first()], w)
+	}
 }
 
-// post sends an event, and returns the number of watchers that will get it.
-func (f *feed[E]) post(topic topics, event E) (audience int) {
-	for _, w := range f.watchers {
-		if w.topics&topic == 0 {
-			continue
-		}
-		audience++
-		if !f.delay.constant {
-			w.post(f.server.engine.Now(), event)
-		}
+// audience counts the watchers of a topic.
+func (f *feed[E]) audience(topic topics) int { return len(f.watchers[topic.first()]) }
+
+// post sends an event of one topic.
+func (f *feed[E]) post(topic topics, event E) {
+	watchers, now := f.watchers[topic.first()], f.server.engine.Now()
+	if f.delay.constant && len(watchers) > 0 {
+		f.together.At(now.Add(f.delay.fixed), posted[E]{topic, event})
+		return
 	}
-	if audience > 0 && f.delay.constant {
-		f.together.After(f.delay.fixed, posted[E]{topic, event})
+	for _, w := range watchers {
+		w.post(now, event)
 	}
-	return audience
 }
 
 // list tells of an object at once, as the list does with which a watch begins.
 func (f *feed[E]) list(topic topics, event E) {
-	for _, w := range f.watchers {
-		if w.topics&topic != 0 {
-			w.handle(event)
-		}
+	for _, w := range f.watchers[topic.first()] {
+		w.handle(event)
 	}
 }
 

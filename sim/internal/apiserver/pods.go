@@ -57,6 +57,10 @@ func (s *Server) WatchPodsByNode(name string, changes PodChange, handle func(Pod
 }
 
 func (s *Store) watchPods(name string, changes PodChange, connection func(PodEvent) int, handle func(PodEvent)) {
+	if changes&PodDeleted == 0 {
+		s.pods.watch(name, topics(changes), connection, handle)
+		return
+	}
 	s.pods.watch(name, topics(changes), connection, func(ev PodEvent) {
 		handle(ev)
 		if ev.Change == PodDeleted {
@@ -81,17 +85,16 @@ func (s *Server) IsReady(ref state.PodRef) bool {
 	return pod != nil && pod.Ready
 }
 
-func (s *Store) postPod(ref state.PodRef, pod *state.Pod, change PodChange) int {
+func (s *Store) postPod(ref state.PodRef, pod *state.Pod, change PodChange) {
 	if pod.Job.IsSet() && change&(PodRunning|PodFinished) != 0 {
 		s.cluster.Jobs.Prefetch(pod.Job)
 	}
 	s.audit(ref, pod, change)
-	return s.tellOfPod(ref, pod, change)
+	s.tellOfPod(ref, pod, change)
 }
 
-// tellOfPod returns the number of watchers that will hear.
-func (s *Store) tellOfPod(ref state.PodRef, pod *state.Pod, change PodChange) int {
-	return s.pods.post(topics(change), PodEvent{
+func (s *Store) tellOfPod(ref state.PodRef, pod *state.Pod, change PodChange) {
+	s.pods.post(topics(change), PodEvent{
 		Pod:     ref,
 		Job:     pod.Job,
 		Set:     pod.Set,
@@ -110,8 +113,12 @@ func (s *Server) FollowPods(follow func(state.PodRef, *state.Pod, PodChange)) {
 }
 
 func (s *Store) audit(ref state.PodRef, pod *state.Pod, change PodChange) {
-	s.cluster.CountInBudgets(pod)
-	s.followWork(pod, change)
+	if len(pod.Class.Budgets) > 0 {
+		s.cluster.CountInBudgets(pod)
+	}
+	if change&(PodEnding|PodHalted|PodRunning|PodRestored) != 0 {
+		s.followWork(pod, change)
+	}
 	for _, follow := range s.followers {
 		follow(ref, pod, change)
 	}
@@ -120,13 +127,10 @@ func (s *Store) audit(ref state.PodRef, pod *state.Pod, change PodChange) {
 
 // followWork keeps the count of what pods have done, and what they have lost.
 func (s *Store) followWork(pod *state.Pod, change PodChange) {
-	switch {
-	case change&(PodEnding|PodHalted) != 0:
-		if lost := s.cluster.StopWork(pod, s.engine.Now()); lost > 0 {
-			s.auditor.WorkLost(pod, lost)
-		}
-	case change&(PodRunning|PodRestored) != 0:
+	if change&(PodRunning|PodRestored) != 0 {
 		s.cluster.StartWork(pod, s.engine.Now())
+	} else if lost := s.cluster.StopWork(pod, s.engine.Now()); lost > 0 {
+		s.auditor.WorkLost(pod, lost)
 	}
 }
 
@@ -266,6 +270,7 @@ func (s *Store) RemovePod(ref state.PodRef) error {
 		job.PodsDeleted++
 	}
 	s.deleteClaimsOf(pod)
-	pod.Unseen = int8(s.postPod(ref, pod, PodDeleted))
+	pod.Unseen = int8(s.pods.audience(topics(PodDeleted)))
+	s.postPod(ref, pod, PodDeleted)
 	return nil
 }

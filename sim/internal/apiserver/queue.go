@@ -90,10 +90,9 @@ func (q *queue) takeTurn(struct{}) {
 }
 
 // sendThroughQueue is the rest of Send, for a server that has a capacity. The call gets its token at a time.
-func (c *Call[T]) sendThroughQueue(token engine.Time, client *Client, request T) {
+func (c *Call[T]) sendThroughQueue(token engine.Time, client *Client, calls int, request T) {
 	q := c.server.queue
 	f := q.flowOf(client)
-	calls := 1 + len(c.before(request))
 	f.stall.Add(1, 0)
 	q.later.At(token, func() {
 		client.sent += int64(calls)
@@ -108,7 +107,7 @@ func (c *Call[T]) sendThroughQueue(token engine.Time, client *Client, request T)
 		q.join(f, waitingCall{calls, func() {
 			f.stall.Add(0, -1)
 			resume()
-			q.later.At(c.arrival(calls), func() {
+			q.later.At(c.server.arrival(&c.latency, calls), func() {
 				f.stall.Add(-1, 0)
 				c.serve(request)
 			})

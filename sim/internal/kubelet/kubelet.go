@@ -121,8 +121,9 @@ func (k *kubelets) interrupt(ref state.PodRef, pod *state.Pod) task {
 	p := k.pods.Get(ref)
 	if p == nil {
 		p = k.pods.Reset(ref)
+	} else {
+		k.due.Cancel(&p.timer)
 	}
-	k.due.Cancel(&p.timer)
 	*p = progress{epoch: p.epoch + 1}
 	return task{ref, pod.Node, p.epoch}
 }

@@ -47,7 +47,7 @@ func (k *kubelets) timerFired(t task) {
 		k.cluster.PrefetchNode(next.node)
 	}
 	if _, p := k.lookUp(t); p != nil {
-		k.report(status{task: t, kind: p.next})
+		k.send(status{task: t, kind: p.next})
 	}
 }
 

@@ -62,7 +62,9 @@ func (k *kubelets) leaveRuntime(t task) {
 
 // noticeStart is the relist that finds a pod's latest containers started.
 func (k *kubelets) noticeStart(t task) {
-	k.lookAhead(k.noticed)
+	if !k.relistsOnDemand { // Otherwise the pod has only just had its last step.
+		k.lookAhead(k.noticed)
+	}
 	pod, p := k.lookUp(t)
 	if pod == nil {
 		return
@@ -71,5 +73,5 @@ func (k *kubelets) noticeStart(t task) {
 		k.askForSlot(t, pod)
 		return
 	}
-	k.report(status{task: t, kind: running})
+	k.send(status{task: t, kind: running})
 }

@@ -63,6 +63,11 @@ func (k *kubelets) startReporter() {
 			}
 			return getAndPatch[:1]
 		},
+		Throttled: func(s status) {
+			if s.kind != exited {
+				k.Waits.Wait(s.pod, record.StageKubelet, record.CauseKubelet)
+			}
+		},
 		Sent: func(s status) {
 			if s.kind != exited {
 				k.Waits.Work(s.pod, record.StageKubelet, record.CauseAPILatency)
@@ -74,15 +79,14 @@ func (k *kubelets) startReporter() {
 	})
 }
 
+// report sends an update, unless its pod has gone or was interrupted.
 func (k *kubelets) report(s status) {
-	if pod, _ := k.lookUp(s.task); pod == nil {
-		return
+	if pod, _ := k.lookUp(s.task); pod != nil {
+		k.send(s)
 	}
-	if s.kind != exited {
-		k.Waits.Wait(s.pod, record.StageKubelet, record.CauseKubelet)
-	}
-	k.status.Send(&k.nodes[s.node].client, s)
 }
+
+func (k *kubelets) send(s status) { k.status.Send(&k.nodes[s.node].client, s) }
 
 // write applies an update as it reaches the API server.
 func (k *kubelets) write(store *apiserver.Store, s status) error {

@@ -11,56 +11,60 @@ func (k Key) Before(other Key) bool {
 	return k.Major < other.Major || k.Major == other.Major && k.Minor < other.Minor
 }
 
-type entry[T any] struct {
-	key  Key
-	item T
+func (k Key) compare(other Key) int {
+	switch {
+	case k.Before(other):
+		return -1
+	case other.Before(k):
+		return 1
+	}
+	return 0
+}
+
+// Entry is an item with its key.
+type Entry[T any] struct {
+	Key  Key
+	Item T
 }
 
 // Queue yields the item with the least key first. The zero Queue is empty.
 //
-// Most events follow a fixed delay and so arrive already in order. Those go to a
-// plain ring, and only the rest pay for a heap.
+// Most items arrive already in order. Those go to a plain ring, and only the rest pay for being sorted.
 type Queue[T any] struct {
-	ordered Ring[entry[T]]
-	rest    tiers[T]
+	ordered Ring[Entry[T]]
+	rest    Tiers[T]
 }
 
 // Len returns the number of items.
-func (q *Queue[T]) Len() int { return q.ordered.size + len(q.rest.near) + len(q.rest.far) }
+func (q *Queue[T]) Len() int { return q.ordered.size + q.rest.size }
 
 // Push adds an item.
 func (q *Queue[T]) Push(key Key, item T) {
-	if n := q.ordered.size; n == 0 || !key.Before(q.ordered.At(n-1).key) {
-		e := q.ordered.extend()
-		e.key, e.item = key, item
+	if n := q.ordered.size; n == 0 || !key.Before(q.ordered.At(n-1).Key) {
+		q.ordered.Push(Entry[T]{key, item})
 	} else {
-		q.rest.push(entry[T]{key, item})
+		q.rest.Push(Entry[T]{key, item})
 	}
 }
 
-func (q *Queue[T]) ringIsNext() bool {
-	return len(q.rest.near) == 0 || q.ordered.size > 0 && q.ordered.At(0).key.Before(q.rest.near[0].key)
+func (q *Queue[T]) isRingNext() bool {
+	return q.rest.size == 0 || q.ordered.size > 0 && q.ordered.At(0).Key.Before(q.rest.First().Key)
 }
 
-// First returns the least key, and its item until the queue next changes. The queue must not be empty.
-func (q *Queue[T]) First() (Key, *T) {
-	if q.ringIsNext() {
-		e := q.ordered.At(0)
-		return e.key, &e.item
+// First returns the entry with the least key, until the queue next changes. The queue must not be empty.
+func (q *Queue[T]) First() *Entry[T] {
+	if q.isRingNext() {
+		return q.ordered.At(0)
 	}
-	return q.rest.near[0].key, &q.rest.near[0].item
-}
-
-// Min returns the least key. The queue must not be empty.
-func (q *Queue[T]) Min() Key {
-	key, _ := q.First()
-	return key
+	return q.rest.First()
 }
 
 // Pop removes the item with the least key. The queue must not be empty.
 func (q *Queue[T]) Pop() T {
-	if q.ringIsNext() {
-		return q.ordered.advance().item
+	if q.isRingNext() {
+		return q.ordered.Advance().Item
 	}
-	return q.rest.pop()
+	item := q.rest.First().Item
+	q.rest.DropFirst()
+	return item
 }

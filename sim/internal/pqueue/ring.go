@@ -13,29 +13,37 @@ func (r *Ring[T]) Len() int { return r.size }
 func (r *Ring[T]) At(i int) *T { return &r.items[(r.head+i)&(len(r.items)-1)] }
 
 // Push adds an item at the back.
-func (r *Ring[T]) Push(item T) { *r.extend() = item }
-
-// extend adds a place at the back, for the caller to fill.
-func (r *Ring[T]) extend() *T {
-	if r.size == len(r.items) {
-		r.grow()
+func (r *Ring[T]) Push(item T) {
+	if r.IsFull() {
+		r.Grow()
 	}
+	*r.Extend() = item
+}
+
+// IsFull, Grow and Extend are the steps of Push, for callers that are hot. Unlike it, the first and last are inlined.
+
+// IsFull reports whether Grow must come before Extend.
+func (r *Ring[T]) IsFull() bool { return r.size == len(r.items) }
+
+// Extend adds a place at the back, for the caller to fill.
+func (r *Ring[T]) Extend() *T {
 	r.size++
-	return r.At(r.size - 1)
+	return &r.items[(r.head+r.size-1)&(len(r.items)-1)]
 }
 
 // Pop removes the item at the front. The ring must not be empty.
-func (r *Ring[T]) Pop() T { return *r.advance() }
+func (r *Ring[T]) Pop() T { return *r.Advance() }
 
-// advance removes the front item, and returns its place, which holds it until the next Push.
-func (r *Ring[T]) advance() *T {
+// Advance removes the front item, and returns its place, which holds it until the next Push.
+func (r *Ring[T]) Advance() *T {
 	item := &r.items[r.head]
 	r.head = (r.head + 1) & (len(r.items) - 1)
 	r.size--
 	return item
 }
 
-func (r *Ring[T]) grow() {
+// Grow doubles the room of a ring that is full.
+func (r *Ring[T]) Grow() {
 	items := make([]T, max(4, 2*len(r.items)))
 	n := copy(items, r.items[r.head:])
 	copy(items[n:], r.items[:r.head])

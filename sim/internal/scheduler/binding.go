@@ -19,8 +19,9 @@ type binding struct {
 
 func (s *Scheduler) startBinding() {
 	s.bind = apiserver.NewCall(s.API, apiserver.Route[binding]{
-		Name: "bind",
-		Op:   apiserver.Op{Verb: apiserver.Create, Resource: apiserver.Pods},
+		Name:      "bind",
+		Op:        apiserver.Op{Verb: apiserver.Create, Resource: apiserver.Pods},
+		Throttled: func(b binding) { s.Waits.Wait(b.pod, record.StageThrottle, record.CauseSchedulerQPS) },
 		Sent: func(b binding) {
 			s.Waits.Work(b.pod, record.StageBind, record.CauseAPILatency)
 			if s.legacy != nil {
@@ -57,7 +58,6 @@ func (s *Scheduler) beginBinding(p *podState) {
 }
 
 func (s *Scheduler) sendBinding(p *podState) {
-	s.Waits.Wait(p.Ref, record.StageThrottle, record.CauseSchedulerQPS)
 	s.bind.Send(s.client, binding{p.handle(), p.Node, p.Devices})
 }
 

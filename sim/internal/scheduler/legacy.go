@@ -73,7 +73,6 @@ func (s *Scheduler) finishLegacyDecision(p *podState) {
 	}
 	s.Waits.Explain(p.Ref, nil)
 	s.Waits.LoopWaitsFor(record.CauseSchedulerQPS)
-	s.Waits.Wait(p.Ref, record.StageThrottle, record.CauseSchedulerQPS)
 	s.bind.Send(s.client, binding{s.move(p, inBinding), decision.Node, s.cycle.devices})
 }
 

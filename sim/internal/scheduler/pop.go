@@ -28,7 +28,7 @@ func (s *Scheduler) pop() (p *podState, isStreak bool) {
 // activateDue moves the pods whose backoff is over to activeQ.
 func (s *Scheduler) activateDue() {
 	q := &s.queue
-	for q.backoffQ.Len() > 0 && backoffEndOf(q.backoffQ.Min()) <= s.Engine.Now() {
+	for q.backoffQ.Len() > 0 && backoffEndOf(q.backoffQ.First().Key) <= s.Engine.Now() {
 		if p := s.lookUp(q.backoffQ.Pop()); p != nil {
 			s.activate(p)
 		}
@@ -48,7 +48,7 @@ func backoffEndOf(key pqueue.Key) engine.Time {
 func (s *Scheduler) nextBackoffEnd() engine.Time {
 	next := engine.Forever
 	if s.queue.backoffQ.Len() > 0 {
-		next = backoffEndOf(s.queue.backoffQ.Min())
+		next = backoffEndOf(s.queue.backoffQ.First().Key)
 	}
 	for _, c := range s.cohorts.all {
 		if first := c.backoff.First(); first != nil {
@@ -62,10 +62,10 @@ func (s *Scheduler) nextBackoffEnd() engine.Time {
 func (s *Scheduler) popFrom(from location, alone *pqueue.Queue[podHandle]) (p *podState, isStreak bool) {
 	best, rival := noRival, noRival
 	for p == nil && alone.Len() > 0 {
-		key, first := alone.First()
-		p = s.lookUp(*first)
+		first := alone.First()
+		p = s.lookUp(first.Item)
 		if p != nil {
-			best = key
+			best = first.Key
 		} else {
 			alone.Pop()
 		}

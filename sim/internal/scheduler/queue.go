@@ -56,11 +56,12 @@ func (s *Scheduler) move(p *podState, to location) podHandle {
 	case p.location == waitingOnPermit:
 		s.analyst.count(p, 1)
 		s.circumstancesChanged()
+	case len(p.claims) > 0:
+		s.volumes.poll.Cancel(&p.volumePoll)
 	}
 	if to == waitingOnPermit {
 		s.analyst.count(p, -1)
 	}
-	s.volumes.poll.Cancel(&p.volumePoll)
 	if p.location != notQueued {
 		s.queue.depths[p.location].Add(now, -1)
 	}

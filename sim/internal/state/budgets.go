@@ -15,9 +15,6 @@ type scale struct {
 // CountInBudgets brings a pod's budgets up to date. It must follow each change to the pod.
 // It stands for the disruption controller, with no delay. Follows pkg/controller/disruption, v1.37.
 func (c *Cluster) CountInBudgets(p *Pod) {
-	if len(p.Class.Budgets) == 0 {
-		return
-	}
 	var now budgetCount
 	if p.Exists() {
 		now.exists = 1

@@ -51,7 +51,7 @@ func (s *submitter) plan(next item) {
 
 func (s *submitter) sleep() {
 	if s.due.Len() > 0 {
-		s.timer.At(engine.Time(s.due.Min().Major), struct{}{})
+		s.timer.At(engine.Time(s.due.First().Key.Major), struct{}{})
 	}
 }
 

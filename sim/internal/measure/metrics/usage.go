@@ -90,22 +90,21 @@ func (u *usage) nodeChanged(node cluster.NodeID) {
 		u.countCapacity(node, works)
 	}
 	gauges := u.gauges(node)
-	for r := range gauges {
-		var requested int64
-		if n.works {
-			requested = u.cluster.Use(node, cluster.Resource(r)).Requested
+	for r, cell := range u.cluster.Cells().Of(node)[:len(gauges)] {
+		if !n.works {
+			cell.Requested = 0
 		}
-		if delta := float64(requested) - gauges[r].Level(); delta != 0 {
-			gauges[r].Add(now, delta)
-			if requested < 0 { // Pods may bypass the check that they fit.
-				u.engine.Fail(
-					input.Errorf("the requests for %s on node %s add up to more than 64 bits hold; make them smaller",
-						u.cluster.Resources()[r], u.cluster.Nodes()[node].Name),
-				)
-			}
-			u.add(&u.requested[r], delta)
-			u.maps.add(cluster.Resource(r), node, delta, 0)
+		delta := float64(cell.Requested) - gauges[r].Level()
+		if delta == 0 {
+			continue
 		}
+		if cell.Requested < 0 { // Pods may bypass the check that they fit.
+			u.failOnOverflow(node, r)
+		}
+		gauges[r].Add(now, delta)
+		u.requested[r].always.Add(u.engine.Now(), delta)
+		u.requested[r].measured.Add(now, delta)
+		u.maps.add(cluster.Resource(r), node, delta, 0)
 	}
 	if u.bands != nil {
 		u.disksChanged(node)
@@ -122,6 +121,11 @@ func (u *usage) nodeChanged(node cluster.NodeID) {
 	if !n.works || !n.exists || !n.readyAt.Happened() {
 		u.followMachine(node)
 	}
+}
+
+func (u *usage) failOnOverflow(node cluster.NodeID, resource int) {
+	u.engine.Fail(input.Errorf("the requests for %s on node %s add up to more than 64 bits hold; make them smaller",
+		u.cluster.Resources()[resource], u.cluster.Nodes()[node].Name))
 }
 
 func (u *usage) utilization(r cluster.Resource, to engine.Time) float64 {

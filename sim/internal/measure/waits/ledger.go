@@ -199,7 +199,9 @@ func (l *Ledger) Explain(pod state.PodRef, reason fmt.Stringer) {
 func (l *Ledger) Close(pod state.PodRef) *Account {
 	a := l.accounts.Get(pod)
 	l.collectRetries(pod, a)
-	l.settle(a)
+	if countedIn := l.settle(a, l.engine.Now()); countedIn != nil {
+		countedIn.Add(l.engine.Now(), -1)
+	}
 	a.state = stopped
 	a.since = engine.Never
 	if l.isOver {
@@ -237,8 +239,8 @@ func (l *Ledger) enter(
 		return
 	}
 	l.collectRetries(pod, a)
-	l.settle(a)
 	now := l.engine.Now()
+	was := l.settle(a, now)
 	a.given = cause
 	a.givenObstacle = obstacle
 	switch {
@@ -253,7 +255,13 @@ func (l *Ledger) enter(
 	a.cause = cause
 	a.since = now
 	a.grace = grace
-	l.waiting[cause].Add(now, 1)
+	a.isInLine = false
+	if is := &l.waiting[cause]; is != was {
+		is.Add(now, 1)
+		if was != nil {
+			was.Add(now, -1)
+		}
+	}
 	if doing == queued {
 		a.entry = l.readLoopClocks()
 		l.queued++
@@ -261,33 +269,42 @@ func (l *Ledger) enter(
 	if l.stalls != nil {
 		l.stalls.enter(a)
 	}
-	a.isInLine = false
-	l.room.countWait(a, 1)
+	if a.isCountedInRoom() {
+		l.room.countWait(a, 1)
+	}
 	if a.set != 0 && stage != record.StageCreate {
 		l.lead(pod, a)
 	}
-	l.reviewRoom()
+	if !l.room.isSettled() {
+		l.reviewRoom()
+	}
 }
 
-// settle charges an account for its present wait, up to now.
-func (l *Ledger) settle(a *Account) {
-	now := l.engine.Now()
-	l.room.countWait(a, -1)
+// settle charges an account for its present wait, up to now. It returns the gauge that counts the pod, or nil.
+func (l *Ledger) settle(a *Account, now engine.Time) (countedIn *timeline.Gauge) {
+	if a.isCountedInRoom() {
+		l.room.countWait(a, -1)
+	}
 	switch a.state {
 	case stopped:
 	case queued:
 		l.queued--
-		l.waiting[l.loopCause].Add(now, -1)
-		for cause, reading := range l.readLoopClocks() {
-			a.charge(record.Cause(cause), reading-a.entry[cause])
+		countedIn = &l.waiting[l.loopCause]
+		if now > a.since {
+			for cause, reading := range l.readLoopClocks() {
+				a.charge(record.Cause(cause), reading-a.entry[cause])
+			}
 		}
 	case waiting:
-		l.waiting[a.cause].Add(now, -1)
-		a.charge(a.cause, now.Sub(a.since))
+		countedIn = &l.waiting[a.cause]
+		if now > a.since {
+			a.charge(a.cause, now.Sub(a.since))
+		}
 	}
 	if l.stalls != nil {
 		l.stalls.settle(a, now)
 	}
+	return countedIn
 }
 
 func (l *Ledger) readLoopClocks() [loopCauses]time.Duration {

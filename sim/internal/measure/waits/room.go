@@ -64,14 +64,18 @@ func (r *room) count(a *Account, sign int64) {
 	if !a.endless {
 		r.turnover += sign * int64(a.size)
 	}
-	r.countWait(a, sign)
+	if a.isCountedInRoom() {
+		r.countWait(a, sign)
+	}
+}
+
+// isCountedInRoom reports whether an account's present wait bears on the room.
+func (a *Account) isCountedInRoom() bool {
+	return a.size != 0 && (a.grace == 0 || a.endless) && a.state == waiting
 }
 
 // countWait counts the part of an account that changes with what it waits for.
 func (r *room) countWait(a *Account, sign int64) {
-	if a.size == 0 || a.state != waiting {
-		return
-	}
 	size := sign * int64(a.size)
 	if a.endless {
 		r.turnover += size
@@ -103,11 +107,19 @@ func (r *room) blame(pod state.PodRef, a *Account) (record.Cause, record.Obstacl
 	return r.culprit, record.NoObstacle
 }
 
+// isSettled reports whether the blame stays where it is.
+func (r *room) isSettled() bool {
+	if r.isBlamed {
+		return r.held[r.culprit]*blamedUntil > r.turnover
+	}
+	return r.stalled*blamedFrom <= r.turnover
+}
+
 // reviewRoom finds the culprit. A pod that is charged to node_capacity hears of a new one at its next attempt,
 // which is soon, since room that changes hands wakes it.
 func (l *Ledger) reviewRoom() {
 	r := &l.room
-	if r.isBlamed && r.held[r.culprit]*blamedUntil > r.turnover || !r.isBlamed && r.stalled*blamedFrom <= r.turnover {
+	if r.isSettled() {
 		return
 	}
 	most := slices.Max(r.held[:])

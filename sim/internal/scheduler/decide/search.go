@@ -27,14 +27,14 @@ func (d *Decider) search(pod *plugins.Pod, m *memo, toFind int) (found, examined
 		first := len(d.spans)
 		goal := min(size, examined+toFind+1-found)
 		for examined < goal {
-			position := d.start + examined
-			if position >= size {
-				position -= size
+			position := uint(d.start + examined)
+			if position >= uint(size) {
+				position -= uint(size)
 			}
 			offset := position % blockSize
-			length := min(blockSize-offset, size-position, size-examined)
-			d.spans = append(d.spans, span{position / blockSize, lowBits(length) << offset})
-			examined += length
+			length := min(blockSize-offset, uint(size)-position, uint(size-examined))
+			d.spans = append(d.spans, span{int(position / blockSize), allBits >> ((blockSize - length) % blockSize) << offset})
+			examined += int(length)
 		}
 		spans := d.spans[first:]
 		d.keepFeasible(pod, m, spans)
