@@ -39,8 +39,10 @@ type cohorts struct {
 type podCohort struct {
 	priority int32
 	wakes    plugins.Events
-	// Each list's pods failed before those of the next.
+	// Each list is in the order of arrival. The pods in backoff failed before the unschedulable ones.
 	active, backoff, unschedulable memberList
+	// timedOut lists the gangs that have more of its pods. See permit_timeout.go.
+	timedOut []*permitGroup
 
 	// kinds is indexed by the bits of cohort.Kinds.
 	kinds []kind
@@ -52,7 +54,8 @@ type podCohort struct {
 
 // kind is all that bears on a pod's next failure, and all that the last one left.
 type kind struct {
-	class    *cluster.Class
+	class *cluster.Class
+	// gangSize is 0 unless the holdup depended on it.
 	gangSize int
 	standing waits.Standing
 	holdup   holdup
@@ -119,7 +122,7 @@ func (s *Scheduler) joinCohort(p *podState, isNewMessage bool) (joined bool) {
 		return false
 	}
 	k := kind{class: p.Class, standing: standing, holdup: s.cycle.holdup, diagnosis: p.diagnosis}
-	if p.group != nil {
+	if s.analyst.usedGangSize && p.group != nil {
 		k.gangSize = len(p.group.members)
 	}
 	bit := c.findKind(&k)
@@ -138,10 +141,12 @@ func (s *Scheduler) joinCohort(p *podState, isNewMessage bool) (joined bool) {
 	p.member.Pod = p
 	p.member.Kind = bit
 	p.member.Last = cohort.Failure{At: p.failedAt, Arrival: p.arrival, Version: p.triedVersion}
-	c.unschedulable.Push(p.member)
+	p.member.Serial = 0
 	if p.group != nil {
+		p.member.Serial = p.group.serial<<32 + uint64(p.indexInGroup)
 		p.group.inCohorts++
 	}
+	c.unschedulable.Push(p.member)
 	if isWoken {
 		s.requeueCohort(c)
 	} else {
@@ -164,7 +169,11 @@ func (s *Scheduler) cohortOf(p *podState) *podCohort {
 func (c *podCohort) isEmpty() bool { return c.kindsInUse() == 0 }
 
 func (c *podCohort) kindsInUse() cohort.Kinds {
-	return c.active.Kinds() | c.backoff.Kinds() | c.unschedulable.Kinds()
+	kinds := c.active.Kinds() | c.backoff.Kinds() | c.unschedulable.Kinds()
+	for _, g := range c.timedOut {
+		kinds |= g.backingOff.Kinds()
+	}
+	return kinds
 }
 
 func (c *podCohort) findKind(k *kind) cohort.Kinds {
@@ -212,21 +221,24 @@ func (c *podCohort) list(in location) *memberList {
 	return &c.unschedulable
 }
 
-// locate says where in its cohort a member is.
-func (c *podCohort) locate(m *member) location {
-	switch {
-	case c.active.Holds(m):
-		return inActiveQ
-	case c.backoff.Holds(m):
-		return inBackoff
+// locate says where a pod of a cohort is, and which list holds it.
+func locate(p *podState) (location, *memberList) {
+	switch c, root := p.cohort, p.member.Root(); {
+	case c.active.HasRoot(root):
+		return inActiveQ, &c.active
+	case c.backoff.HasRoot(root):
+		return inBackoff, &c.backoff
+	case c.unschedulable.HasRoot(root):
+		return inUnschedulablePods, &c.unschedulable
 	}
-	return inUnschedulablePods
+	return inBackoff, &p.group.backingOff
 }
 
-// leaveCohort takes a pod out of one of its cohort's lists, and brings it up to date. No queue holds it then.
-func (s *Scheduler) leaveCohort(p *podState, from location) {
+// leaveCohort brings a pod up to date, and returns the list that it was in. No queue holds it then.
+func (s *Scheduler) leaveCohort(p *podState) *memberList {
 	m := p.member
-	p.cohort.list(from).Remove(m)
+	from, list := locate(p)
+	list.Remove(m)
 	p.cohort = nil
 	p.member = nil
 	p.location = from
@@ -239,6 +251,7 @@ func (s *Scheduler) leaveCohort(p *podState, from location) {
 	}
 	s.Waits.Retried(p.Ref, m.Retries.Count, m.Retries.Time)
 	s.cohorts.spare = append(s.cohorts.spare, m)
+	return list
 }
 
 // release puts a pod where it would be if there were no cohorts.
@@ -247,14 +260,16 @@ func (s *Scheduler) release(p *podState) {
 	if p.member == nil {
 		return
 	}
-	s.leaveCohort(p, p.cohort.locate(p.member))
-	switch p.location {
-	case inActiveQ:
+	c := p.cohort
+	switch s.leaveCohort(p) {
+	case &c.active:
 		s.queue.activeQ.Push(activeKey(p.Priority, p.arrival), p.handle())
-	case inBackoff:
+	case &c.backoff:
 		s.queue.backoffQ.Push(backoffKey(s.backoffEnd(p.failedAt, p.failures), p.Priority, p.arrival), p.handle())
-	default:
+	case &c.unschedulable:
 		s.keepUnschedulable(p, nextFlush(p.failedAt, s.Engine.Now()))
+	default:
+		s.permits.memberDue.At(p.group.backoffEnd, p.handle())
 	}
 }
 
@@ -265,15 +280,19 @@ func (s *Scheduler) releaseMembers(g *permitGroup) {
 	}
 }
 
-// shift moves the first n pods of one of a cohort's lists to the back of another.
+// shift moves the first n pods of one of a cohort's lists to another.
 func (s *Scheduler) shift(c *podCohort, n int, from, to location) {
 	if n == 0 {
 		return
 	}
 	front := c.list(from).Cut(n)
-	c.list(to).Append(&front)
-	s.queue.depths[from].Add(s.Engine.Now(), -float64(n))
-	s.queue.depths[to].Add(s.Engine.Now(), float64(n))
+	c.list(to).Merge(&front)
+	s.countMoves(n, from, to)
+}
+
+func (s *Scheduler) countMoves(pods int, from, to location) {
+	s.queue.depths[from].Add(s.Engine.Now(), -float64(pods))
+	s.queue.depths[to].Add(s.Engine.Now(), float64(pods))
 }
 
 func (s *Scheduler) longestBackoffEnd(f cohort.Failure) engine.Time {
@@ -292,12 +311,7 @@ func (s *Scheduler) requeueCohort(c *podCohort) {
 		return
 	}
 	s.interruptStreak()
-	due := s.countDue(&c.unschedulable)
-	// Pods leave backoffQ only at a pop. Those that overtake them before that cannot keep their place in the cohort.
-	for ; due > 0 && c.backoff.Len() > 0; due-- {
-		s.requeue(c.unschedulable.First().Pod)
-	}
-	s.shift(c, due, inUnschedulablePods, inActiveQ)
+	s.shift(c, s.countDue(&c.unschedulable), inUnschedulablePods, inActiveQ)
 	s.shift(c, c.unschedulable.Len(), inUnschedulablePods, inBackoff)
 	s.wakeLoop()
 }
@@ -325,7 +339,7 @@ func (s *Scheduler) flushCohort(c *podCohort) {
 	default:
 		for ; first != nil; first = c.unschedulable.First() {
 			p := first.Pod
-			s.leaveCohort(p, inUnschedulablePods)
+			s.leaveCohort(p)
 			s.keepUnschedulable(p, nextFlush(p.failedAt, now-1)) // The flush of this instant is still to come.
 		}
 	}

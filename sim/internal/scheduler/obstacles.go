@@ -29,6 +29,8 @@ type analyst struct {
 	requested, requesters cluster.Amounts
 	// atLastSmall is what was requested of each resource when a pod was last placed that asks for no more than the mean.
 	atLastSmall cluster.Amounts
+	// usedGangSize is set if the last holdup might have been another for a gang of another size.
+	usedGangSize bool
 
 	// The rest is worked out when it is first needed, and dropped when a node changes.
 	statusVersion int
@@ -116,6 +118,7 @@ func (s *Scheduler) charge(p *podState, stage record.Stage, h holdup) {
 
 // holdupOf says what a failed decision is charged to.
 func (s *Scheduler) holdupOf(p *podState, diagnosis *decide.Diagnosis) holdup {
+	s.analyst.usedGangSize = false
 	found := holdup{cause: diagnosis.Cause}
 	switch {
 	case diagnosis.Cause == record.CauseConstraints:
@@ -168,18 +171,17 @@ func (s *Scheduler) lackOfRoom(p *podState, diagnosis *decide.Diagnosis) record.
 			scarce, fewest = cluster.Resource(r), pods
 		}
 	}
-	// A gang gathers its nodes one by one, so it gains from room for some of its pods, provided that it can fit at all.
-	pods := int64(1)
-	if p.group != nil {
-		pods = int64(len(p.group.members))
-	}
-	isEnoughFree := fewest > 0 && pods <= a.allocatable[scarce]/p.Requests[scarce]
 	// Every full cluster has scraps left, which add up. Packing helps only if a fifth is free between smaller
 	// pods, and was so when they were placed: pods that filled the cluster had no choice of node.
 	isMuchFree := max(a.requested[scarce], a.atLastSmall[scarce]) <= a.allocatable[scarce]/5*4
 	areOthersSmaller := 3*a.requested[scarce] < 2*a.requesters[scarce]*p.Requests[scarce]
+	if fewest <= 0 || !isMuchFree || !areOthersSmaller || !within.isWholeCluster {
+		return record.NoObstacle
+	}
+	a.usedGangSize = p.group != nil
 	switch {
-	case !isEnoughFree || !isMuchFree || !areOthersSmaller || !within.isWholeCluster:
+	// A gang gathers its nodes one by one, so it gains from room for some of its pods, provided that it can fit at all.
+	case p.group != nil && int64(len(p.group.members)) > a.allocatable[scarce]/p.Requests[scarce]:
 		return record.NoObstacle
 	case scarce == cluster.GPU:
 		return record.ObstacleGPUFragmentation

@@ -3,8 +3,6 @@
 package scheduler
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -18,7 +16,12 @@ import (
 type permits struct {
 	plugins []plugins.Permit
 	groups  map[groupKey]*permitGroup
+	// made counts the groups so far.
+	made    uint64
 	timeout *engine.Action[*permitGroup]
+	// These end the backoff after a timeout: of one member, and of all that are in a cohort.
+	memberDue *engine.Action[podHandle]
+	groupDue  *engine.Action[*permitGroup]
 }
 
 type groupKey struct {
@@ -29,6 +32,7 @@ type groupKey struct {
 // permitGroup is the members of a group that have not been allowed yet, with or without a node.
 type permitGroup struct {
 	key     groupKey
+	serial  uint64
 	members []*podState
 	// inCohorts counts those of them that are in a cohort.
 	inCohorts int
@@ -39,6 +43,11 @@ type permitGroup struct {
 	retryStreak progress.Streak
 	// reason is what the plugin last said that a member waits for, if anything.
 	reason message
+
+	// backingOff holds those of one cohort from a timeout until backoffEnd.
+	backingOff memberList
+	backoffEnd engine.Time
+	cohort     *podCohort
 }
 
 func (s *Scheduler) startPermits(list []plugins.Permit) {
@@ -46,6 +55,12 @@ func (s *Scheduler) startPermits(list []plugins.Permit) {
 		plugins: list,
 		groups:  map[groupKey]*permitGroup{},
 		timeout: engine.NewAction(s.Engine, s.rejectGroup),
+		memberDue: engine.NewAction(s.Engine, func(h podHandle) {
+			if p := s.lookUp(h); p != nil {
+				s.activate(p)
+			}
+		}, engine.Early),
+		groupDue: engine.NewAction(s.Engine, s.activateGroup, engine.Early),
 	}
 }
 
@@ -65,7 +80,7 @@ func (s *Scheduler) leaveGroup(p *podState) {
 		return
 	}
 	s.releaseMembers(g)
-	g.members = slices.DeleteFunc(g.members, func(member *podState) bool { return member == p })
+	g.drop(func(member *podState) bool { return member == p })
 	s.membersChanged(g)
 	i := slices.IndexFunc(g.members, isWaiting)
 	if i < 0 {
@@ -74,6 +89,13 @@ func (s *Scheduler) leaveGroup(p *podState) {
 	}
 	if wait := s.permits.ask(g.members[i]); wait <= 0 {
 		s.allowGroup(g)
+	}
+}
+
+func (g *permitGroup) drop(leaves func(*podState) bool) {
+	g.members = slices.DeleteFunc(g.members, leaves)
+	for i, p := range g.members {
+		p.indexInGroup = i
 	}
 }
 
@@ -96,10 +118,12 @@ func (s *Scheduler) assignGroup(p *podState) {
 			continue
 		}
 		if ps.groups[key] == nil {
-			ps.groups[key] = &permitGroup{key: key, holdup: holdup{record.CauseWorkloadPolicy, record.ObstacleOwnGang}}
+			ps.made++
+			ps.groups[key] = &permitGroup{key: key, serial: ps.made, holdup: holdup{record.CauseWorkloadPolicy, record.ObstacleOwnGang}}
 		}
 		p.group = ps.groups[key]
 		s.releaseMembers(p.group)
+		p.indexInGroup = len(p.group.members)
 		p.group.members = append(p.group.members, p)
 		return
 	}
@@ -117,6 +141,8 @@ func (ps *permits) endWait(g *permitGroup) {
 		delete(ps.groups, g.key)
 	}
 }
+
+const waitingForGang message = "waiting for the rest of its gang"
 
 func isWaiting(p *podState) bool { return p.location == waitingOnPermit }
 
@@ -139,7 +165,11 @@ func (s *Scheduler) runPermit(p *podState) {
 	if plugin, explains := s.permits.plugins[g.key.plugin].(plugins.PermitReason); explains {
 		g.reason = message(plugin.PermitReason(&p.Pod))
 	}
-	s.Waits.Explain(p.Ref, cmp.Or(g.reason, "waiting for the rest of its gang"))
+	if g.reason == "" {
+		s.Waits.Explain(p.Ref, waitingForGang)
+	} else {
+		s.Waits.Explain(p.Ref, g.reason)
+	}
 	if !s.permits.timeout.Pending(g.timer) {
 		g.timer = s.permits.timeout.After(wait, g)
 	}
@@ -169,34 +199,6 @@ func (s *Scheduler) allowGroup(g *permitGroup) {
 			s.beginBinding(p)
 		}
 	}
-	g.members = slices.DeleteFunc(g.members, func(p *podState) bool { return p.group == nil })
+	g.drop(func(p *podState) bool { return p.group == nil })
 	s.permits.endWait(g)
-}
-
-// rejectGroup backs off a whole group that has timed out, the members without a node too.
-// Otherwise they would take the freed nodes at once, and two groups could trade halves for ever.
-func (s *Scheduler) rejectGroup(g *permitGroup) {
-	g.timeouts++
-	waiting := slices.DeleteFunc(slices.Clone(g.members), func(p *podState) bool { return !isWaiting(p) })
-	why := message(fmt.Sprintf("its gang timed out, with nodes for %d of its %d waiting pods", len(waiting), len(g.members)))
-	if g.reason != "" {
-		why = "timed out: " + g.reason
-	}
-	due := s.backoffEnd(s.Engine.Now(), g.timeouts)
-	stalled := s.retries.count(&g.retryStreak, maxRepeats)
-	for _, p := range g.members {
-		s.retryAt(due, s.move(p, inBackoff), stalled)
-		s.sendToBack(p)
-		if p.diagnosis == nil {
-			s.charge(p, record.StageUnschedulable, g.holdup)
-			s.Waits.Explain(p.Ref, why)
-		}
-	}
-	for _, p := range waiting {
-		s.forget(p)
-		p.patched = nil
-		s.asyncPatch.Send(s.client, struct{}{})
-		s.charge(p, record.StageUnschedulable, g.holdup)
-		s.Waits.Explain(p.Ref, why)
-	}
 }

@@ -50,7 +50,7 @@ func (s *Scheduler) move(p *podState, to location) podHandle {
 	now := s.Engine.Now()
 	switch {
 	case p.member != nil:
-		s.leaveCohort(p, p.cohort.locate(p.member))
+		s.leaveCohort(p)
 	case p.location == inUnschedulablePods:
 		s.unschedulable.remove(p)
 	case p.location == waitingOnPermit:

@@ -89,6 +89,7 @@ type podState struct {
 	preemptionStreak progress.Streak // of retries.lastingChange
 	preemptedAt      engine.Time     // when it last took victims
 	group            *permitGroup
+	indexInGroup     int
 
 	// These serve the binding of its volumes.
 	nextClaim    int // how many of its claims have had their turn

@@ -160,7 +160,6 @@ func (s *Scheduler) resumeAttempt() {
 
 	first := c.list(k.from).First()
 	p, kind := first.Pod, &c.kinds[bits.TrailingZeros64(uint64(first.Kind))]
-	s.leaveCohort(p, k.from)
 	h := s.move(p, notQueued)
 	p.triedVersion = k.version
 
@@ -170,6 +169,7 @@ func (s *Scheduler) resumeAttempt() {
 	cycle.decision = decide.Decision{Node: cluster.NoNode, Diagnosis: kind.diagnosis}
 	cycle.refused = false
 	cycle.holdup = kind.holdup
+	s.analyst.usedGangSize = kind.gangSize > 0
 	cycle.preemption = decide.Preemption{Node: cluster.NoNode}
 	cycle.victims = cycle.victims[:0]
 	cycle.inFlightEvents = 0

@@ -35,19 +35,23 @@ type Retries struct {
 
 // Member is a pod in a List. Its Last and Retries are true only when a List has just returned it.
 type Member[P any] struct {
-	Pod     P
-	Kind    Kinds
+	Pod  P
+	Kind Kinds
+	// Serial rises by one from each pod of a gang to the next. It is 0 for other pods.
+	Serial  uint64
 	Last    Failure
 	Retries Retries
 
 	left, right, parent *Member[P]
 	weight              uint64
-	// size and kinds cover the subtree.
-	size  int
-	kinds Kinds
-	// owed is what the members below have yet to hear of. If that is anything, they failed step apart, with this one.
-	owed Retries
-	step time.Duration
+	// These cover the subtree. firstSerial is 0 unless its members' serials rise by one.
+	size        int
+	kinds       Kinds
+	firstSerial uint64
+	// If isOwing is set, the members below have yet to hear that they failed step apart with this one, and of owed.
+	isOwing bool
+	owed    Retries
+	step    time.Duration
 }
 
 // List is a sequence of members. The zero List is empty.
@@ -59,10 +63,11 @@ func (l *List[P]) Len() int { return l.root.len() }
 // Kinds returns the kinds of the members.
 func (l *List[P]) Kinds() Kinds { return l.root.allKinds() }
 
-// Push adds a new member at the back. Only its Pod, Kind and Last count.
+// Push adds a new member at the back. Only its Pod, Kind, Serial and Last count.
 func (l *List[P]) Push(m *Member[P]) {
 	weight := uint64(engine.Key(0).Index(int(m.Last.Arrival)))
-	*m = Member[P]{Pod: m.Pod, Kind: m.Kind, Last: m.Last, weight: weight, size: 1, kinds: m.Kind}
+	*m = Member[P]{Pod: m.Pod, Kind: m.Kind, Serial: m.Serial, Last: m.Last, weight: weight}
+	m.sumUp()
 	l.setRoot(join(l.root, m))
 }
 
@@ -70,6 +75,20 @@ func (l *List[P]) Push(m *Member[P]) {
 func (l *List[P]) Append(other *List[P]) {
 	l.setRoot(join(l.root, other.root))
 	other.root = nil
+}
+
+// Merge moves in all the members of another list. Both must be in the order of their arrivals, which it keeps.
+func (l *List[P]) Merge(other *List[P]) {
+	var merged List[P]
+	for l.root != nil && other.root != nil {
+		next := other.First().Last.Arrival
+		front := l.Cut(l.CountWhile(func(f Failure) bool { return f.Arrival < next }))
+		merged.Append(&front)
+		*l, *other = *other, *l
+	}
+	merged.Append(l)
+	merged.Append(other)
+	*l = merged
 }
 
 // First returns the member at the front, or nil.
@@ -90,13 +109,25 @@ func (l *List[P]) Cut(n int) (front List[P]) {
 	return front
 }
 
-// Holds reports whether a member is in this list.
-func (l *List[P]) Holds(m *Member[P]) bool {
+// CutStretch takes out a member that has a Serial, with those behind it whose serials follow on.
+func (l *List[P]) CutStretch(from *Member[P]) List[P] {
+	front := l.Cut(from.index())
+	stretch := l.Cut(l.root.countFrom(from.Serial))
+	front.Append(l)
+	*l = front
+	return stretch
+}
+
+// Root returns the member by which its list can be told from others, until that next changes.
+func (m *Member[P]) Root() *Member[P] {
 	for m.parent != nil {
 		m = m.parent
 	}
-	return m == l.root
+	return m
 }
+
+// HasRoot reports whether this is the list that Member.Root stands for.
+func (l *List[P]) HasRoot(root *Member[P]) bool { return l.root == root }
 
 // Remove takes out a member that the list holds.
 func (l *List[P]) Remove(m *Member[P]) {
@@ -150,6 +181,13 @@ func (l *List[P]) CountWhileOf(kinds Kinds) (n int) {
 func (l *List[P]) FailAll(first Failure, step time.Duration) {
 	if m := l.root; m != nil {
 		m.fail(first.later(m.left.len(), step), step, Retries{1, step})
+	}
+}
+
+// Renumber gives the members new arrivals, from first on. It forgets when they failed.
+func (l *List[P]) Renumber(first uint64) {
+	if m := l.root; m != nil {
+		m.fail(Failure{Arrival: first}.later(m.left.len(), 0), 0, Retries{})
 	}
 }
 

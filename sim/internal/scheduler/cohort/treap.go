@@ -17,8 +17,52 @@ func (m *Member[P]) allKinds() Kinds {
 }
 
 func (m *Member[P]) sumUp() {
-	m.size = m.left.len() + 1 + m.right.len()
-	m.kinds = m.left.allKinds() | m.Kind | m.right.allKinds()
+	size, kinds, first := 1, m.Kind, m.Serial
+	if left := m.left; left != nil {
+		size += left.size
+		kinds |= left.kinds
+		first = left.firstSerial
+		if first+uint64(left.size) != m.Serial {
+			first = 0
+		}
+	}
+	if right := m.right; right != nil {
+		size += right.size
+		kinds |= right.kinds
+		if right.firstSerial != m.Serial+1 {
+			first = 0
+		}
+	}
+	m.size, m.kinds, m.firstSerial = size, kinds, first
+}
+
+// index counts the members before this one in its list.
+func (m *Member[P]) index() int {
+	before := m.left.len()
+	for ; m.parent != nil; m = m.parent {
+		if m.parent.right == m {
+			before += m.parent.size - m.size
+		}
+	}
+	return before
+}
+
+// countFrom counts the first members of a tree whose serials rise by one from the given one.
+func (m *Member[P]) countFrom(serial uint64) (n int) {
+	for m != nil {
+		switch next := serial + uint64(n); {
+		case m.firstSerial == next:
+			return n + m.size
+		case m.left != nil && m.left.firstSerial != next:
+			m = m.left
+		case m.Serial != next+uint64(m.left.len()):
+			return n + m.left.len()
+		default:
+			n += m.left.len() + 1
+			m = m.right
+		}
+	}
+	return n
 }
 
 func (m *Member[P]) setChildren(left, right *Member[P]) {
@@ -37,6 +81,7 @@ func (m *Member[P]) setChildren(left, right *Member[P]) {
 func (m *Member[P]) fail(last Failure, step time.Duration, retries Retries) {
 	m.Last = last
 	m.step = step
+	m.isOwing = true
 	m.Retries.add(retries)
 	m.owed.add(retries)
 }
@@ -48,7 +93,7 @@ func (r *Retries) add(more Retries) {
 
 // handDown brings a member's children up to date. It must come before they are read or moved.
 func (m *Member[P]) handDown() {
-	if m.owed.Count > 0 {
+	if m.isOwing {
 		m.payOwed()
 	}
 }
@@ -60,6 +105,7 @@ func (m *Member[P]) payOwed() {
 	if right := m.right; right != nil {
 		right.fail(m.Last.later(1+right.left.len(), m.step), m.step, m.owed)
 	}
+	m.isOwing = false
 	m.owed = Retries{}
 }
 
