@@ -11,10 +11,11 @@ type View struct {
 	nodes         []Node
 	status        []NodeStatus
 	statusVersion int
-	impaired      int    // nodes that are cordoned or unreachable
-	present       int    // nodes that are not Absent
-	cells         []Cell // a row a node, a column a resource
-	scored        []Compute
+	impaired      int // nodes that are cordoned or unreachable
+	present       int // nodes that are not Absent
+	// cells has a row for each node, and a column for each resource. One more column holds the node's Scored,
+	// as CPU and memory, so that it comes from main memory with the rest.
+	cells []Cell
 	// The devices and disks of all nodes lie end to end. Those of a node begin at its start, and end at the next one's.
 	gpuFree   []int16
 	gpuStart  []int32
@@ -49,7 +50,9 @@ func (v *View) Present() int { return v.present }
 func (v *View) StatusVersion() int { return v.statusVersion }
 
 // Use returns one resource of a node.
-func (v *View) Use(node NodeID, r Resource) Cell { return v.cells[int(node)*len(v.resources)+int(r)] }
+func (v *View) Use(node NodeID, r Resource) Cell {
+	return v.cells[int(node)*(len(v.resources)+1)+int(r)]
+}
 
 // Cells is every node's resources. A loop over many nodes that takes it first keeps it in registers.
 type Cells struct {
@@ -61,10 +64,13 @@ type Cells struct {
 func (v *View) Cells() Cells { return Cells{v.cells, len(v.resources)} }
 
 // Of returns a node's cells, by Resource. Do not change them.
-func (c Cells) Of(node NodeID) []Cell { return c.all[int(node)*c.width:][:c.width] }
+func (c Cells) Of(node NodeID) []Cell { return c.all[int(node)*(c.width+1):][:c.width] }
 
 // Scored returns the sum of Class.Scored over a node's pods.
-func (v *View) Scored(node NodeID) Compute { return v.scored[node] }
+func (v *View) Scored(node NodeID) Compute {
+	sums := v.Use(node, Resource(len(v.resources)))
+	return Compute{CPU: sums.Allocatable, Memory: sums.Requested}
+}
 
 // Shortage returns a resource that a node has too little of for a pod on the given devices.
 func (v *View) Shortage(node NodeID, class *Class, devices Devices) (Resource, bool) {
@@ -86,8 +92,7 @@ func NewState(resources Resources, nodes []Node) *State {
 		nodes:     nodes,
 		present:   len(nodes),
 		status:    make([]NodeStatus, len(nodes)),
-		cells:     make([]Cell, 0, len(nodes)*len(resources)),
-		scored:    make([]Compute, len(nodes)),
+		cells:     make([]Cell, 0, len(nodes)*(len(resources)+1)),
 		gpuStart:  make([]int32, 1, len(nodes)+1),
 		diskStart: make([]int32, 1, len(nodes)+1),
 	}}
@@ -95,6 +100,7 @@ func NewState(resources Resources, nodes []Node) *State {
 		for _, amount := range nodes[i].Allocatable {
 			s.cells = append(s.cells, Cell{Allocatable: amount})
 		}
+		s.cells = append(s.cells, Cell{})
 		for range nodes[i].GPUs() {
 			s.gpuFree = append(s.gpuFree, WholeGPU)
 		}
@@ -134,12 +140,14 @@ func (s *State) Add(node NodeID, class *Class, devices Devices) { s.count(node, 
 func (s *State) Remove(node NodeID, class *Class, devices Devices) { s.count(node, class, devices, -1) }
 
 func (s *State) count(node NodeID, class *Class, devices Devices, sign int64) {
-	row := s.Cells().Of(node)
-	for r := range row {
-		row[r].Requested += sign * class.Requests[r]
+	requests := class.Requests[:len(s.resources)]
+	row := s.cells[int(node)*(len(requests)+1):][:len(requests)+1]
+	for r, request := range requests {
+		row[r].Requested += sign * request
 	}
-	s.scored[node].CPU += sign * class.Scored.CPU
-	s.scored[node].Memory += sign * class.Scored.Memory
+	sums := &row[len(requests)]
+	sums.Allocatable += sign * class.Scored.CPU
+	sums.Requested += sign * class.Scored.Memory
 	if devices != 0 {
 		s.takeDevices(node, devices, int(sign)*class.GPURequest().Milli)
 	}

@@ -179,6 +179,7 @@ func (c *podCohort) kindsInUse() cohort.Kinds {
 func (c *podCohort) findKind(k *kind) cohort.Kinds {
 	for i := range c.kinds {
 		if c.kinds[i].equals(k) {
+			c.kinds[i].diagnosis = k.diagnosis // The next pod is likely to share this one, which spares comparing them.
 			return 1 << i
 		}
 	}

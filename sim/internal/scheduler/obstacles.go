@@ -89,8 +89,13 @@ func (s *Scheduler) takeRoom(p *podState) {
 	a.count(p, 1)
 	size := 1.0
 	for r, request := range p.Requests {
-		size = max(size, float64(request)*a.perUnit[r])
-		if request > 0 && request*a.requesters[r] <= a.requested[r] {
+		if request == 0 {
+			continue
+		}
+		if scaled := float64(request) * a.perUnit[r]; scaled > size {
+			size = scaled
+		}
+		if request*a.requesters[r] <= a.requested[r] {
 			a.atLastSmall[r] = a.requested[r]
 		}
 	}
@@ -107,8 +112,10 @@ func (a *analyst) count(p *podState, sign int64) {
 		a.replicas += sign
 	}
 	for r, request := range p.Requests {
-		a.requested[r] += sign * request
-		a.requesters[r] += sign * min(request, 1)
+		if request > 0 {
+			a.requested[r] += sign * request
+			a.requesters[r] += sign
+		}
 	}
 }
 

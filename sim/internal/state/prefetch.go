@@ -60,12 +60,18 @@ func NewNodeColumn[V any](columns *NodeColumns, width int) []V {
 
 // AddView has what a view holds of a node prefetched with that node.
 func (columns *NodeColumns) AddView(view *cluster.View) {
-	columns.all = append(columns.all, func(node cluster.NodeID) { prefetch.Slice(view.Cells().Of(node)) })
+	columns.all = append(columns.all, func(node cluster.NodeID) { prefetchRow(view, node) })
+}
+
+// prefetchRow takes in the cell that follows those of the resources.
+func prefetchRow(view *cluster.View, node cluster.NodeID) {
+	cells := view.Cells().Of(node)
+	prefetch.Slice(cells[:len(cells)+1])
 }
 
 // PrefetchNode hints that what a node holds is about to change.
 func (c *Cluster) PrefetchNode(node cluster.NodeID) {
-	prefetch.Slice(c.Cells().Of(node))
+	prefetchRow(c.View, node)
 	for _, prefetchNotes := range c.NodeColumns.all {
 		prefetchNotes(node)
 	}

@@ -99,24 +99,35 @@ func (p *plugin) ScoreInputs(pod *plugins.Pod) plugins.Inputs  { return inputs(p
 func (*plugin) ReadsOnlyClass() {}
 
 func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plugins.Verdict) {
-	verdicts = verdicts[:len(nodes)]
 	// Going backwards leaves each node with the reason of the first constraint that it fails.
 	for _, c := range slices.Backward(p.of(pod).hard) {
 		c.refresh(&p.watch)
 		most := c.minMatchNum(c.minDomains) + c.maxSkew - c.selfMatch
 		pods := c.byDomain.Dense(p.zeros)
-		domains, missing := c.Of, c.Missing
-		for i, node := range nodes {
-			verdict := verdicts[i]
-			domain := domains[node]
-			if pods[domain] > most {
-				verdict = plugins.Because(reasonSkew)
-			}
-			if domain == missing {
-				verdict = plugins.Because(reasonMissingLabel)
-			}
-			verdicts[i] = verdict
-		}
+		rejectCrowded(nodes, verdicts, c.Of, pods, most)
 		c.byDomain.Release(p.zeros)
+		if c.Complete {
+			continue
+		}
+		for i, node := range nodes {
+			if c.Of[node] == c.Missing {
+				verdicts[i] = plugins.Because(reasonMissingLabel)
+			}
+		}
+	}
+}
+
+// rejectCrowded turns down the nodes whose domains have more than the most pods.
+// Inlined, its loop would share its registers with all of Filter, and take twice as long.
+//
+//go:noinline
+func rejectCrowded(nodes []cluster.NodeID, verdicts []plugins.Verdict, domainOf, pods []int32, most int32) {
+	verdicts = verdicts[:len(nodes)]
+	for i, node := range nodes {
+		verdict := verdicts[i]
+		if pods[domainOf[node]] > most {
+			verdict = plugins.Because(reasonSkew)
+		}
+		verdicts[i] = verdict
 	}
 }

@@ -55,8 +55,8 @@ func (g *PeakGauge) Add(now engine.Time, delta float64) {
 
 // Peak returns the highest level that held for any length of time before at.
 func (g *PeakGauge) Peak(at engine.Time) float64 {
-	if at > g.since {
-		return max(g.peak, g.level)
+	if at > g.since && g.level > g.peak {
+		return g.level
 	}
 	return g.peak
 }

@@ -34,8 +34,7 @@ func (d *Decider) gather(spans []span) *batch {
 	n := 0
 	for _, s := range spans {
 		block := d.blocks[s.block]
-		first, count := bits.TrailingZeros64(s.nodes), bits.OnesCount64(s.nodes)
-		if count > 1 && s.nodes>>first == lowBits(count) { // an unbroken run
+		if first, count, isRun := unbroken(s.nodes); isRun && count > 1 {
 			n += copy(nodes[n:], block[first:first+count])
 			continue
 		}
@@ -78,16 +77,17 @@ func (b *batch) noRejections() []rejection {
 func (b *batch) dropRejected(pod *plugins.Pod, f *filter, spans []span) {
 	verdicts := b.verdicts[:len(b.nodes)]
 	f.Filter.Filter(pod, b.nodes, verdicts)
-	n := 0
 	for i := range spans {
-		kept := uint64(0)
-		for rest := spans[i].nodes; rest != 0; rest &= rest - 1 {
-			kept |= lowestBit(rest) & allIf(verdicts[n] == plugins.Fits)
-			n++
+		rest, kept := spans[i].nodes, uint64(0)
+		count := bits.OnesCount64(rest)
+		for _, verdict := range verdicts[:count] {
+			kept |= lowestBit(rest) & allIf(verdict == plugins.Fits)
+			rest &= rest - 1
 		}
 		spans[i].nodes = kept
+		verdicts = verdicts[count:]
 	}
-	clear(verdicts)
+	clear(b.verdicts[:len(b.nodes)])
 }
 
 // runScorers returns each node's weighted sum.
@@ -102,8 +102,8 @@ func (b *batch) runScorers(pod *plugins.Pod, scorers []profile.Scorer) []int64 {
 		scorers[i].Score(pod, b.nodes, scores)
 		for j, score := range scores {
 			totals[j] += weight * score
+			scores[j] = 0
 		}
-		clear(scores)
 	}
 	return totals
 }

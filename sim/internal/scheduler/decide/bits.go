@@ -19,6 +19,11 @@ func firstOf(nodes *blockNodes, set uint64) cluster.NodeID {
 	return nodes[bits.TrailingZeros64(set)%blockSize]
 }
 
+// unbroken reports whether a word's set bits are all in one run. A loop over such nodes need not look for each bit.
+func unbroken(word uint64) (first, count int, isRun bool) {
+	return bits.TrailingZeros64(word), bits.OnesCount64(word), (word+lowestBit(word))&word == 0
+}
+
 // lowestBit returns a word with only the lowest of its set bits.
 func lowestBit(word uint64) uint64 { return word & -word }
 
@@ -26,13 +31,13 @@ func lowestBit(word uint64) uint64 { return word & -word }
 func lowBits(n int) uint64 { return 1<<min(n, blockSize) - 1 }
 
 // nthBit returns the index of the set bit that has n set bits below it.
-func nthBit(word uint64, n int) (index int) {
-	for width := uint(blockSize / 2); width > 2; width /= 2 {
-		below := bits.OnesCount64(word & (1<<(width%blockSize) - 1))
-		passed := allIf(below <= n)
-		n -= below & int(passed)
-		index += int(uint64(width) & passed)
-		word >>= uint64(width) & passed % blockSize
+func nthBit(word uint64, n int) int {
+	// Whole bytes are counted off first, which saves most rounds of the last loop.
+	index := 0
+	for count := bits.OnesCount8(uint8(word)); count <= n; count = bits.OnesCount8(uint8(word)) {
+		n -= count
+		index += 8
+		word >>= 8
 	}
 	for range n {
 		word &= word - 1

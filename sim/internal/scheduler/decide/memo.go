@@ -2,6 +2,7 @@ package decide
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
@@ -132,63 +133,77 @@ func (d *Decider) refresh(pod *plugins.Pod, m *memo, spans []span) {
 	if len(m.liveFilters) == 0 {
 		rejections = d.addNominatedRejections(pod, b, rejections)
 	}
-	m.storeRejections(stale, rejections)
-	if rejections != nil {
-		b = d.gather(stale) // only feasible nodes are scored
+	if rejections == nil {
+		m.storeAccepted(stale)
+	} else {
+		b.nodes = m.storeRejections(stale, b.nodes, rejections) // only feasible nodes are scored
 	}
-	m.storeScores(stale, b.runScorers(pod, m.cachedScorers))
+	m.storeScores(stale, b.nodes, b.runScorers(pod, m.cachedScorers))
 }
 
-// storeRejections takes the filters' answers on the spans' nodes, which are nil if all passed.
-// It leaves only the feasible nodes in the spans.
-func (m *memo) storeRejections(spans []span, rejections []rejection) {
-	n := 0
-	for i, s := range spans {
-		sum, block := &m.summaries[s.block], m.blocks[s.block]
-		rest := s.nodes
-		if rejections == nil {
-			rest &^= sum.feasible // nothing is new about those that passed before too
+// storeAccepted notes that all of the spans' nodes pass the filters.
+func (m *memo) storeAccepted(spans []span) {
+	for _, s := range spans {
+		sum := &m.summaries[s.block]
+		// Nothing is new about those that passed before too.
+		for rest := s.nodes &^ sum.feasible; rest != 0; rest &= rest - 1 {
+			m.setRejection(firstOf(m.blocks[s.block], rest), accepted)
 		}
-		for ; rest != 0; rest &= rest - 1 {
-			now := accepted
-			if rejections != nil {
-				now = rejections[n]
-				n++
-			}
-			if now != accepted {
-				spans[i].nodes &^= lowestBit(rest)
-			} else if sum.feasible&lowestBit(rest) != 0 {
-				continue
-			}
-			if was := &m.rejections[firstOf(block, rest)]; *was != now {
-				m.tally.add(*was, -1)
-				m.tally.add(now, 1)
-				*was = now
-			}
-		}
-		sum.feasible = sum.feasible&^s.nodes | spans[i].nodes
+		sum.feasible |= s.nodes
 		sum.top &^= s.nodes
 	}
 }
 
-// storeScores takes the scorers' answers on the spans' nodes.
-func (m *memo) storeScores(spans []span, totals []int64) {
-	scores := m.scores
-	n := 0
-	for _, s := range spans {
-		sum, block := &m.summaries[s.block], m.blocks[s.block]
-		best := int64(math.MinInt64)
+// storeRejections takes the filters' answers on the spans' nodes. It leaves only the feasible ones
+// in the spans, and returns those.
+func (m *memo) storeRejections(spans []span, nodes []cluster.NodeID, rejections []rejection) []cluster.NodeID {
+	rejections = rejections[:len(nodes)]
+	n, kept := 0, 0
+	for i, s := range spans {
+		feasible := uint64(0)
 		for rest := s.nodes; rest != 0; rest &= rest - 1 {
-			scores[firstOf(block, rest)] = totals[n]
-			best = max(best, totals[n])
+			node, now := nodes[n], rejections[n]
 			n++
+			if m.rejections[node] != now {
+				m.setRejection(node, now)
+			}
+			passes := allIf(now.verdict == plugins.Fits)
+			feasible |= lowestBit(rest) & passes
+			nodes[kept] = node
+			kept += int(passes & 1)
 		}
+		sum := &m.summaries[s.block]
+		sum.feasible = sum.feasible&^s.nodes | feasible
+		sum.top &^= s.nodes
+		spans[i].nodes = feasible
+	}
+	return nodes[:kept]
+}
+
+func (m *memo) setRejection(node cluster.NodeID, now rejection) {
+	m.tally.add(m.rejections[node], -1)
+	m.tally.add(now, 1)
+	m.rejections[node] = now
+}
+
+// storeScores takes the scorers' answers on the spans' nodes.
+func (m *memo) storeScores(spans []span, nodes []cluster.NodeID, totals []int64) {
+	scores := m.scores
+	for _, s := range spans {
+		count := bits.OnesCount64(s.nodes)
+		best := int64(math.MinInt64)
+		for i, total := range totals[:count] {
+			scores[nodes[i]] = total
+			best = max(best, total)
+		}
+		sum := &m.summaries[s.block]
 		if best > sum.best {
 			sum.best = best
 			sum.top = 0
 		}
 		if best == sum.best {
-			sum.top |= m.nodesWithScore(s, best)
+			sum.top |= nodesWithTotal(s.nodes, totals[:count], best)
 		}
+		nodes, totals = nodes[count:], totals[count:]
 	}
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/plugins"
@@ -24,7 +25,7 @@ func (d *Decider) selectHost(pod *plugins.Pod, m *memo, found int) cluster.NodeI
 	if len(m.liveScorers) == 0 || found == 1 {
 		for _, s := range d.spans {
 			if s.nodes != 0 && m.summaries[s.block].best >= best {
-				offer(m.topOf(s))
+				offer(m.topOf(s, best))
 			}
 		}
 	} else {
@@ -39,39 +40,69 @@ func (d *Decider) selectHost(pod *plugins.Pod, m *memo, found int) cluster.NodeI
 	return d.breakTie()
 }
 
-// topOf returns the nodes of a span that have its best cached score, and that score.
-func (m *memo) topOf(s span) (span, int64) {
+// topOf returns the best cached score of a span, and unless that is below toBeat, the nodes that have it.
+func (m *memo) topOf(s span, toBeat int64) (span, int64) {
 	sum := &m.summaries[s.block]
 	if sum.top == 0 {
-		sum.top, sum.best = m.scan(span{s.block, sum.feasible})
+		feasible := span{s.block, sum.feasible}
+		sum.best = m.bestScore(feasible)
+		if sum.best < toBeat {
+			sum.best++ // With no top, it must be a score that no node has.
+			return span{}, math.MinInt64
+		}
+		sum.top = m.nodesWithScore(feasible, sum.best)
 	}
-	top, best := sum.top&s.nodes, sum.best
-	if top == 0 {
-		top, best = m.scan(s)
+	if top := sum.top & s.nodes; top != 0 {
+		return span{s.block, top}, sum.best
 	}
-	return span{s.block, top}, best
+	if sum.best == toBeat {
+		return span{}, math.MinInt64
+	}
+	best := m.bestScore(s)
+	if best < toBeat {
+		return span{}, best
+	}
+	return span{s.block, m.nodesWithScore(s, best)}, best
 }
 
-// scan is topOf without the help of the summary.
-func (m *memo) scan(s span) (top uint64, best int64) {
+// bestScore returns the highest cached score of a span's nodes.
+func (m *memo) bestScore(s span) int64 {
 	scores, block := m.scores, m.blocks[s.block]
-	best = math.MinInt64
-	for rest := s.nodes; rest != 0; rest &= rest - 1 {
-		score := scores[firstOf(block, rest)]
-		top &= allIf(score <= best)
-		top |= lowestBit(rest) & allIf(score >= best)
-		best = max(best, score)
+	best := int64(math.MinInt64)
+	if first, count, isRun := unbroken(s.nodes); isRun {
+		for _, node := range block[first : first+count] {
+			best = max(best, scores[node])
+		}
+		return best
 	}
-	return top, best
+	for rest := s.nodes; rest != 0; rest &= rest - 1 {
+		best = max(best, scores[firstOf(block, rest)])
+	}
+	return best
 }
 
 // nodesWithScore returns the nodes of a span whose cached score is the given one.
 func (m *memo) nodesWithScore(s span, score int64) (nodes uint64) {
 	scores, block := m.scores, m.blocks[s.block]
+	if first, count, isRun := unbroken(s.nodes); isRun {
+		for _, node := range slices.Backward(block[first : first+count]) {
+			nodes = nodes<<1 | 1&allIf(scores[node] == score)
+		}
+		return nodes << first
+	}
 	for rest := s.nodes; rest != 0; rest &= rest - 1 {
 		nodes |= lowestBit(rest) & allIf(scores[firstOf(block, rest)] == score)
 	}
 	return nodes
+}
+
+// nodesWithTotal returns those of some nodes, each with its total in turn, that have the given one.
+func nodesWithTotal(nodes uint64, totals []int64, wanted int64) (found uint64) {
+	for _, total := range totals {
+		found |= lowestBit(nodes) & allIf(total == wanted)
+		nodes &= nodes - 1
+	}
+	return found
 }
 
 // topWithLiveScores adds the cached scores of a span's nodes to their live ones, in totals. It returns
@@ -83,16 +114,10 @@ func (m *memo) topWithLiveScores(s span, nodes []cluster.NodeID, totals []int64,
 		totals[i] += scores[node]
 		best = max(best, totals[i])
 	}
-	top := span{block: s.block}
 	if best < toBeat {
-		return top, best
+		return span{}, best
 	}
-	rest := s.nodes
-	for _, total := range totals {
-		top.nodes |= lowestBit(rest) & allIf(total == best)
-		rest &= rest - 1
-	}
-	return top, best
+	return span{s.block, nodesWithTotal(s.nodes, totals, best)}, best
 }
 
 // breakTie chooses among the nodes in d.best.
