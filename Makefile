@@ -16,11 +16,13 @@ test:
 	GOGC=400 go test -vet=off ./...
 
 # Runs the long tests, which are in files with the build tag "property". Then it runs the random scenarios
-# of seeds FIRST to FIRST + SCENARIOS - 1, on one core, and shrinks any that fail.
+# of seeds FIRST to FIRST + SCENARIOS - 1, on one core, and shrinks any that fail. Last come a twentieth as many overloaded ones.
 property:
 	GOGC=400 .ci/tagged property -vet=off -count=1
 	GOGC=400 go test -tags property -vet=off -count=1 -timeout 0 -v -run '^TestEveryRunKeepsTheRules$$' ./sim \
 		-first $(FIRST) -scenarios $(SCENARIOS)
+	GOGC=400 go test -tags property -vet=off -count=1 -timeout 0 -v -run '^TestCohortsChangeNothing$$' ./sim \
+		-first $(FIRST) -overloads $$(($(SCENARIOS) / 20))
 
 # Fills dist/ with a static archive for each of TARGETS, and their checksums.
 dist:

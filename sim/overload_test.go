@@ -19,13 +19,14 @@ var overloads = flag.Uint64("overloads", 40, "how many random overloaded scenari
 
 // Without caches no pod joins a cohort, since nothing then says that pods of a class fail alike.
 func TestCohortsChangeNothing(t *testing.T) {
-	attempts, events := 0, 0
+	withStreaks := uint64(0)
 	for seed := *firstSeed; seed < *firstSeed+*overloads; seed++ {
 		toml := drawOverload(rand.New(rand.NewPCG(seed, 0)))
 		in := simtest.Load(t, toml, fmt.Sprint("seed=", seed))
+		attempts, events := 0, 0
 		together := simtest.RunWith(t, in, func(sink record.Sink) (*sim.Result, error) {
 			result, fired, err := sim.RunChecked(t.Context(), in, sink)
-			events += fired
+			events = fired
 			return result, err
 		})
 		oneByOne := simtest.RunInput(t, withoutCaches(in))
@@ -36,10 +37,13 @@ func TestCohortsChangeNothing(t *testing.T) {
 		for i := range together.Pods {
 			attempts += together.Pods[i].Attempts
 		}
+		if attempts > events {
+			withStreaks++
+		}
 	}
-	t.Logf("%d attempts took %d events", attempts, events)
-	if attempts < events {
-		t.Errorf("%d attempts took %d events, so few were made in streaks", attempts, events)
+	t.Logf("%d of %d runs had more attempts than events", withStreaks, *overloads)
+	if withStreaks < *overloads/8 {
+		t.Error("too few runs had long streaks")
 	}
 }
 
@@ -70,7 +74,7 @@ func drawOverload(random *rand.Rand) string {
 
 	for w := range 1 + random.IntN(3) {
 		add(fmt.Sprintf("[workloads.w%d]", w))
-		add(`cpu = 1`, `cpu = 2`, `cpu = { dist = "choice", values = [1, 2, 3] }`)
+		add(`cpu = 1`, `cpu = 1`, `cpu = 2`, `cpu = { dist = "choice", values = [1, 2, 3] }`)
 		sometimes(`memory = "5Gi"`, `memory = { dist = "choice", values = ["1Gi", "9Gi"] }`)
 		sometimes("priority = 1", "priority = 2")
 		sometimes(`start = "2m"`, `start = "6m40s"`)
