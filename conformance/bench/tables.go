@@ -30,7 +30,7 @@ func (b *bench) againstKubeScheduler() error {
 			}
 		}
 	}
-	add(b.standard, "plain", "mixed", "spread", "jobs-with-disks", "overloaded", "autoscaled")
+	add(b.standard, "plain", "mixed", "spread", "jobs-with-disks", "overloaded", "backlog", "gang-queue", "swf-loaded", "autoscaled")
 	add(b.own, "distinct", "anti-affinity", "preemption")
 	if len(names) == 0 {
 		return nil
@@ -69,6 +69,7 @@ func oneNodeASecond(nodes int) string {
 // pairs shows how the cost follows one change.
 func (b *bench) pairs() error {
 	plain := b.standard("plain")
+	backlog := b.standard("backlog")
 	distinct := b.own("distinct")
 	antiAffinity := b.own("anti-affinity")
 	preemption := b.own("preemption")
@@ -82,6 +83,9 @@ func (b *bench) pairs() error {
 	queue := b.own("queue")
 	pods := func(scenario string, n int) []string {
 		return summaryRun(scenario, "expect=[]", fmt.Sprint("workloads.load.count=", n))
+	}
+	plan := func(nodes string) []string {
+		return []string{"plan", "daily-peak", "--want", "startup_p99_s < 5", "--no-plots", "--vary", "nodes.worker.count=" + nodes}
 	}
 	sweep := func(cores string) []string {
 		return []string{"sweep", plain, "--set", "expect=[]", "--set", "workloads.load.count=200000", "--no-plots",
@@ -97,6 +101,8 @@ func (b *bench) pairs() error {
 		{"plain: 100,000 pods to a million", pods(plain, 100_000), summaryRun(plain)},
 		{"plain: a million pods to ten million", summaryRun(plain), pods(plain, 10_000_000)},
 		{"plain: 5,000 nodes to 50,000", summaryRun(plain), summaryRun(plain, "nodes.worker.count=50000")},
+		{"backlog: 10,000 pods to 100,000", summaryRun(backlog), pods(backlog, 100_000)},
+		{"plan daily-peak: over 30 to 40 nodes, to over 1 to 1,000", plan("30..40"), plan("1..1000")},
 		{"distinct: 10,000 pods to 100,000", pods(distinct, 10_000), summaryRun(distinct)},
 		{
 			"anti-affinity: 500 Deployments to 5,000",

@@ -14,7 +14,8 @@ func TestQueuePopsInSortedOrder(t *testing.T) {
 		var q Queue[Key]
 		var sorted []Key
 		pop := func() {
-			if least, item := q.First().Key, q.Pop(); least != sorted[0] || item != sorted[0] {
+			least := q.First().Key
+			if item := q.Pop(); least != sorted[0] || item != sorted[0] {
 				t.Fatalf("Min is %v and Pop is %v, want %v", least, item, sorted[0])
 			}
 			sorted = sorted[1:]

@@ -90,9 +90,6 @@ func (s *Scheduler) startClaims(reserve bool) {
 
 // resolveClaims sets the class that the plugins see of a pod that has no node, unless its claims turn it away.
 func (s *Scheduler) resolveClaims(p *podState) decide.Refusal {
-	if len(p.claims) == 0 {
-		return decide.Refusal{}
-	}
 	infos := s.claims.of(p)
 	p.Class = s.cache.ResolveClaims(p.created, infos)
 	return decide.RefuseForClaims(p.created, infos)
