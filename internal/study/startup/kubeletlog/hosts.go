@@ -25,7 +25,7 @@ func (n *nodes) hostOf(m *mark) *host {
 		n.hosts[m.node] = h
 	}
 	switch before := h.before; {
-	case before == nil:
+	case before == nil || n.Node != "":
 	case before.last > h.first: // Both were logging at once.
 		h.before = nil
 	case differByDomain(h.node, before.node) || m.kind != added && n.knows(before.node, m) && !n.knows(h.node, m):

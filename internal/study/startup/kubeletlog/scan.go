@@ -14,6 +14,9 @@ import (
 // Those of a log that has its newest line first all wait until its end.
 const maxPending = 50_000
 
+// clearlyOldestFirst is the number of ascents that leaves no doubt of the order.
+const clearlyOldestFirst = 100
+
 // scanner turns the lines of one file into marks.
 type scanner struct {
 	File
@@ -182,7 +185,8 @@ func (s *scanner) keep(h *header) {
 		m.process = h.process
 		s.pending = append(s.pending, m)
 	}
-	if len(s.pending) >= maxPending && !s.clock.isNewestFirst() {
+	isSettled := s.clock.source != "" && s.clock.ascents >= clearlyOldestFirst
+	if isSettled || len(s.pending) >= maxPending && !s.clock.isNewestFirst() {
 		s.flush()
 	}
 }

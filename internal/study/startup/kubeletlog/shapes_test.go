@@ -282,7 +282,11 @@ func TestRenamedHosts(t *testing.T) {
 		"another process":           {moved("n1", "3999", now...), 2, 2},
 		"a clone with the same pid": {moved("n1", "3880", now[0], now[1], now[0], now[1], now[3]), 2, 2},
 	} {
-		got := readText(t, c.log, Options{Year: 2019})
+		got := readText(t, c.log, Options{Year: 2019, Node: "box.example.test"})
+		if len(got.Set) != 1 {
+			t.Errorf("%s: --node gives %d nodes", name, len(got.Set))
+		}
+		got = readText(t, c.log, Options{Year: 2019})
 		isWarned := strings.Contains(fmt.Sprint(got.Warnings), "renamed")
 		if d := got.Set.Digest(); d.Nodes != c.nodes || d.Pods != c.pods || isWarned != (c.nodes == 1) {
 			t.Errorf("%s: %d pods on %d nodes, with warnings %q", name, d.Pods, d.Nodes, got.Warnings)
