@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/ksim/ksim/internal/input"
 )
 
 func TestParseSpace(t *testing.T) {
@@ -30,4 +33,25 @@ func TestParseSpace(t *testing.T) {
 				c, first, s.groups(), s.size(), s.HasRange())
 		}
 	}
+}
+
+// FuzzParseSpace holds that two flags give a space whose every point sets both keys, or are refused as bad input.
+func FuzzParseSpace(f *testing.F) {
+	f.Add("a.count=1..9", "a={cpu=8},{cpu=16,count=2}")
+	f.Add("a=0.5..2.0", "b=1s..3s")
+	f.Add("a=../x,../y", `b."c.d"=x,y`)
+	f.Fuzz(func(t *testing.T, first, second string) {
+		space, err := ParseSpace([]string{first, second})
+		if err != nil {
+			if _, isInput := errors.AsType[*input.Error](err); !isInput {
+				t.Errorf("%v is no input error", err)
+			}
+			return
+		}
+		for group := range space.groups() {
+			if sets := space.point(group, space.axes[0].high).Set; len(sets) != 2 {
+				t.Errorf("a point sets %q", sets)
+			}
+		}
+	})
 }
