@@ -180,6 +180,10 @@ func (r *csvReader) readPod() {
 	if pod.Duration == forEver && r.run == nil && r.length.Exists() {
 		r.remark(r.length.Column, "the cell is empty, so the pod runs for ever")
 	}
+	// An empty cell usually means a pod with no GPU, but not in a table that has nothing else to ask for.
+	if r.gpu.Exists() && r.Empty(r.gpu.Column) && !r.cpu.Exists() && !r.memory.Exists() {
+		r.remark(r.gpu.Column, "the cell is empty, so the pod asks for nothing at all")
+	}
 	r.add(pod, sizes{r.cpu.Column, r.memory.Column, r.disk.Column, r.gang})
 }
 

@@ -125,3 +125,13 @@ func TestSplittingKeepsARowsGPUs(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAGapInATableOfGPUsAloneGetsAWarning(t *testing.T) {
+	read := mapped(scenario.TraceColumns{GPU: "gpus"}, scenario.TraceUnits{})
+	for text, want := range map[string]bool{"gpus\n4\nNaN": true, "gpus\n4\n0": false, "gpus,cpu_milli\nNaN,1": false} {
+		list, err := read(file(text, false))
+		if err != nil || strings.Contains(fmt.Sprint(list.Warnings), "asks for nothing at all") != want {
+			t.Errorf("%q gives %v, with warnings %q", text, err, list.Warnings)
+		}
+	}
+}
