@@ -6,7 +6,7 @@ SCENARIOS ?= 100000
 VERSION ?= $(shell git describe --tags --always --dirty)
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build dist property test lint conformance karpenter-days validate bench microbench results
+.PHONY: build dist profile property test lint conformance karpenter-days validate bench microbench results
 
 build:
 	go build -o bin/ksim ./cmd/ksim
@@ -27,6 +27,12 @@ property:
 # Fills dist/ with a static archive for each of TARGETS, and their checksums.
 dist:
 	.ci/dist '$(VERSION)' $(TARGETS)
+
+# Rewrites the profile with which make dist compiles. One that is out of date only makes the archives slower. Needs ../shared.
+profile:
+	KSIM_SHARED=$(CURDIR)/../shared go test -trimpath -tags shared ./sim -run '^$$' -benchtime 1x \
+		-bench 'Scenarios/^(plain|mixed|spread|jobs-with-disks|overloaded|gang-queue|autoscaled)$$' \
+		-o /dev/null -cpuprofile cmd/ksim/dist.pgo
 
 lint:
 	"$(GOLANGCI_LINT)" run ./...

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ksim/ksim/internal/simtest"
 	"github.com/ksim/ksim/sim"
 	"github.com/ksim/ksim/sim/record"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 // BenchmarkScenarios runs the scenarios of make bench where they can be profiled.
@@ -19,13 +19,10 @@ func BenchmarkScenarios(b *testing.B) {
 	own, _ := filepath.Glob("../conformance/bench/scenarios/*.toml")
 	for _, file := range append(standard, own...) {
 		b.Run(strings.TrimSuffix(filepath.Base(file), ".toml"), func(b *testing.B) {
-			sc, err := scenario.Load(file)
-			if err != nil {
-				b.Fatal(err)
-			}
+			in := simtest.LoadFile(b, file)
 			pods := 0.0
 			for b.Loop() {
-				result, err := sim.Run(b.Context(), sim.Input{Scenario: sc}, record.Sink{})
+				result, err := sim.Run(b.Context(), in, record.Sink{})
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -8,17 +8,12 @@
 package scheduler
 
 import (
-	"math/bits"
 	"slices"
 
-	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
-	"github.com/ksim/ksim/sim/internal/measure/waits"
 	"github.com/ksim/ksim/sim/internal/scheduler/cohort"
-	"github.com/ksim/ksim/sim/internal/scheduler/decide"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/plugins"
-	"github.com/ksim/ksim/sim/scenario"
 )
 
 type (
@@ -52,22 +47,6 @@ type podCohort struct {
 	hasFlushTimer, isFlushSkipped bool
 }
 
-// kind is all that bears on a pod's next failure, and all that the last one left.
-type kind struct {
-	class *cluster.Class
-	// gangSize is 0 unless the holdup depended on it.
-	gangSize int
-	standing waits.Standing
-	holdup   holdup
-	// A pod's class names its profile, and so its Decider.
-	diagnosis *decide.Diagnosis
-}
-
-func (k *kind) equals(other *kind) bool {
-	return k.class == other.class && k.gangSize == other.gangSize && k.standing == other.standing &&
-		k.holdup == other.holdup && k.diagnosis.Same(other.diagnosis)
-}
-
 func (s *Scheduler) startCohorts() {
 	s.cohorts.flush = engine.NewAction(s.Engine, s.flushCohort, engine.Early, engine.Background)
 	s.cohorts.streak.end = engine.NewAction(s.Engine, s.finishStreak, engine.Last)
@@ -83,31 +62,6 @@ func (s *Scheduler) BlameChanged() { s.circumstancesChanged() }
 func (s *Scheduler) circumstancesChanged() {
 	s.interruptStreak()
 	s.cohorts.circumstances++
-}
-
-// hasLongestBackoff reports whether a pod has failed so often that its backoff grows no more.
-func (s *Scheduler) hasLongestBackoff(p *podState) bool {
-	return p.failures > 0 && s.backoff.After(p.failures) == s.backoff.Max
-}
-
-// isOneOfMany reports whether the failure in hand had nothing to do with which pod of its kind it befell.
-func (s *Scheduler) isOneOfMany(p *podState) bool {
-	c := &s.cycle
-	switch {
-	case !s.hasLongestBackoff(p), c.refused, s.isExplained(p):
-		return false
-	// These plugins are told of each pod's age.
-	case s.queue.ranker != nil, s.preemptor.protectionEnded != nil:
-		return false
-	case p.Nominated != cluster.NoNode, c.preemption.Node != cluster.NoNode, p.preemptionStreak.EverTried():
-		return false
-	// The ledger has later pods wait for whichever of their set was tried last.
-	case p.Set != 0 && s.owners[p.Set] == scenario.KindStatefulSet:
-		return false
-	}
-	// Another pod's decision can change a shared claim.
-	hasSharedClaim := slices.ContainsFunc(p.Claims, func(claim cluster.Claim) bool { return claim.Key != "" })
-	return !hasSharedClaim && p.decider.FailsAsItsClass(&p.Pod)
 }
 
 // joinCohort takes in a pod that has just failed, if it can. A message that is new may never come again, so it starts no kind.
@@ -168,39 +122,6 @@ func (s *Scheduler) cohortOf(p *podState) *podCohort {
 
 func (c *podCohort) isEmpty() bool { return c.kindsInUse() == 0 }
 
-func (c *podCohort) kindsInUse() cohort.Kinds {
-	kinds := c.active.Kinds() | c.backoff.Kinds() | c.unschedulable.Kinds()
-	for _, g := range c.timedOut {
-		kinds |= g.backingOff.Kinds()
-	}
-	return kinds
-}
-
-func (c *podCohort) findKind(k *kind) cohort.Kinds {
-	for i := range c.kinds {
-		if c.kinds[i].equals(k) {
-			c.kinds[i].diagnosis = k.diagnosis // The next pod is likely to share this one, which spares comparing them.
-			return 1 << i
-		}
-	}
-	return 0
-}
-
-// addKind returns 0 if every bit is in use.
-func (c *podCohort) addKind(k kind) cohort.Kinds {
-	free := ^c.kindsInUse()
-	if free == 0 {
-		return 0
-	}
-	i := bits.TrailingZeros64(uint64(free))
-	if i == len(c.kinds) {
-		c.kinds = append(c.kinds, kind{})
-	}
-	c.kinds[i] = k
-	c.known.kinds &^= 1 << i
-	return 1 << i
-}
-
 func (cs *cohorts) newMember() *member {
 	n := len(cs.spare)
 	if n == 0 {
@@ -235,7 +156,7 @@ func locate(p *podState) (location, *memberList) {
 	return inBackoff, &p.group.backingOff
 }
 
-// leaveCohort brings a pod up to date, and returns the list that it was in. No queue holds it then.
+// leaveCohort takes a pod out, brings it up to date, and returns the list that it was in. No queue holds it then.
 func (s *Scheduler) leaveCohort(p *podState) *memberList {
 	m := p.member
 	from, list := locate(p)
@@ -278,79 +199,5 @@ func (s *Scheduler) release(p *podState) {
 func (s *Scheduler) releaseMembers(g *permitGroup) {
 	for i := 0; g.inCohorts > 0; i++ {
 		s.release(g.members[i])
-	}
-}
-
-// shift moves the first n pods of one of a cohort's lists to another.
-func (s *Scheduler) shift(c *podCohort, n int, from, to location) {
-	if n == 0 {
-		return
-	}
-	front := c.list(from).Cut(n)
-	c.list(to).Merge(&front)
-	s.countMoves(n, from, to)
-}
-
-func (s *Scheduler) countMoves(pods int, from, to location) {
-	s.queue.depths[from].Add(s.Engine.Now(), -float64(pods))
-	s.queue.depths[to].Add(s.Engine.Now(), float64(pods))
-}
-
-func (s *Scheduler) longestBackoffEnd(f cohort.Failure) engine.Time {
-	return endOfBackoff(f.At, s.backoff.Max)
-}
-
-// countDue counts the pods of a list whose backoff is over.
-func (s *Scheduler) countDue(list *memberList) int {
-	now := s.Engine.Now()
-	return list.CountWhile(func(f cohort.Failure) bool { return s.longestBackoffEnd(f) <= now })
-}
-
-// requeueCohort is requeue for each of a cohort's unschedulable pods.
-func (s *Scheduler) requeueCohort(c *podCohort) {
-	if c.unschedulable.Len() == 0 {
-		return
-	}
-	s.interruptStreak()
-	s.shift(c, s.countDue(&c.unschedulable), inUnschedulablePods, inActiveQ)
-	s.shift(c, c.unschedulable.Len(), inUnschedulablePods, inBackoff)
-	s.wakeLoop()
-}
-
-// needFlush sets a cohort's timer, unless an earlier one will.
-func (s *Scheduler) needFlush(c *podCohort, at engine.Time) {
-	if !c.hasFlushTimer && !c.isFlushSkipped {
-		c.hasFlushTimer = true
-		s.cohorts.flush.At(at, c)
-	}
-}
-
-// flushCohort goes by the pod that has been unschedulable for longest. A flush seldom retries a pod,
-// and may then change their order, so it leaves that to each pod's own timer.
-func (s *Scheduler) flushCohort(c *podCohort) {
-	s.interruptStreak()
-	now := s.Engine.Now()
-	c.hasFlushTimer = false
-	switch first := c.unschedulable.First(); {
-	case first == nil:
-	case firstFlush(first.Last.At) > now:
-		s.needFlush(c, firstFlush(first.Last.At))
-	case first.Last.Version == s.cacheVersion:
-		c.isFlushSkipped = true
-	default:
-		for ; first != nil; first = c.unschedulable.First() {
-			p := first.Pod
-			s.leaveCohort(p)
-			s.keepUnschedulable(p, nextFlush(p.failedAt, now-1)) // The flush of this instant is still to come.
-		}
-	}
-}
-
-func (s *Scheduler) resumeCohortFlushes() {
-	for _, c := range s.cohorts.all {
-		if c.isFlushSkipped {
-			c.isFlushSkipped = false
-			s.needFlush(c, s.Engine.Now().Truncate(flushInterval).Add(flushInterval))
-		}
 	}
 }

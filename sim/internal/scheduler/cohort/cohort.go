@@ -6,6 +6,7 @@
 package cohort
 
 import (
+	"sort"
 	"time"
 
 	"github.com/ksim/ksim/sim/engine"
@@ -46,6 +47,7 @@ type Member[P any] struct {
 	weight              uint64
 	// These cover the subtree. firstSerial is 0 unless its members' serials rise by one.
 	size        int
+	leftSize    int // It spares a look at the left child, which would miss the processor's cache.
 	kinds       Kinds
 	firstSerial uint64
 	// If isOwing is set, the members below have yet to hear that they failed step apart with this one, and of owed.
@@ -149,11 +151,13 @@ func (l *List[P]) Remove(m *Member[P]) {
 // CountWhile counts the members whose last failure meets a condition. All of those must come before the others.
 func (l *List[P]) CountWhile(holds func(Failure) bool) (n int) {
 	for m := l.root; m != nil; {
-		m.handDown()
-		if holds(m.Last) {
-			n += m.left.len() + 1
+		switch {
+		case m.isOwing: // All below it failed in step, so their failures follow from its own.
+			return n + sort.Search(m.size, func(i int) bool { return !holds(m.Last.later(i-m.leftSize, m.step)) })
+		case holds(m.Last):
+			n += m.leftSize + 1
 			m = m.right
-		} else {
+		default:
 			m = m.left
 		}
 	}
@@ -168,9 +172,9 @@ func (l *List[P]) CountWhileOf(kinds Kinds) (n int) {
 		case m.left.allKinds()&^kinds != 0:
 			m = m.left
 		case m.Kind&kinds == 0:
-			return n + m.left.len()
+			return n + m.leftSize
 		default:
-			n += m.left.len() + 1
+			n += m.leftSize + 1
 			m = m.right
 		}
 	}
@@ -180,14 +184,14 @@ func (l *List[P]) CountWhileOf(kinds Kinds) (n int) {
 // FailAll gives each member one more attempt, of the length of step. They fail one after another, from first on.
 func (l *List[P]) FailAll(first Failure, step time.Duration) {
 	if m := l.root; m != nil {
-		m.fail(first.later(m.left.len(), step), step, Retries{1, step})
+		m.fail(first.later(m.leftSize, step), step, Retries{1, step})
 	}
 }
 
 // Renumber gives the members new arrivals, from first on. It forgets when they failed.
 func (l *List[P]) Renumber(first uint64) {
 	if m := l.root; m != nil {
-		m.fail(Failure{Arrival: first}.later(m.left.len(), 0), 0, Retries{})
+		m.fail(Failure{Arrival: first}.later(m.leftSize, 0), 0, Retries{})
 	}
 }
 

@@ -68,6 +68,10 @@ func TestListsDoWhatSlicesDo(t *testing.T) {
 				checkRemoval(t, &lists[a], want[a][n])
 				want[a] = slices.Delete(want[a], n, n+1)
 			default:
+				turn := want[a][n].last.Arrival
+				if got := lists[a].CountWhile(func(f Failure) bool { return f.Arrival < turn }); got != n {
+					t.Fatalf("seed %d: %d members arrived earlier; want %d", seed, got, n)
+				}
 				const kinds = 0b011
 				known := slices.IndexFunc(want[a], func(p plain) bool { return p.member.Kind&kinds == 0 })
 				if got := lists[a].CountWhileOf(kinds); got != known && (known >= 0 || got != len(want[a])) {

@@ -33,12 +33,15 @@ func (m *Member[P]) sumUp() {
 			first = 0
 		}
 	}
-	m.size, m.kinds, m.firstSerial = size, kinds, first
+	m.size = size
+	m.leftSize = m.left.len()
+	m.kinds = kinds
+	m.firstSerial = first
 }
 
 // index counts the members before this one in its list.
 func (m *Member[P]) index() int {
-	before := m.left.len()
+	before := m.leftSize
 	for ; m.parent != nil; m = m.parent {
 		if m.parent.right == m {
 			before += m.parent.size - m.size
@@ -55,10 +58,10 @@ func (m *Member[P]) countFrom(serial uint64) (n int) {
 			return n + m.size
 		case m.left != nil && m.left.firstSerial != next:
 			m = m.left
-		case m.Serial != next+uint64(m.left.len()):
-			return n + m.left.len()
+		case m.Serial != next+uint64(m.leftSize):
+			return n + m.leftSize
 		default:
-			n += m.left.len() + 1
+			n += m.leftSize + 1
 			m = m.right
 		}
 	}
@@ -100,10 +103,10 @@ func (m *Member[P]) handDown() {
 
 func (m *Member[P]) payOwed() {
 	if left := m.left; left != nil {
-		left.fail(m.Last.later(-1-left.right.len(), m.step), m.step, m.owed)
+		left.fail(m.Last.later(left.leftSize-m.leftSize, m.step), m.step, m.owed)
 	}
 	if right := m.right; right != nil {
-		right.fail(m.Last.later(1+right.left.len(), m.step), m.step, m.owed)
+		right.fail(m.Last.later(1+right.leftSize, m.step), m.step, m.owed)
 	}
 	m.isOwing = false
 	m.owed = Retries{}
@@ -142,12 +145,12 @@ func split[P any](m *Member[P], n int) (front, back *Member[P]) {
 		return m, nil
 	}
 	m.handDown()
-	if n <= m.left.len() {
+	if n <= m.leftSize {
 		front, back = split(m.left, n)
 		m.setChildren(back, m.right)
 		return front, m
 	}
-	front, back = split(m.right, n-m.left.len()-1)
+	front, back = split(m.right, n-m.leftSize-1)
 	m.setChildren(m.left, front)
 	return m, back
 }
