@@ -112,12 +112,10 @@ func (w *world) startScheduler() hooks {
 		return profiles, err
 	})
 	s.LearnOwners(w.Work.Sets())
-	var started hooks
 	if plugin := w.scheduling.Profiles[0].Rescheduler; plugin != nil {
-		started = s.StartRescheduler(plugin, w.actors.HasMoreDue)
+		s.StartRescheduler(plugin, w.actors.HasMoreDue)
 	}
-	started.Check = s.Check
-	return started
+	return hooks{Check: s.Check, Warnings: s.Warnings}
 }
 
 func (w *world) startQueueLedger() hooks {

@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,5 +84,20 @@ func TestGangsUndoADeadlock(t *testing.T) {
 	o := simtest.Run(t, fourSlots, append(jobs, "workloads={ a.duration = '10s', b.duration = '10s' }", simtest.Expecting("jobs_completed == 2"))...)
 	if first := min(boundPods(o.Pods, "a")[0].Bound, boundPods(o.Pods, "b")[0].Bound).Seconds(); first < 60 || first > 63 {
 		t.Errorf("the first gang was bound at %g s, want just after the time-out of 60", first)
+	}
+}
+
+func TestGangsThatMostlyTimeOutGetAWarningWhoseAdviceHelps(t *testing.T) {
+	const queue = `
+nodes.n = { count = 4, cpu = 16, memory = "1Gi" }
+workloads.g = { kind = "job", gang = true, count = 100, parallelism = 16, cpu = 1, duration_per = "pod", duration = { dist = "uniform", min = "5m", max = "15m" } }
+`
+	isOfTimeouts := func(warning string) bool { return strings.HasPrefix(warning, "gangs timed out") }
+	free, admitted := simtest.Run(t, queue), simtest.Run(t, queue, "admission.policy=easy")
+	if !slices.ContainsFunc(free.Warnings, isOfTimeouts) || slices.ContainsFunc(admitted.Warnings, isOfTimeouts) {
+		t.Errorf("the warnings are %q, and with a policy %q", free.Warnings, admitted.Warnings)
+	}
+	if before, after := free.Number("api_calls_per_s"), admitted.Number("api_calls_per_s"); after >= before {
+		t.Errorf("the policy took the calls from %g to %g a second", before, after)
 	}
 }

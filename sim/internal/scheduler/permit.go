@@ -17,7 +17,10 @@ type permits struct {
 	plugins []plugins.Permit
 	groups  map[groupKey]*permitGroup
 	// made counts the groups so far.
-	made    uint64
+	made uint64
+	// These count the groups' timeouts, the pods that lost their nodes in them, and the pods that were allowed.
+	timeouts, rejected, allowed int
+
 	timeout *engine.Action[*permitGroup]
 	// These end the backoff after a timeout: of one member, and of all that are in a cohort.
 	memberDue *engine.Action[podHandle]
@@ -195,6 +198,7 @@ func (s *Scheduler) allowGroup(g *permitGroup) {
 	for _, p := range g.members {
 		if isWaiting(p) {
 			p.group = nil
+			s.permits.allowed++
 			s.Waits.Explain(p.Ref, nil)
 			s.beginBinding(p)
 		}

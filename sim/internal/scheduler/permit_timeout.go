@@ -54,6 +54,8 @@ func (s *Scheduler) rejectGroup(g *permitGroup) {
 		i++
 	}
 
+	s.permits.timeouts++
+	s.permits.rejected += len(placed)
 	why := &gangTimeout{len(placed), len(g.members), g.reason}
 	for _, p := range neverFailed {
 		s.charge(p, record.StageUnschedulable, g.holdup)
@@ -105,4 +107,16 @@ func (g *permitGroup) leaveTimedOut() {
 		c.timedOut = slices.DeleteFunc(c.timedOut, func(other *permitGroup) bool { return other == g })
 		g.cohort = nil
 	}
+}
+
+// warnings tells of gangs that mostly get in each other's way. Their waits are charged to a lack of room,
+// which hides that much of the room is held in vain.
+func (ps *permits) warnings() []string {
+	const fewRejected = 1000
+	if ps.allowed == 0 || ps.rejected < max(fewRejected, 2*ps.allowed) {
+		return nil
+	}
+	return []string{fmt.Sprintf("gangs timed out %d times, and their pods gave back a node %.0f times for each that they kept; "+
+		`with admission.policy = "easy" or "kueue", a Job's pods are created only once there is room for all, `+
+		"and the run is much faster", ps.timeouts, float64(ps.rejected)/float64(ps.allowed))}
 }

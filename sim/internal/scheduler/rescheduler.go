@@ -9,7 +9,6 @@ import (
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
-	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
@@ -39,7 +38,7 @@ type rescheduler struct {
 }
 
 // StartRescheduler starts the passes of a plugin. hasMoreDue reports whether the scenario has arrivals or events to come.
-func (s *Scheduler) StartRescheduler(plugin *profile.Rescheduler, hasMoreDue func() bool) actor.Hooks {
+func (s *Scheduler) StartRescheduler(plugin *profile.Rescheduler, hasMoreDue func() bool) {
 	r := &rescheduler{Scheduler: s, plugin: plugin, hasMoreDue: hasMoreDue, firstStall: engine.Never}
 	s.rescheduler = r
 	r.ticker = controller.NewTicker(s.Engine, plugin.Period, r.runPass, engine.Background)
@@ -59,7 +58,6 @@ func (s *Scheduler) StartRescheduler(plugin *profile.Rescheduler, hasMoreDue fun
 	// The cache tells of the other changes. A pod that becomes Ready may let its budget spare another.
 	const changes = apiserver.PodUnschedulable | apiserver.PodRunning | apiserver.PodReadiness
 	s.API.WatchPods("rescheduler", changes, func(apiserver.PodEvent) { r.wake() })
-	return actor.Hooks{Warnings: r.warnings}
 }
 
 func (r *rescheduler) wake() {
@@ -139,8 +137,8 @@ func (r *rescheduler) isMakingRoomFor(p *podState) bool {
 		slices.ContainsFunc(r.makingRoom, func(ev eviction) bool { return ev.preemptor == p.Ref })
 }
 
-func (r *rescheduler) warnings(*record.Result) []string {
-	if r.firstStall == engine.Never {
+func (r *rescheduler) warnings() []string {
+	if r == nil || r.firstStall == engine.Never {
 		return nil
 	}
 	return []string{fmt.Sprintf("the plugin %s was stopped at %v so that the run could end, "+

@@ -176,6 +176,11 @@ func (s *Scheduler) cacheChanged() {
 	}
 }
 
+// Warnings names what did not go as the scenario meant it to.
+func (s *Scheduler) Warnings(*record.Result) []string {
+	return append(s.rescheduler.warnings(), s.permits.warnings()...)
+}
+
 // Check recounts the cache from the pods that the scheduler knows.
 func (s *Scheduler) Check() error {
 	recount := cluster.NewState(s.cache.Resources(), s.cache.Nodes())
