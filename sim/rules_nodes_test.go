@@ -54,8 +54,9 @@ func checkPoolBounds(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 				return n.Ordered <= at && (!n.Removed.Happened() || at < n.Removed)
 			}))
 		}
-		// Karpenter has no minimum, and the cloud takes spot machines whatever it is.
-		keepsMin := sc.AutoscalerKind() != scenario.Karpenter && !pool.Spot
+		// Karpenter has no minimum. Spot machines go whatever it is, and so do those for which the cloud reports an error.
+		keepsMin := sc.AutoscalerKind() != scenario.Karpenter && !pool.Spot &&
+			!slices.ContainsFunc(sc.Events, func(e scenario.Event) bool { return e.Failure == scenario.FailWithError })
 		for _, node := range nodes {
 			if pool.Max != nil && sizeAt(node.Ordered) > *pool.Max {
 				t.Fatalf("the pool %s is above its max with %+v", pool.Name, node)

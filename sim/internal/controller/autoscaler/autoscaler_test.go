@@ -198,3 +198,12 @@ func TestNodesThatAreUnneededOnlyByChanceLetTheRunEnd(t *testing.T) {
 		t.Errorf("the warnings are %q", got)
 	}
 }
+
+func TestALateMachineIsKeptIfItsPoolsMinNeedsIt(t *testing.T) {
+	late := []string{"until=10m", "autoscaler.max_node_provision_time=30s"}
+	simtest.Run(t, cluster, append(late, simtest.Expecting("pods_started == 0"))...)
+	o := simtest.Run(t, cluster, append(late, "nodes.n.min=1", simtest.Expecting("pods_started == 1"))...)
+	if got := lives(o); len(got) != 1 {
+		t.Errorf("the nodes are %q, want only the first that was ordered", got)
+	}
+}

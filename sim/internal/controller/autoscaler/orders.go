@@ -98,7 +98,8 @@ func (a *autoscaler) checkOrders() {
 		case now >= o.errorAt:
 			a.backOff(o.group)
 			cancelled = append(cancelled, cancellation{o.group, "the cloud reported an error"})
-		case now >= o.deleteAt: // A machine that the cloud listed at once is replaced with no backoff.
+		// A machine that the cloud listed at once is replaced with no backoff. One that its pool's min needs is left to come.
+		case now >= o.deleteAt && o.group.pool.size > o.group.pool.Min:
 			cancelled = append(cancelled, cancellation{o.group, "it never registered"})
 		case now >= o.timeoutAt:
 			o.timeoutAt = engine.Forever
@@ -106,7 +107,10 @@ func (a *autoscaler) checkOrders() {
 			a.stopExpecting(o.node)
 			fallthrough
 		default:
-			a.ticker.WakeBy(min(o.errorAt, o.timeoutAt, o.deleteAt))
+			a.ticker.WakeBy(min(o.errorAt, o.timeoutAt))
+			if now < o.deleteAt {
+				a.ticker.WakeBy(o.deleteAt)
+			}
 			return false
 		}
 		a.stopExpecting(o.node)
