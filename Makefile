@@ -29,10 +29,13 @@ dist:
 	.ci/dist '$(VERSION)' $(TARGETS)
 
 # Rewrites the profile with which make dist compiles. One that is out of date only makes the archives slower. Needs ../shared.
+# The last step replaces the full path of the test's binary in it.
 profile:
+	mkdir -p bin
 	KSIM_SHARED=$(CURDIR)/../shared go test -trimpath -tags shared ./sim -run '^$$' -benchtime 1x \
 		-bench 'Scenarios/^(plain|mixed|spread|jobs-with-disks|overloaded|gang-queue|autoscaled)$$' \
-		-o /dev/null -cpuprofile cmd/ksim/dist.pgo
+		-o bin/sim.test -cpuprofile bin/cpu.out
+	go tool pprof -proto -symbolize none -output cmd/ksim/dist.pgo bin/sim.test bin/cpu.out
 
 lint:
 	"$(GOLANGCI_LINT)" run ./...
