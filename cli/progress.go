@@ -11,6 +11,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -60,9 +61,9 @@ func (p *progress) show(text string) {
 
 func (p *progress) showRun(at record.Progress) {
 	p.show(fmt.Sprintf("%s simulated, %s of %s pods started",
-		summary.Seconds(at.Now.Seconds()),
-		summary.Count(float64(at.PodsStarted)),
-		summary.Count(float64(at.PodsSubmitted))))
+		format.Seconds(at.Now.Seconds()),
+		format.Count(float64(at.PodsStarted)),
+		format.Count(float64(at.PodsSubmitted))))
 }
 
 // counter returns a function that adds one to a count, and shows it. Any goroutine may call that.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/load/internal/sheet"
@@ -188,7 +190,7 @@ func (l *traceLoader) keepPeriod(pods []source.Pod, noArrivals string) ([]source
 func (l *traceLoader) checkCrowd(pods []source.Pod) error {
 	// together counts the pods of the rows from first to i, which arrive less than a second apart.
 	first, together := 0, 0
-	share := *cmp.Or(l.spec.Sample, new(1.0))
+	share := ptr.Deref(l.spec.Sample, 1)
 	for i := range pods {
 		together += cmp.Or(pods[i].Gang, 1)
 		for pods[first].Arrival <= pods[i].Arrival-time.Second {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/sim/record"
 )
 
@@ -94,7 +95,7 @@ func Amount(metric string, x float64) string {
 	switch {
 	case math.IsNaN(x):
 		return "null"
-	case strings.HasSuffix(metric, "_bytes"):
+	case catalog.UnitOf(metric) == catalog.Bytes:
 		return Bytes(x)
 	}
 	return Number(x)

@@ -13,6 +13,9 @@ import (
 // leastWorthSaving is the seconds a pod or Job below which there is no advice.
 const leastWorthSaving = 1
 
+// allClear begins the answer for a run that met no limit.
+const allClear = "Nothing held "
+
 // answer says what limited the run, by how much, and which key changes it.
 func (r *run) answer() string {
 	pods := float64(r.Startup[0].Pods)
@@ -122,7 +125,7 @@ func (r *run) answerWithNoLimit() string {
 	if r.cleanupAnswer() != "" {
 		what = "start-up"
 	}
-	return "Nothing held " + what + " back: pods started about as fast as on an idle cluster." + r.slowEvenWhenIdle()
+	return allClear + what + " back: pods started about as fast as on an idle cluster." + r.slowEvenWhenIdle()
 }
 
 // hadTrouble reports whether something other than start-up went wrong, so that the answer must not sound the all-clear.

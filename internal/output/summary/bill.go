@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ksim/ksim/internal/catalog"
@@ -13,9 +12,7 @@ import (
 const lowerBoundNote = "cost and node_hours are a lower bound, which assumes that empty nodes are free. " +
 	"The bill is billed_cost and billed_node_hours."
 
-func isLowerBound(metric string) bool {
-	return slices.ContainsFunc(catalog.Metrics(), func(d catalog.Definition) bool { return d.IsLowerBound && d.Name == metric })
-}
+func isLowerBound(metric string) bool { return catalog.Lookup(metric).IsLowerBound }
 
 func (r *run) describeBill() {
 	bill := format.Number(r.number("billed_node_hours")) + " node-hours"

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/ksim/ksim/internal/catalog/causes"
@@ -11,20 +10,6 @@ import (
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/bottleneck"
 )
-
-var plainWord = regexp.MustCompile(`^[\w.=+/-]+$`)
-
-// SetFlags spells overrides so that they can be pasted into a shell.
-func SetFlags(sets []string) string {
-	var flags []string
-	for _, set := range sets {
-		if !plainWord.MatchString(set) {
-			set = "'" + strings.ReplaceAll(set, "'", `'\''`) + "'"
-		}
-		flags = append(flags, "--set "+set)
-	}
-	return strings.Join(flags, " ")
-}
 
 // LimitRows tabulates relaxed limits, under a header.
 func LimitRows(metric string, steps []bottleneck.Step) [][]string {

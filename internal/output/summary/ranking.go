@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/study/plan"
 	"github.com/ksim/ksim/sim/record"
@@ -32,7 +33,7 @@ func RankingNote(r *plan.Result) string {
 // PlanMean spells the minimized metric's mean, with enough digits to tell close rivals apart.
 func PlanMean(metric string, mean record.Value) string {
 	x, isNumber := mean.Number()
-	if !isNumber || strings.HasSuffix(metric, "_bytes") || x >= 1e4 {
+	if !isNumber || catalog.UnitOf(metric) == catalog.Bytes || x >= 1e4 {
 		return format.Value(metric, mean)
 	}
 	return format.Digits(x, 4)

@@ -2,21 +2,14 @@ package summary
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 	"unicode"
-
-	"github.com/ksim/ksim/internal/output/format"
 )
 
 // width is that of the narrowest terminal.
 const width = 80
-
-// Count is format.Count, for the messages of commands.
-func Count(n float64) string { return format.Count(n) }
-
-// Seconds is format.Seconds, for the messages of commands.
-func Seconds(s float64) string { return format.Seconds(s) }
 
 // Printable keeps a user's text from steering the terminal.
 func Printable(text string) string {
@@ -68,4 +61,18 @@ func columns(rows [][]string) string {
 	}
 	_ = table.Flush() // A Builder never fails.
 	return b.String()
+}
+
+var plainWord = regexp.MustCompile(`^[\w.=+/-]+$`)
+
+// SetFlags spells overrides so that they can be pasted into a shell.
+func SetFlags(sets []string) string {
+	var flags []string
+	for _, set := range sets {
+		if !plainWord.MatchString(set) {
+			set = "'" + strings.ReplaceAll(set, "'", `'\''`) + "'"
+		}
+		flags = append(flags, "--set "+set)
+	}
+	return strings.Join(flags, " ")
 }

@@ -76,7 +76,7 @@ func heldBack(u *plan.Unmet) string {
 		return ""
 	}
 	answer := DescribeRun(u.Scenario, u.Run).Answer
-	answer = slices.DeleteFunc(answer, func(text string) bool { return strings.HasPrefix(text, "Nothing held") })
+	answer = slices.DeleteFunc(answer, func(text string) bool { return strings.HasPrefix(text, allClear) })
 	if len(u.Run.Unstarted) > 0 && u.Run.Unstarted[0].Reason != "" {
 		group := u.Run.Unstarted[0]
 		answer = append(answer, fmt.Sprintf("For %s of %s the reason was: %s", format.Plural(group.Pods, "pod"), group.Workload, group.Reason))

@@ -120,8 +120,8 @@ func New(env Env, config scenario.API, c *state.Cluster, auditor Auditor) *Serve
 	return s
 }
 
-// Direct returns the store with no token or latency in the way. It is for the
-// scenario's own submissions, and for the provisioner, whose times include its calls.
+// Direct returns the store with no token or latency in the way. It is for the outside world, for actors whose
+// calls are not modelled or are part of their own times, and for wanting a pod, which is no call at all.
 func (s *Server) Direct() *Store { return &s.store }
 
 // Limits lists the token buckets that have columns in the timeline.

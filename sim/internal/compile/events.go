@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/targets"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -60,19 +59,7 @@ func (c *compiler) findWorkload(e *actor.Event, path []string) error {
 	}
 	kind := string(c.imports.KindOf(e.Target))
 	if kinds := targets.Kinds(string(e.Do)); kinds != nil && !slices.Contains(kinds, kind) {
-		return c.Scenario.Errorf(
-			path,
-			"%q is of kind %s, and %s is for %s",
-			e.Workload,
-			kind,
-			e.Do,
-			strings.Join(kinds, ", "),
-		)
+		return c.Scenario.Errorf(path, "%q is of kind %s, and %s is for %s", e.Workload, kind, e.Do, strings.Join(kinds, ", "))
 	}
 	return nil
-}
-
-func choices(word string, known []string) string {
-	slices.Sort(known)
-	return input.Choices(word, slices.Compact(known))
 }

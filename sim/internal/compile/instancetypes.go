@@ -38,7 +38,7 @@ func (c *compiler) typesOfCatalogue() (types []*workload.InstanceType) {
 	region := c.region()
 	for i := range c.catalogue.Types {
 		row := &c.catalogue.Types[i]
-		node := traceNode(c.Resources, "", source.Node{
+		node := newNode(c.Resources, "", source.Node{
 			CPUMilli: row.AllocatableCPUMilli, MemoryBytes: row.AllocatableMemoryBytes, Pods: row.Pods,
 			GPUs: row.GPUs, GPUModel: row.GPUModel,
 		})
@@ -221,10 +221,4 @@ func (c *compiler) offeredZones() []string {
 		return usual
 	}
 	return offered
-}
-
-// distinct sorts names, and drops those that repeat.
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
 }

@@ -2,7 +2,6 @@ package compile
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/internal/input/nodelabel"
@@ -108,12 +108,6 @@ func (c *compiler) applyTypes(pool *workload.NodePool, patterns []string) error 
 	return nil
 }
 
-// matches reports whether a name fits a pattern, in which the scenario allows no special character but *.
-func matches(pattern, name string) bool {
-	isMatch, _ := path.Match(pattern, name)
-	return isMatch
-}
-
 // isLike lets a pool that serves as a type answer both to its name and to its nodes' label.
 func isLike(t *workload.InstanceType, pattern string) bool {
 	return matches(pattern, t.Name) || t.Own != nil && matches(pattern, t.Node.Labels[corev1.LabelInstanceTypeStable])
@@ -165,10 +159,10 @@ func applyLaunching(pool *workload.NodePool, table *scenario.KarpenterPool) {
 			pool.Taints = append(pool.Taints, corev1.Taint(taint))
 		}
 	}
-	pool.Weight = *cmp.Or(table.Weight, &pool.Weight)
-	pool.BootTime = *cmp.Or(table.BootTime, &pool.BootTime)
-	pool.SpotDiscount = *cmp.Or(table.SpotDiscount, &pool.SpotDiscount)
-	pool.InterruptionRate = *cmp.Or(table.InterruptionRate, &pool.InterruptionRate)
+	pool.Weight = ptr.Deref(table.Weight, pool.Weight)
+	pool.BootTime = ptr.Deref(table.BootTime, pool.BootTime)
+	pool.SpotDiscount = ptr.Deref(table.SpotDiscount, pool.SpotDiscount)
+	pool.InterruptionRate = ptr.Deref(table.InterruptionRate, pool.InterruptionRate)
 }
 
 func applyDisruption(pool *workload.NodePool, table *scenario.KarpenterPool) {

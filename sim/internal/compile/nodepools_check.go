@@ -2,7 +2,6 @@ package compile
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -110,12 +109,4 @@ func (c *compiler) warnOfImportedNodePools() {
 				"set spot_discount in [autoscaler.node_pools.NAME]")
 		}
 	}
-}
-
-func firstFew(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return strings.Join(names[:most], ", ") + " and more"
-	}
-	return strings.Join(names, ", ")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
 	"github.com/ksim/ksim/sim/internal/compile/imported"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 	"github.com/ksim/ksim/sim/source"
 )
@@ -55,14 +56,14 @@ func (c *compiler) listNodes() error {
 		add(sc.Nodes[i].Name, sc.Nodes[i].Count, 0)
 	}
 	c.joining = map[int][]cluster.NodeID{}
-	for _, i := range eventOrder(sc) {
-		if e := &sc.Events[i]; e.Do == scenario.AddNodes {
+	for i, e := range workload.EventsInOrder(sc) {
+		if e.Do == scenario.AddNodes {
 			c.joining[i] = add(e.Pool, e.Count, cluster.Absent)
 		}
 	}
 	for _, trace := range c.traces {
 		for _, node := range trace.Nodes {
-			c.Nodes = append(c.Nodes, traceNode(c.Resources, trace.Name, node))
+			c.Nodes = append(c.Nodes, newNode(c.Resources, trace.Name, node))
 		}
 	}
 	if c.imports != nil {
@@ -112,7 +113,7 @@ func (c *compiler) checkNodeNames() error {
 }
 
 func poolNode(resources cluster.Resources, pool *scenario.NodePool, disks []cluster.Disk, index int) cluster.Node {
-	node := traceNode(resources, pool.Name, source.Node{
+	node := newNode(resources, pool.Name, source.Node{
 		Name: state.Name{Base: pool.Name, Index: index}.String(), CPUMilli: int64(pool.CPU), MemoryBytes: int64(pool.Memory),
 		Pods: int64(pool.Pods), GPUs: pool.GPUs, GPUModel: pool.GPUModel,
 	})
@@ -144,7 +145,8 @@ func setPrice(node *cluster.Node, pool *scenario.NodePool) {
 	}
 }
 
-func traceNode(resources cluster.Resources, pool string, n source.Node) cluster.Node {
+// newNode returns a node with what a pool, a trace and a catalogue all say of theirs.
+func newNode(resources cluster.Resources, pool string, n source.Node) cluster.Node {
 	has := make(cluster.Amounts, len(resources))
 	has[cluster.CPU] = n.CPUMilli
 	has[cluster.Memory] = n.MemoryBytes

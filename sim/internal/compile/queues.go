@@ -98,7 +98,7 @@ func (c *compiler) compileQueue(a *workload.Admission, spec *scenario.Queue, fla
 // inQuotaUnits turns whole GPUs into the thousandths that a quota holds.
 func inQuotaUnits(name string, amount int64) int64 {
 	if name == bounds.NvidiaGPU {
-		return min(amount, bounds.Quantity/1000) * 1000
+		return workload.MilliGPUs(amount)
 	}
 	return amount
 }
@@ -203,8 +203,7 @@ func (c *compiler) queueNames(namespace string) []string {
 	if c.imports != nil {
 		names = append(names, c.imports.LocalQueues(namespace)...)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return distinct(names)
 }
 
 func (c *compiler) checkQueueNames() error {

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/compile/blueprint"
@@ -37,7 +39,7 @@ func expectedOfTrace(pods []source.Pod) iter.Seq[plugins.Shape] {
 // expectedOfWorkload draws the same sample whatever the seed, so that runs are judged against the same pods.
 func expectedOfWorkload(w *scenario.Workload, pods *blueprint.Blueprint) iter.Seq[plugins.Shape] {
 	return func(yield func(plugins.Shape) bool) {
-		total := float64(*cmp.Or(w.Count, new(shapeSamples))) * float64(w.Copies)
+		total := float64(ptr.Deref(w.Count, shapeSamples)) * float64(w.Copies)
 		if jobs := pods.JobTemplate(); jobs != nil {
 			total *= float64(jobs.Completions)
 		}

@@ -23,8 +23,7 @@ func (c *compiler) diskGroups() []string {
 	if c.catalogue != nil {
 		names = append(names, c.groupOfCatalogue(names)...)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return distinct(names)
 }
 
 // groupOfCatalogue returns the group that local NVMe becomes, if a type has some or a class names it.
@@ -102,8 +101,7 @@ func (c *compiler) classNames() []string {
 			names = append(names, c.imports.StorageClasses[i].Name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return distinct(names)
 }
 
 // compileClasses adds the imported classes that the scenario's own work names. The import adds others as it needs them.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/internal/input"
 	"github.com/ksim/ksim/sim/cluster"
@@ -47,7 +48,7 @@ func (t *traceJobs) queueOf(row *source.Pod) string {
 func (c *compiler) planTraceJobs(spec *scenario.Trace, rows []source.Pod) (*traceJobs, error) {
 	// The policy "none" counts too, so that it can be the baseline in a comparison of policies.
 	hasPolicy := c.Work.Admission != nil || c.Scenario.Admission != nil
-	if !*cmp.Or(spec.AsJobs, &hasPolicy) || spec.Mode == scenario.Fill {
+	if !ptr.Deref(spec.AsJobs, hasPolicy) || spec.Mode == scenario.Fill {
 		c.warnOfIdleJobKeys(spec, rows)
 		return nil, nil
 	}

@@ -6,8 +6,9 @@
 package kubelet
 
 import (
-	"cmp"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
@@ -75,7 +76,7 @@ func Start(env apiserver.Env, sc *scenario.Scenario, c *state.Cluster, probes fu
 		nodes:   state.NewNodeColumn[node](env.Columns.Nodes, 1),
 		pods:    state.NewColumn[progress](env.Columns.Pods),
 	}
-	k.relistsOnDemand = *cmp.Or(config.RelistOnDemand, new(sc.Scheduler.Model != scenario.ModelLegacy))
+	k.relistsOnDemand = ptr.Deref(config.RelistOnDemand, sc.Scheduler.Model != scenario.ModelLegacy)
 	offsets := env.Draws.Name("relist")
 	for i := range k.nodes {
 		k.nodes[i] = node{

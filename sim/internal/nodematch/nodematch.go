@@ -12,7 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	helpers "k8s.io/component-helpers/scheduling/corev1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -21,7 +21,7 @@ import (
 // Tolerates reports whether a pod tolerates a taint.
 func Tolerates(spec *corev1.PodSpec, taint *corev1.Taint) bool {
 	// The Lt and Gt operators are behind a feature gate that is off in v1.37.
-	return helpers.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations, taint, false)
+	return corev1helpers.TolerationsTolerateTaint(logr.Discard(), spec.Tolerations, taint, false)
 }
 
 // Repels reports whether one of the taints keeps a pod off their node.

@@ -2,9 +2,10 @@ package podmatch
 
 import (
 	"cmp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ksim/ksim/sim/internal/podspec"
 )
 
 // anyAddress is the address of a port that names none.
@@ -25,11 +26,8 @@ func (a Port) Conflicts(b Port) bool {
 
 // HostPorts leaves out init containers that end before the pod starts.
 func HostPorts(spec *corev1.PodSpec) []Port {
-	sidecars := slices.DeleteFunc(slices.Clone(spec.InitContainers), func(c corev1.Container) bool {
-		return c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways
-	})
 	var ports []Port
-	for _, container := range append(sidecars, spec.Containers...) {
+	for _, container := range podspec.LastingContainers(spec) {
 		for _, p := range container.Ports {
 			if spec.HostNetwork { // the API server's default
 				p.HostPort = cmp.Or(p.HostPort, p.ContainerPort)

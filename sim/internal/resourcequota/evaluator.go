@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	helpers "k8s.io/component-helpers/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/internal/input/bounds"
 	"github.com/ksim/ksim/sim/cluster"
+	"github.com/ksim/ksim/sim/internal/workload"
 )
 
 // template is what quotas read of a pod's spec. A scenario's workload or a trace adds to the first container's
@@ -30,10 +31,10 @@ func newTemplate(spec *corev1.PodSpec, sized []corev1.ResourceName, quotas []*qu
 	pod := &corev1.Pod{Spec: *spec}
 	t := &template{
 		spec:            spec,
-		requests:        helpers.PodRequests(pod, helpers.PodResourcesOptions{}),
-		limits:          helpers.PodLimits(pod, helpers.PodResourcesOptions{}),
+		requests:        resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}),
+		limits:          resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{}),
 		sized:           sized,
-		hasOwnResources: helpers.IsPodLevelResourcesSet(pod),
+		hasOwnResources: resourcehelper.IsPodLevelResourcesSet(pod),
 	}
 	if t.hasOwnResources {
 		t.isBestEffort = !asksForCompute(spec.Resources)
@@ -117,7 +118,7 @@ func (t *template) usage(class *cluster.Class, b *bound) (amount int64) {
 		amount = class.Requests[b.index]
 	}
 	if b.resource == bounds.NvidiaGPU {
-		return min(amount, bounds.Quantity/1000)*1000 + class.Requests[cluster.GPU]
+		return workload.MilliGPUs(amount) + class.Requests[cluster.GPU]
 	}
 	return amount
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/actor"
 	"github.com/ksim/ksim/sim/internal/apiserver"
+	"github.com/ksim/ksim/sim/internal/podspec"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/internal/workload"
 )
@@ -158,8 +159,8 @@ func (p *plugin) planWriteOff(ref state.PodRef, class *cluster.Class) {
 	if quotas, _ := p.quotasOf(class); len(quotas) == 0 {
 		return
 	}
-	grace := *cmp.Or(class.Spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))
-	due := p.Engine.Now().Add(engine.Seconds(2 * float64(max(0, grace))))
+	grace := podspec.GracePeriod(class.Spec)
+	due := p.Engine.Now().Add(grace).Add(grace)
 	p.pods.Get(ref).writeOff = p.writeOff.At(due.Truncate(recountPeriod).Add(recountPeriod), ref)
 }
 

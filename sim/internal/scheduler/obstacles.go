@@ -2,12 +2,12 @@ package scheduler
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/nodematch"
 	"github.com/ksim/ksim/sim/internal/scheduler/decide"
 	"github.com/ksim/ksim/sim/internal/state"
+	"github.com/ksim/ksim/sim/plugins"
 	"github.com/ksim/ksim/sim/plugins/interpodaffinity"
 	"github.com/ksim/ksim/sim/plugins/nodeports"
 	"github.com/ksim/ksim/sim/plugins/nodevolumelimits"
@@ -145,7 +145,7 @@ func (s *Scheduler) holdupOf(p *podState, diagnosis *decide.Diagnosis) holdup {
 // brokenRule goes by the node that passed the most filters.
 func brokenRule(diagnosis *decide.Diagnosis) record.Obstacle {
 	switch filter, reason := diagnosis.LastConstraint(); {
-	case filter == interpodaffinity.Name && strings.Contains(reason, "anti-affinity"):
+	case filter == interpodaffinity.Name && reason.Wakes == plugins.PodRemoved: // Another pod is in the way.
 		return record.ObstacleAntiAffinity
 	case filter == interpodaffinity.Name:
 		return record.ObstaclePodAffinity

@@ -6,7 +6,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	helpers "k8s.io/component-helpers/scheduling/corev1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -16,7 +16,7 @@ import (
 func (f *Flavor) Suits(spec *corev1.PodSpec) bool {
 	repels := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 	tolerations := slices.Concat(spec.Tolerations, f.Tolerations)
-	_, isRepelled := helpers.FindMatchingUntoleratedTaint(logr.Discard(), f.NodeTaints, tolerations, repels, true)
+	_, isRepelled := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), f.NodeTaints, tolerations, repels, true)
 	for key, wanted := range spec.NodeSelector {
 		if value, has := f.NodeLabels[key]; has && value != wanted {
 			return false

@@ -112,6 +112,11 @@ func QuotaResource(resources cluster.Resources, name string) (cluster.Resource, 
 	return resources.Find(name)
 }
 
+// MilliGPUs turns whole GPUs into the thousandths that a quota holds. It stops at bounds.Quantity.
+func MilliGPUs(devices int64) int64 {
+	return min(devices, bounds.Quantity/cluster.WholeGPU) * cluster.WholeGPU
+}
+
 // Charge returns what one pod of a class counts against a queue's quota. Quotas hold all GPUs under cluster.GPU,
 // by whichever name a pod asks for them. The result must not be changed.
 func (a *Admission) Charge(class *cluster.Class) cluster.Amounts { return a.WithOneGPU(class.Requests) }
@@ -122,7 +127,7 @@ func (a *Admission) WithOneGPU(amounts cluster.Amounts) cluster.Amounts {
 		return amounts
 	}
 	folded := slices.Clone(amounts)
-	folded[cluster.GPU] += min(folded[a.NamedGPU], bounds.Quantity/1000) * 1000
+	folded[cluster.GPU] += MilliGPUs(folded[a.NamedGPU])
 	folded[a.NamedGPU] = 0
 	return folded
 }

@@ -149,13 +149,3 @@ type Topology struct {
 	// MakePod returns the pod of a container, of which there have been attempt before.
 	MakePod func(index, attempt int, size packing.Resources) state.PodSpec
 }
-
-// EventsInOrder lists a scenario's events in the order in which they happen.
-func EventsInOrder(sc *scenario.Scenario) []*scenario.Event {
-	var events []*scenario.Event
-	for i := range sc.Events {
-		events = append(events, &sc.Events[i])
-	}
-	slices.SortStableFunc(events, func(a, b *scenario.Event) int { return cmp.Compare(a.At, b.At) })
-	return events
-}

@@ -6,10 +6,10 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/internal/input/annotation"
 	"github.com/ksim/ksim/sim/cluster"
@@ -129,7 +129,7 @@ func (c *Compiler) ForWorkload(id cluster.WorkloadID, w *scenario.Workload) *Blu
 		Priority:    w.Priority,
 		GPUModels:   w.GPUModels,
 		Budgets:     Budgets(w),
-		GatedFor:    *cmp.Or(w.GatedFor, new(time.Duration(-1))),
+		GatedFor:    ptr.Deref(w.GatedFor, -1),
 	})
 	if name := w.Spec.NodeName; name != "" {
 		template.NamedNode = new(
@@ -173,8 +173,8 @@ func (b *Blueprint) JobTemplate() *state.JobTemplate {
 	}
 	return &state.JobTemplate{
 		Workload: b.classes.template.Workload, Namespace: w.Namespace, MakePod: b.Pod,
-		Completions: *cmp.Or(w.Completions, &w.Parallelism), Parallelism: w.Parallelism, BackoffLimit: w.BackoffLimit,
-		ActiveDeadline: w.ActiveDeadline, TTL: *cmp.Or(w.TTL, new(state.NoTTL)),
+		Completions: ptr.Deref(w.Completions, w.Parallelism), Parallelism: w.Parallelism, BackoffLimit: w.BackoffLimit,
+		ActiveDeadline: w.ActiveDeadline, TTL: ptr.Deref(w.TTL, state.NoTTL),
 		IsIndexed: w.Indexed, Suspend: w.Suspend && w.Kind == scenario.KindJob,
 		EstimateFactor: cmp.Or(w.Estimate, 1), HasOneDuration: w.DurationPer == scenario.PerJob,
 		RestartsWhole: w.OnMemberLoss == scenario.RestartAll, CheckpointEvery: w.CheckpointEvery,

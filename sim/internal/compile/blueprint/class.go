@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	helpers "k8s.io/component-helpers/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/sim/cluster"
@@ -117,7 +117,7 @@ func (c *classes) byKubernetes(cpu, memory int64) *cluster.Class {
 		admit.DefaultPodResources(&pod.Spec)
 	}
 	class := &cluster.Class{Template: c.template, Requests: make(cluster.Amounts, len(c.resources))}
-	requests := helpers.PodRequests(pod, helpers.PodResourcesOptions{})
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
 	for r, name := range c.resources {
 		class.Requests[r] = requests.Name(corev1.ResourceName(name), resource.DecimalSI).Value()
 	}
@@ -133,9 +133,9 @@ func (c *classes) byKubernetes(cpu, memory int64) *cluster.Class {
 }
 
 func scored(pod *corev1.Pod, containersOnly bool) cluster.Compute {
-	requests := helpers.PodRequests(
+	requests := resourcehelper.PodRequests(
 		pod,
-		helpers.PodResourcesOptions{SkipPodLevelResources: containersOnly, NonMissingContainerRequests: corev1.ResourceList{
+		resourcehelper.PodResourcesOptions{SkipPodLevelResources: containersOnly, NonMissingContainerRequests: corev1.ResourceList{
 			corev1.ResourceCPU:    *resource.NewMilliQuantity(scoredCPUMilli, resource.DecimalSI),
 			corev1.ResourceMemory: *resource.NewQuantity(scoredMemoryBytes, resource.BinarySI),
 		}},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/sim/engine"
+	"github.com/ksim/ksim/sim/internal/podspec"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/scenario"
 )
@@ -30,7 +31,7 @@ func LifeOf(spec *corev1.PodSpec, readyTime, stopTime *scenario.Dist[time.Durati
 	if readyTime == nil && stopTime == nil && probed == 0 && preStop == 0 && deadline == 0 {
 		return nil
 	}
-	grace := seconds(cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds))))
+	grace := podspec.GracePeriod(spec)
 	stopTime = cmp.Or(stopTime, new(scenario.Fixed(preStop)))
 	return &state.Life{
 		Ready:    cmp.Or(readyTime, new(scenario.Fixed(probed))).Quantile,

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	helpers "k8s.io/component-helpers/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/sim/scenario"
@@ -53,7 +53,7 @@ func ResourceNames(w *scenario.Workload, limitRanges []corev1.LimitRange) []stri
 	spec := withDefaults(w, limitRanges)
 	admit.DefaultPodResources(spec)
 	var names []string
-	for name := range helpers.PodRequests(&corev1.Pod{Spec: *spec}, helpers.PodResourcesOptions{}) {
+	for name := range resourcehelper.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{}) {
 		names = append(names, string(name))
 	}
 	slices.Sort(names)

@@ -1,12 +1,12 @@
 package imported
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/apiserver"
@@ -98,7 +98,7 @@ func termsOf(spec *corev1.PersistentVolumeClaimSpec) *cluster.ClaimTerms {
 	return &cluster.ClaimTerms{
 		Modes:           accessModes(spec.AccessModes),
 		Block:           isBlock(spec.VolumeMode),
-		AttributesClass: *cmp.Or(spec.VolumeAttributesClassName, new("")),
+		AttributesClass: ptr.Deref(spec.VolumeAttributesClassName, ""),
 	}
 }
 

@@ -257,29 +257,13 @@ func allowedTopology(class *storagev1.StorageClass) *cluster.Topology {
 // labelOtherNodes gives the scenario's own nodes the zone labels that the import's volumes and classes ask for.
 // In a real cluster, the driver would as soon as they joined.
 func (im *Import) labelOtherNodes() {
-	var selectors []*corev1.NodeSelector
-	for i := range im.Volumes {
-		selectors = append(selectors, affinityOf(&im.Volumes[i]))
-	}
-	for i := range im.StorageClasses {
-		if topology := allowedTopology(&im.StorageClasses[i]); topology != nil {
-			selectors = append(selectors, topology.Selector)
-		}
-	}
-	keys := map[string]bool{}
-	for _, selector := range selectors {
-		for _, requirement := range requirements(selector) {
-			if isAboutZone(requirement) {
-				keys[requirement.Key] = true
-			}
-		}
-	}
+	keys := im.zoneLabels()
 	for i := range im.templates.Nodes {
 		node := &im.templates.Nodes[i]
 		if node.Pool == Name || node.Zone == "" {
 			continue
 		}
-		for key := range keys {
+		for _, key := range keys {
 			node.Labels = labels.Merge(labels.Set{key: node.Zone}, node.Labels)
 		}
 	}

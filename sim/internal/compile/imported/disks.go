@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/csidrivers"
@@ -294,7 +295,7 @@ func (im *Import) findRoom(c *claim, nodes map[string]*corev1.Node) {
 		group:      cmp.Or(group, "unknown"),
 		cacheGroup: class.CacheGroup,
 		data:       cluster.CeilGiB(bytes) * cluster.GiB,
-		cache:      cluster.CeilGiB(bytes/100*int64(*cmp.Or(class.CacheRatio, new(0)))) * cluster.GiB,
+		cache:      cluster.CeilGiB(bytes/100*int64(ptr.Deref(class.CacheRatio, 0))) * cluster.GiB,
 	}
 	im.held[c.home] = append(im.held[c.home], c)
 }

@@ -145,11 +145,6 @@ func (im *Import) listDeployments() {
 	}
 }
 
-// isObserved reports whether an object's status is about its present spec. A plain manifest has no status.
-func isObserved(meta *metav1.ObjectMeta, observed int64) bool {
-	return observed > 0 && observed == meta.Generation
-}
-
 func (im *Import) listStatefulSets() {
 	for i := range im.StatefulSets {
 		s := &im.StatefulSets[i]

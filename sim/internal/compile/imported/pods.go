@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	helpers "k8s.io/component-helpers/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/ksim/ksim/internal/input/admit"
 	"github.com/ksim/ksim/internal/input/annotation"
@@ -219,8 +219,8 @@ func peersOf(p *corev1.Pod, o *owner) labels.Selector {
 // withHeldResources returns a pod's spec with what it holds amid a resize, which goes by its status too.
 // That is worked out over the whole pod, so it becomes the request of the whole pod.
 func withHeldResources(p *corev1.Pod) *corev1.PodSpec {
-	asked := helpers.PodRequests(p, helpers.PodResourcesOptions{ExcludeOverhead: true})
-	held := helpers.PodRequests(p, helpers.PodResourcesOptions{
+	asked := resourcehelper.PodRequests(p, resourcehelper.PodResourcesOptions{ExcludeOverhead: true})
+	held := resourcehelper.PodRequests(p, resourcehelper.PodResourcesOptions{
 		ExcludeOverhead:    true,
 		UseStatusResources: true,
 		InPlacePodLevelResourcesVerticalScalingEnabled: true,

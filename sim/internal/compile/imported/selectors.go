@@ -3,7 +3,6 @@ package imported
 import (
 	"cmp"
 
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -83,8 +82,4 @@ func (im *Import) Select(t *cluster.Template) {
 			t.Peers = cmp.Or(t.Peers, labels.NewSelector()).Add(requirements...)
 		}
 	}
-}
-
-func isFinished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/csidrivers"
@@ -123,8 +124,13 @@ func zoneOf(v *volume) string {
 	return strings.Join(slices.Compact(zones), "+")
 }
 
-// OtherZoneLabels lists the labels by which volumes and classes name a zone, but for the standard one.
+// OtherZoneLabels is zoneLabels without the standard one.
 func (im *Import) OtherZoneLabels() []string {
+	return slices.DeleteFunc(im.zoneLabels(), func(key string) bool { return key == corev1.LabelTopologyZone })
+}
+
+// zoneLabels lists the labels by which volumes and classes name a zone.
+func (im *Import) zoneLabels() []string {
 	var all []corev1.NodeSelectorRequirement
 	for i := range im.Volumes {
 		all = append(all, requirements(affinityOf(&im.Volumes[i]))...)
@@ -136,7 +142,7 @@ func (im *Import) OtherZoneLabels() []string {
 	}
 	labels := map[string]bool{}
 	for _, r := range all {
-		if isAboutZone(r) && r.Key != corev1.LabelTopologyZone {
+		if isAboutZone(r) {
 			labels[r.Key] = true
 		}
 	}
@@ -170,7 +176,7 @@ func (im *Import) compileVolumes() {
 			// The static provisioner wipes a volume that is to be deleted, and offers it again.
 			Reusable: reclaim == corev1.PersistentVolumeReclaimRecycle ||
 				reclaim == corev1.PersistentVolumeReclaimDelete && isFromStaticProvisioner(v),
-			AttributesClass: *cmp.Or(spec.VolumeAttributesClassName, new("")),
+			AttributesClass: ptr.Deref(spec.VolumeAttributesClassName, ""),
 		}
 		if compiled.Driver != "" {
 			driver, known := csidrivers.Find(compiled.Driver)

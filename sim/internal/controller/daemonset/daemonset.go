@@ -127,11 +127,11 @@ func (c *daemonSets) podChanged(p *pod, was replicas.Status, at engine.Time) {
 		return
 	}
 	c.refresh(s, p.Notes.home, at)
-	if p.Ready && !was.Ready && !p.Seasoned {
+	if p.Ready && !was.Ready && !p.PastMinReady {
 		c.Queue.AddAfter(s, s.MinReady+time.Second)
 	}
 	// No event tells that a pod has become available. The controller finds that out at its next sync.
-	if hasOnlySeasoned := was.Ready && p.Seasoned && !was.Seasoned; !hasOnlySeasoned {
+	if isOnlyAvailable := was.Ready && p.PastMinReady && !was.PastMinReady; !isOnlyAvailable {
 		c.Queue.Add(s)
 	}
 }

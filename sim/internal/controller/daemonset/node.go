@@ -72,7 +72,7 @@ func (c *daemonSets) refresh(s *set, id cluster.NodeID, at engine.Time) {
 	s.unavailable.Put(int(id), (shouldRun || len(n.pods) > 0) && !isUp)
 	s.surging.Put(int(id), step.isSurging)
 	s.candidates.Put(int(id), step.isCandidate)
-	s.warming.Put(int(id), shouldRun && len(n.pods) > 0 && n.pods[0].Ready && !n.pods[0].Seasoned)
+	s.warming.Put(int(id), shouldRun && len(n.pods) > 0 && n.pods[0].Ready && !n.pods[0].PastMinReady)
 	s.pending.Put(int(id), n.creatable || len(n.surplus) > 0)
 }
 

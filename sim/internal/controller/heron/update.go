@@ -1,10 +1,11 @@
 package heron
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/internal/packing"
 	"github.com/ksim/ksim/sim/scenario"
@@ -39,7 +40,7 @@ func (t *topology) update(e *scenario.Event) {
 		a.steps = append(a.steps, t.readMaster())
 	}
 	a.steps = slices.Concat(a.steps, each(added, t.create))
-	if *cmp.Or(e.Rollback, &t.Rollback) {
+	if ptr.Deref(e.Rollback, t.Rollback) {
 		a.undo = func() []step { return t.rollBack(added, old, wasPaused) }
 	}
 	a.steps = append(a.steps, do(func() { t.startDeadline(added) }), t.poll(added), do(t.resume))

@@ -1,9 +1,10 @@
 package job
 
 import (
-	"cmp"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
@@ -229,7 +230,7 @@ func (c *jobs) noteHeld(ref state.JobRef, cause record.Cause) {
 }
 
 func (c *jobs) chargeHeld(j *job, pod state.PodRef) {
-	switch cause := *cmp.Or(c.heldFor.Get(j.ref), new(record.CauseQuota)); cause {
+	switch cause := ptr.Deref(c.heldFor.Get(j.ref), record.CauseQuota); cause {
 	case record.CauseAPILatency:
 		c.Waits.Work(pod, record.StageCreate, cause)
 	default:

@@ -1,17 +1,15 @@
 package karpenter
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/controller/fleet"
+	"github.com/ksim/ksim/sim/internal/podspec"
 	"github.com/ksim/ksim/sim/internal/state"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -151,9 +149,9 @@ func drainGroup(p *fleet.Pod) (group int) {
 	return group
 }
 
+// gracePeriod is capped, so that a time can still be added to it.
 func gracePeriod(p *fleet.Pod) time.Duration {
-	seconds := cmp.Or(p.Spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))
-	return engine.Seconds(float64(min(*seconds, 1e9)))
+	return min(podspec.GracePeriod(p.Spec), 1e9*time.Second)
 }
 
 // isStuck picks the pods that should have stopped by now. At forcedAt their kubelet has killed them.

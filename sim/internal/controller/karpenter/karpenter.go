@@ -39,7 +39,7 @@ type karpenter struct {
 	launcher
 	disrupter
 	drainer
-	unrest
+	stallDetector
 	troubles
 }
 
@@ -60,9 +60,9 @@ func Start(
 		random:    rand.New(&draws),
 		report:    report,
 		// Late, so that a pass sees what has happened in its own instant.
-		timer:      engine.NewAction(env.Engine, call, engine.Late),
-		background: engine.NewAction(env.Engine, call, engine.Late, engine.Background),
-		unrest:     unrest{monitor: progress.NewMonitor(env.Engine)},
+		timer:         engine.NewAction(env.Engine, call, engine.Late),
+		background:    engine.NewAction(env.Engine, call, engine.Late, engine.Background),
+		stallDetector: stallDetector{monitor: progress.NewMonitor(env.Engine)},
 	}
 	k.View = fleet.NewView(env, "karpenter", fleet.Plugins{Nodes: nodes}, work, k)
 	k.OnPod = k.podChanged

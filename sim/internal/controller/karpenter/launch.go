@@ -24,8 +24,8 @@ import (
 const (
 	// The cloud is offered this many of a claim's types.
 	typesOffered = 60
-	// shunTime is how long an offering that was sold out is not asked for.
-	shunTime            = 3 * time.Minute
+	// unavailableTime is how long an offering that was sold out is not asked for.
+	unavailableTime     = 3 * time.Minute
 	registrationTimeout = 15 * time.Minute
 	anyPrice            = math.MaxFloat64
 )
@@ -45,7 +45,7 @@ type launcher struct {
 	names    map[string]int
 	isTaken  map[string]bool
 	machines map[*workload.InstanceType]int
-	shunned  []*actor.Event
+	soldOut  []*actor.Event
 }
 
 // shape is all that tells one kind of node from another.
@@ -83,7 +83,7 @@ func (k *karpenter) launch(o order, why string) *node {
 			return k.order(o, offering, machine, stockout, why)
 		}
 		k.log.Decided(record.ScalingRefused, machine.Pool, 1, "%s is sold out", describe(offering))
-		k.shun(stockout)
+		k.markSoldOut(stockout)
 	}
 	k.Changed(cluster.NoNode)
 	return nil
@@ -132,7 +132,7 @@ func (k *karpenter) order(o order, offering *fit.Offering, machine cluster.Node,
 	case stockout != nil && stockout.Failure == scenario.FailWithError && bootTime < registrationTimeout:
 		n.deadline = k.timer.After(bootTime, func() {
 			k.giveUp(n, "the cloud reported an error")
-			k.shun(stockout)
+			k.markSoldOut(stockout)
 		})
 		return n
 	case stockout == nil:
@@ -191,13 +191,13 @@ func (k *karpenter) nameFor(pool string) string {
 	}
 }
 
-// shun avoids all that a stockout covers. The real one learns of each offering only by asking for it.
-func (k *karpenter) shun(stockout *actor.Event) {
+// markSoldOut avoids all that a stockout covers. The real one learns of each offering only by asking for it.
+func (k *karpenter) markSoldOut(stockout *actor.Event) {
 	k.noteRepeat()
-	k.shunned = append(k.shunned, stockout)
+	k.soldOut = append(k.soldOut, stockout)
 	k.updateOfferings()
-	k.timer.After(shunTime, func() {
-		k.shunned = k.shunned[1:]
+	k.timer.After(unavailableTime, func() {
+		k.soldOut = k.soldOut[1:]
 		k.updateOfferings()
 		k.Changed(cluster.NoNode)
 	})
@@ -220,7 +220,7 @@ func (k *karpenter) updateOfferings() {
 			for i := range t.Offerings {
 				o := &t.Offerings[i]
 				isCovered := func(e *actor.Event) bool { return e.Covers(new(o.Machine())) }
-				if isUnavailable := k.isAtMax(t.InstanceType) || slices.ContainsFunc(k.shunned, isCovered); isUnavailable != o.IsUnavailable {
+				if isUnavailable := k.isAtMax(t.InstanceType) || slices.ContainsFunc(k.soldOut, isCovered); isUnavailable != o.IsUnavailable {
 					o.IsUnavailable = isUnavailable
 					k.solver.OfferingsChanged()
 				}

@@ -49,7 +49,7 @@ func (k *karpenter) noteUnplaced(p *fleet.Pod) fit.Obstacle {
 		return last.obstacle
 	}
 	obstacle, pool := k.solver.WhyNot(p)
-	if obstacle == fit.SoldOut && len(k.shunned) == 0 {
+	if obstacle == fit.SoldOut && len(k.soldOut) == 0 {
 		obstacle = fit.AtLimit
 		for _, t := range pool.Types {
 			k.noteFull(t.Name, k.isAtMax(t.InstanceType))

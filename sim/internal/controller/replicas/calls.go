@@ -75,7 +75,7 @@ func (c *Counts) add(s Status, n int) {
 	if s.Ready {
 		c.Ready += n
 	}
-	if s.Seasoned {
+	if s.PastMinReady {
 		c.Available += n
 	}
 }

@@ -36,8 +36,8 @@ type Status struct {
 	Node cluster.NodeID
 	// A pod is only wanted until it is Created.
 	Created, Running, Ready bool
-	// Seasoned is set once it has been Ready for its set's minReadySeconds.
-	Seasoned bool
+	// PastMinReady is set once it has been Ready for its set's minReadySeconds.
+	PastMinReady bool
 	// DeleteSent is set from when the controller decides to delete it, and Terminating once the watch shows that.
 	DeleteSent, Terminating bool
 	Finished, Failed, Gone  bool
@@ -50,22 +50,22 @@ func (s Status) IsLeaving() bool { return s.DeleteSent || s.Terminating }
 func (s Status) IsActive() bool { return s.Created && !s.IsLeaving() && !s.Finished }
 
 // IsAvailable reports whether a rollout can count on the pod.
-func (s Status) IsAvailable() bool { return s.IsActive() && s.Seasoned }
+func (s Status) IsAvailable() bool { return s.IsActive() && s.PastMinReady }
 
 // Pods follows the pods of one controller.
 type Pods[N any] struct {
 	apiserver.Env
 	byRef *state.Map[state.Pod, *Pod[N]]
 	// changed follows every change to a pod's Status, which took place at the given time.
-	changed  func(pod *Pod[N], was Status, at engine.Time)
-	seasoned *engine.Action[*Pod[N]]
+	changed        func(pod *Pod[N], was Status, at engine.Time)
+	minReadyPassed *engine.Action[*Pod[N]]
 }
 
 // Watch starts to follow the pods that Want and Adopt return.
 func Watch[N any](env apiserver.Env, name string, changed func(pod *Pod[N], was Status, at engine.Time)) *Pods[N] {
 	p := &Pods[N]{Env: env, byRef: state.NewMap[*Pod[N]](env.Columns.Pods), changed: changed}
-	p.seasoned = engine.NewAction(env.Engine, func(pod *Pod[N]) {
-		p.edit(pod, func() { pod.Seasoned = true })
+	p.minReadyPassed = engine.NewAction(env.Engine, func(pod *Pod[N]) {
+		p.edit(pod, func() { pod.PastMinReady = true })
 	}, engine.Driving)
 	const changes = apiserver.PodBound | apiserver.PodRunning | apiserver.PodReadiness | apiserver.PodEnding
 	env.API.WatchPods(name, changes, p.podChanged)
@@ -103,18 +103,18 @@ func (p *Pods[N]) podChanged(ev apiserver.PodEvent) {
 }
 
 func (p *Pods[N]) setReady(pod *Pod[N], isReady bool, at engine.Time) {
-	p.seasoned.Cancel(&pod.available)
+	p.minReadyPassed.Cancel(&pod.available)
 	pod.Ready = isReady
-	pod.Seasoned = false
+	pod.PastMinReady = false
 	if !isReady {
 		return
 	}
 	pod.Since = at
 	// The time at which it became Ready is stored in whole seconds.
 	if due := at.Truncate(time.Second).Add(pod.minReady); due > p.Engine.Now() {
-		pod.available = p.seasoned.At(due, pod)
+		pod.available = p.minReadyPassed.At(due, pod)
 	} else {
-		pod.Seasoned = true
+		pod.PastMinReady = true
 	}
 }
 
@@ -127,7 +127,7 @@ func (p *Pods[N]) Adopt(set *workload.Set, adopted workload.Adopted, notes N) {
 		pod.Running = adopted.Node != cluster.NoNode
 		pod.Terminating = adopted.Terminating
 		pod.Ready = adopted.Ready && !adopted.Terminating
-		pod.Seasoned = pod.Ready
+		pod.PastMinReady = pod.Ready
 		pod.Since = engine.Time(-adopted.Age)
 	})
 }

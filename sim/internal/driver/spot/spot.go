@@ -29,9 +29,9 @@ type market struct {
 	cluster *state.Cluster
 	actors  *actor.List
 	// machines has an entry for each spot machine that has joined, and has not gone.
-	machines     map[cluster.NodeID]*machine
-	strike, step *engine.Action[*machine]
-	taken        []record.Scaling
+	machines           map[cluster.NodeID]*machine
+	interruption, step *engine.Action[*machine]
+	taken              []record.Scaling
 	// unreplaced counts the machines that were taken from a pool, and not from Karpenter.
 	unreplaced int
 	// repeats counts the interruptions since there was last anything else to wait for.
@@ -41,17 +41,17 @@ type market struct {
 type machine struct {
 	node cluster.NodeID
 	// goneAt is engine.Forever until it has its notice.
-	goneAt       engine.Time
-	draws        int
-	needsDrain   bool
-	strike, step engine.Event
+	goneAt             engine.Time
+	draws              int
+	needsDrain         bool
+	interruption, step engine.Event
 }
 
 // Start adds interruptions to a run.
 func Start(env apiserver.Env, c *state.Cluster, actors *actor.List) actor.Hooks {
 	m := &market{Env: env, cluster: c, actors: actors, machines: map[cluster.NodeID]*machine{}}
 	// There is always a next interruption, so that must not keep a run going.
-	m.strike = engine.NewAction(env.Engine, m.strikeAtRate, engine.Background)
+	m.interruption = engine.NewAction(env.Engine, m.interruptAtRate, engine.Background)
 	m.step = engine.NewAction(env.Engine, m.countDown)
 	for node := range cluster.NodeID(len(c.Nodes())) {
 		m.follow(node)
@@ -80,35 +80,35 @@ func (m *market) follow(node cluster.NodeID) {
 	known := m.machines[node]
 	switch isThere := m.cluster.Status(node)&cluster.Absent == 0; {
 	case known != nil && !isThere:
-		m.strike.Cancel(&known.strike)
+		m.interruption.Cancel(&known.interruption)
 		m.step.Cancel(&known.step)
 		delete(m.machines, node)
 	case known == nil && isThere && m.cluster.Nodes()[node].Spot:
 		known = &machine{node: node, goneAt: engine.Forever}
 		m.machines[node] = known
-		m.bookStrike(known)
+		m.bookInterruption(known)
 	}
 }
 
-func (m *market) bookStrike(known *machine) {
+func (m *market) bookInterruption(known *machine) {
 	draw := m.Draws.Name("spot").Name(m.cluster.NodeName(known.node)).Index(known.draws).Uniform()
 	known.draws++
 	if hours := -math.Log(draw) / m.cluster.Nodes()[known.node].InterruptionRate; hours < mostHours {
-		known.strike = m.strike.After(engine.Seconds(hours*3600), known)
+		known.interruption = m.interruption.After(engine.Seconds(hours*3600), known)
 	}
 }
 
 const mostRepeats = 30
 
-// strikeAtRate spares the machine once only services are left. Each interruption could come while the last is still being
+// interruptAtRate spares the machine once only services are left. Each interruption could come while the last is still being
 // mended, and the timers of that would keep the run driven for ever.
-func (m *market) strikeAtRate(known *machine) {
+func (m *market) interruptAtRate(known *machine) {
 	m.repeats++
 	if m.CutOff || !m.actors.OnlyServicesAreLeft(m.cluster) {
 		m.repeats = 0
 	}
 	if m.repeats > mostRepeats {
-		m.bookStrike(known)
+		m.bookInterruption(known)
 	} else {
 		m.giveNotice(known)
 	}
@@ -119,23 +119,23 @@ const mostHours = 100 * 365 * 24
 
 // interrupt takes the last of the machines, if the event has a count.
 func (m *market) interrupt(e *actor.Event) (end func(), hit bool) {
-	var struck []*machine
+	var chosen []*machine
 	for _, node := range e.Nodes {
 		if known := m.machines[node]; known != nil && known.goneAt == engine.Forever {
-			struck = append(struck, known)
+			chosen = append(chosen, known)
 		}
 	}
 	if e.Count > 0 {
-		struck = struck[max(0, len(struck)-e.Count):]
+		chosen = chosen[max(0, len(chosen)-e.Count):]
 	}
-	for _, known := range struck {
+	for _, known := range chosen {
 		m.giveNotice(known)
 	}
-	return nil, len(struck) > 0
+	return nil, len(chosen) > 0
 }
 
 func (m *market) giveNotice(known *machine) {
-	m.strike.Cancel(&known.strike)
+	m.interruption.Cancel(&known.interruption)
 	known.goneAt = m.Engine.Now().Add(notice)
 	known.step = m.step.After(0, known)
 	known.needsDrain = !m.actors.Interrupted(known.node)

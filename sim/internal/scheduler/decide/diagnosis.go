@@ -74,12 +74,12 @@ func (g *Diagnosis) spell(counts []int32) (parts []string) {
 }
 
 // LastConstraint returns the last of the filters that turned a node down for a constraint, with one of its reasons.
-func (g *Diagnosis) LastConstraint() (filter, reason string) {
+func (g *Diagnosis) LastConstraint() (filter string, reason plugins.Reason) {
 	for i := range g.filters {
 		f := &g.filters[i]
 		for n := range f.reasons {
 			if g.counts[f.firstReason+n] > 0 && f.reasons[n].Kind == plugins.Constraint {
-				filter, reason = f.name, f.reasons[n].Text
+				filter, reason = f.name, f.reasons[n]
 			}
 		}
 	}

@@ -4,9 +4,10 @@
 package kueue
 
 import (
-	"cmp"
 	"fmt"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
@@ -146,7 +147,7 @@ func (k *kueue) add(ev apiserver.JobEvent) {
 		Job:       ev.Job,
 		Queue:     k.queueOf(ev.Spec),
 		UID:       ev.UID,
-		Priority:  *cmp.Or(ev.Spec.QueuePriority, &class.Priority),
+		Priority:  ptr.Deref(ev.Spec.QueuePriority, class.Priority),
 		Requests:  k.config.Charge(class),
 		Pods:      ev.Spec.PodsAtOnce(0),
 		MinPods:   ev.Spec.MinPods,

@@ -12,9 +12,9 @@ import (
 // mostRepeats is how often a run without until lets Karpenter act, with no news and no gain.
 const mostRepeats = 30
 
-// unrest tells when Karpenter can only go round in circles. That happens where the scheduler does not put
+// stallDetector tells when Karpenter can only go round in circles. That happens where the scheduler does not put
 // pods where Karpenter meant them to go, and while all that it could launch is sold out.
-type unrest struct {
+type stallDetector struct {
 	monitor *progress.Monitor
 	streak  progress.Streak
 	// These are the least that its nodes have cost and numbered since the last news.
@@ -87,4 +87,4 @@ func (k *karpenter) hasStalled() bool {
 	return k.standsStill()
 }
 
-func (u *unrest) standsStill() bool { return u.isSuspended || u.hasGivenUp }
+func (u *stallDetector) standsStill() bool { return u.isSuspended || u.hasGivenUp }
