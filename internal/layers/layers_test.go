@@ -2,6 +2,8 @@
 package layers_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -53,13 +55,26 @@ func withinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
 }
 
+// dependOn has go test run this again once a package has changed. Its cache knows only of the files that the
+// test itself looks at, and not of those that go list reads.
+func dependOn(t *testing.T, p *packages.Package) {
+	t.Helper()
+	for _, path := range append([]string{p.Dir, filepath.Dir(p.Dir)}, p.GoFiles...) {
+		if _, err := os.Stat(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestImportsFollowTheFlow(t *testing.T) {
-	all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedImports, Dir: "../.."}, "./...")
+	const mode = packages.NeedName | packages.NeedImports | packages.NeedFiles
+	all, err := packages.Load(&packages.Config{Mode: mode, Dir: "../.."}, "./...")
 	if err != nil || packages.PrintErrors(all) > 0 {
 		t.Fatalf("cannot list the packages: %v", err)
 	}
 	applied := map[string]bool{}
 	for _, p := range all {
+		dependOn(t, p)
 		from := strings.TrimPrefix(p.PkgPath, module)
 		for path := range p.Imports {
 			to := strings.TrimPrefix(path, module)
