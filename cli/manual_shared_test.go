@@ -15,6 +15,7 @@ import (
 
 // readersFiles has, for a page, the commands that give its reader the files that it takes for granted.
 var readersFiles = map[string]string{
+	"docs/guides/availability.md": `cat "$KSIM_SHARED"/data/cluster-dumps/sbctl-kurl/{*.json,pods/*.json,pvcs/*.json} > prod.yaml`,
 	"docs/guides/import.md":       `cat "$KSIM_SHARED"/data/cluster-dumps/sbctl-kurl/{nodes.json,pods/*.json} > prod.yaml`,
 	"docs/guides/kubelet-logs.md": `gzip -dc "$KSIM_SHARED"/data/kubelet-logs/v1.17.0-full.log.gz > kubelet.log`,
 	"docs/guides/queues.md":       `ln -s "$KSIM_SHARED"/data/traces/philly-chronus.csv .`,

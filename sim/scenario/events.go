@@ -228,6 +228,11 @@ func checkEvents(s *Scenario, events schema.Cursor) {
 		// An imported controller is checked once the import has been read.
 		if isImported := s.Import != nil && strings.Contains(e.Workload, "/"); at.Has("workload") && !isImported {
 			nameOf := func(w *Workload) string { return w.Name }
+			isOwn := slices.ContainsFunc(s.Workloads, func(w Workload) bool { return w.Name == e.Workload })
+			if s.Import != nil && !isOwn {
+				at.At("workload").Errorf("there is no workload %q; write an imported controller as NAMESPACE/NAME", e.Workload)
+				continue
+			}
 			w := findNamed(at.At("workload"), "workload", e.Workload, s.Workloads, nameOf)
 			if w != nil {
 				checkEventWorkload(e, w, at)

@@ -45,10 +45,10 @@ func LoadFS(fsys fs.FS, name string, sets ...string) (*Scenario, error) {
 // With returns the scenario with more overrides. It reads no file, leaves s as
 // it is, and is safe to call concurrently.
 func (s *Scenario) With(sets ...string) (*Scenario, error) {
-	return build(orEmpty(s.source.given).Clone(), s.source.defaultName, s.source.files, sets)
+	return build(orEmpty(s.source.given).Clone(), s.source.loaded, sets)
 }
 
-func build(given *tree.Node, defaultName string, files []checksum, sets []string) (*Scenario, error) {
+func build(given *tree.Node, from loaded, sets []string) (*Scenario, error) {
 	for _, set := range sets {
 		if err := override(given, set); err != nil {
 			return nil, err
@@ -56,14 +56,14 @@ func build(given *tree.Node, defaultName string, files []checksum, sets []string
 	}
 	resolved := given.Clone()
 	if resolved.Get("name") == nil {
-		resolved.Put("name", &tree.Node{Kind: tree.String, Pos: given.Pos, Text: defaultName})
+		resolved.Put("name", &tree.Node{Kind: tree.String, Pos: given.Pos, Text: from.defaultName})
 	}
 	var s Scenario
 	warnings, err := grammar.Bind(resolved, &s)
 	if err != nil {
 		return nil, err
 	}
-	s.source = source{given: given, resolved: resolved, defaultName: defaultName, warnings: warnings, files: files}
+	s.source = source{loaded: from, given: given, resolved: resolved, warnings: append(warnings, from.lostEvents(given)...)}
 	return &s, nil
 }
 
@@ -78,6 +78,7 @@ type loader struct {
 	// These count all that has been read so far.
 	files, bytes, separators int
 	checksums                []checksum
+	actions                  []tree.Node
 }
 
 func (l *loader) load(f file, sets []string) (*Scenario, error) {
@@ -86,7 +87,13 @@ func (l *loader) load(f file, sets []string) (*Scenario, error) {
 		return nil, err
 	}
 	name := strings.TrimSuffix(filepath.Base(f.name), ".toml")
-	return build(root, strings.ToValidUTF8(name, "\uFFFD"), l.checksums, sets)
+	from := loaded{defaultName: strings.ToValidUTF8(name, "\uFFFD"), files: l.checksums}
+	if kept := actionsOf(root); len(kept) > 0 { // With none, the file says `events = []`, and means it.
+		from.lostActions = slices.DeleteFunc(l.actions, func(action tree.Node) bool {
+			return slices.ContainsFunc(kept, func(k tree.Node) bool { return k.Text == action.Text })
+		})
+	}
+	return build(root, from, sets)
 }
 
 // read returns f's tree laid over those of its bases. For a problem with f as a whole,
@@ -120,6 +127,7 @@ func (l *loader) read(f file, blame func(problem string) error) (*tree.Node, err
 	if err != nil {
 		return nil, err
 	}
+	l.actions = append(l.actions, actionsOf(root)...)
 	l.chain = append(l.chain, f)
 	defer func() { l.chain = l.chain[:len(l.chain)-1] }()
 	return l.extend(f, root)
@@ -153,6 +161,31 @@ func (l *loader) extend(f file, root *tree.Node) (*tree.Node, error) {
 	}
 	root.Delete("extends")
 	return tree.Merge(merged, root, nil, isWhole), nil
+}
+
+// actionsOf returns the first `do` of each kind among a tree's events.
+func actionsOf(root *tree.Node) []tree.Node {
+	var actions []tree.Node
+	seen := map[string]bool{}
+	for _, event := range orEmpty(root.Get("events")).Items {
+		if do := event.Get("do"); do != nil && !seen[do.Text] {
+			seen[do.Text] = true
+			actions = append(actions, *do)
+		}
+	}
+	return actions
+}
+
+// lostEvents warns of a file that seems to add events to its base's, but replaces them. A gate
+// would otherwise pass a change because its run lacks the failure that it was meant to survive.
+func (l loaded) lostEvents(given *tree.Node) []string {
+	if len(l.lostActions) == 0 {
+		return nil
+	}
+	do := l.lostActions[0]
+	return []string{schema.ErrorAt(given, []string{"events"},
+		"these replace the events of %s, so its %s (line %d) does not happen; to keep it, repeat it here",
+		do.Pos.File, do.Text, do.Pos.Line).Error()}
 }
 
 // locate makes f's path canonical, and returns the folder on disk that holds it.

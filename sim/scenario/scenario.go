@@ -55,9 +55,16 @@ type Scenario struct {
 type source struct {
 	// given is what the files and overrides say; resolved adds the defaults.
 	given, resolved *tree.Node
-	defaultName     string
 	warnings        []string
-	files           []checksum
+	loaded
+}
+
+// loaded is what is known of the files, and no override changes.
+type loaded struct {
+	defaultName string
+	files       []checksum
+	// lostActions has the `do` of each kind of event that a base has, and the scenario lacks.
+	lostActions []tree.Node
 }
 
 type checksum struct{ file, sha256 string }

@@ -38,7 +38,7 @@ var obstacles = [record.NumObstacles]Advice{
 	},
 	record.ObstacleCordon: {
 		"cordons on every node that %s can use",
-		"To change it, cordon or drain fewer of them at once, or for less long.",
+		"To change it, cordon or drain fewer of them at once or for less long, or let those pods use other nodes.",
 	},
 	record.ObstaclePodAffinity: {
 		"the pod affinity of %s",

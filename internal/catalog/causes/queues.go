@@ -30,7 +30,8 @@ func adviseQueues(r Run) Advice {
 	case record.LimitedByCluster:
 		return Advice{
 			Limit: fmt.Sprintf("the wait for admission, as the cluster was short of %s", q.ShortOf),
-			Remedy: fmt.Sprintf("The queue %s waited longest. To change it, use more nodes (%s), or try another admission.policy.",
+			Remedy: fmt.Sprintf("Summed over its Jobs, the queue %s waited most. "+
+				"To change it, use more nodes (%s), or try another admission.policy.",
 				q.Name, r.poolKey("count")),
 		}
 	case record.LimitedByPolicy:

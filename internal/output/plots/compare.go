@@ -12,6 +12,7 @@ import (
 	"github.com/ksim/ksim/internal/catalog"
 	"github.com/ksim/ksim/internal/output/format"
 	"github.com/ksim/ksim/internal/output/plots/chart"
+	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/study/compare"
 	"github.com/ksim/ksim/sim/record"
 )
@@ -68,7 +69,9 @@ func differences(r *compare.Result) chart.Page {
 		page.Subtitle += fmt.Sprintf(" The first %d of %d pairs.", mostPanels, len(r.Contrasts))
 	}
 	for _, c := range r.Contrasts[:min(len(r.Contrasts), mostPanels)] {
-		rows := c.Notable()
+		// The summary's order keeps the bill and availability among the rows, however small their change.
+		words := summary.DescribeContrast(r, c)
+		rows := slices.Concat(words.Measured, words.Unclear)
 		var intervals []chart.Interval
 		for _, row := range rows[:min(len(rows), mostRows)] {
 			intervals = append(intervals, interval(row))

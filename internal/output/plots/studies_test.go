@@ -43,6 +43,24 @@ func TestADifferenceIsRelativeToTheBaseline(t *testing.T) {
 	}
 }
 
+func TestTheBillIsPlottedAheadOfLargerDifferences(t *testing.T) {
+	worse := func(metric string, to float64) compare.Row {
+		return compare.Row{
+			Metric: metric, BaselineMean: 100, VariantMean: to, Verdict: compare.Worse,
+			Difference: to - 100, Low: to - 101, High: to - 99,
+		}
+	}
+	var rows []compare.Row
+	for i := range 30 {
+		rows = append(rows, worse(fmt.Sprintf("workloads.w%d.startup_p99_s", i), 200))
+	}
+	rows = append(rows, worse("billed_cost", 103))
+	page := differences(&compare.Result{Seeds: 2, Contrasts: []compare.Contrast{{Rows: rows}}})
+	if drawn := fmt.Sprintf("%+v", page.Rows); !strings.Contains(drawn, "100 → 103") {
+		t.Errorf("the bill is not among %s", drawn)
+	}
+}
+
 func TestAPoolWeighsEachPodAlike(t *testing.T) {
 	run := func(step time.Duration, starts []float64, pods int, seconds ...float64) []record.Result {
 		l := record.Latency{Pods: pods, Unstarted: pods - len(seconds)}

@@ -69,6 +69,8 @@ type ContrastWords struct {
 	Headline, Gist string
 	// Measured holds the metrics that differed, less the slight and the unclear ones.
 	Measured []compare.Row
+	// Unclear holds those that differed by 1% or more, but maybe by chance.
+	Unclear []compare.Row
 	// Remarks tell what a table of those leaves out.
 	Remarks []Line
 }
@@ -96,6 +98,7 @@ func DescribeContrast(r *compare.Result, c compare.Contrast) ContrastWords {
 		Headline: c.Title() + ": " + headline(slices.Concat(measured, unclear), len(slight), len(c.Texts)),
 		Gist:     brief,
 		Measured: measured,
+		Unclear:  unclear,
 		Remarks:  lines,
 	}
 }
@@ -126,10 +129,26 @@ func remarks(c compare.Contrast, unclear, slight []compare.Row) []Line {
 	}
 	lines = append(lines, notes(c.Rows)...)
 	lines = append(lines, Line{"Unclear", listSome(unclear, metricName)}, Line{"More seeds", moreSeeds(unclear)})
+	if len(c.Differing()) > 0 {
+		lines = append(lines, Line{"Same", unchanged(c)})
+	}
 	if len(slight) > 0 {
 		lines = append(lines, Line{"Under 1%", format.Plural(len(slight), "metric") + ", in the files"})
 	}
 	return slices.DeleteFunc(lines, func(line Line) bool { return line.Text == "" })
+}
+
+// unchanged gives the disruption and the bill where they did not differ, since a reader looks for them in the table.
+func unchanged(c compare.Contrast) string {
+	var same []compare.Row
+	for _, metric := range []string{"outage_s", "pods_evicted", "billed_cost", "billed_node_hours"} {
+		row, exists := c.Row(metric)
+		isUnpriced := metric == "billed_cost" && row.BaselineMean == 0
+		if exists && row.Identical && !math.IsNaN(row.BaselineMean) && !isUnpriced {
+			same = append(same, row)
+		}
+	}
+	return listSome(same, func(r compare.Row) string { return r.Metric + " is " + format.Amount(r.Metric, r.BaselineMean) })
 }
 
 // moreSeeds says how many seeds might settle the unclear differences.
@@ -218,6 +237,8 @@ func Gate(g compare.Gate) string {
 	switch {
 	case g.Doubt != "":
 		return fmt.Sprintf("%s passes for %s, but %s.", row.Metric, g.Contrast, g.Doubt)
+	case g.Passed && row.Identical:
+		return fmt.Sprintf("%s passes for %s: it is %s in both.", row.Metric, g.Contrast, format.Amount(row.Metric, row.BaselineMean))
 	case g.Passed:
 		return fmt.Sprintf("%s passes for %s: %s (%s).", row.Metric, g.Contrast, change, row.Verdict)
 	case row.Verdict == compare.Worse:

@@ -121,6 +121,8 @@ func TestVerdictsWeighTheWorkDone(t *testing.T) {
 		{"on both sides by chance", "billed_cost", falling, series{"jobs_failed": {{1, 0, 0}, {0, 1, 1}}}, Better},
 		{"in the baseline", "billed_cost", rising, series{"jobs_failed": by(1, 0)}, Worse},
 		{"replicas were down", "upgrade_s", falling, series{"unavailable_replica_s": by(10, 20)}, Lower},
+		{"by under 1%", "upgrade_s", falling, series{"unavailable_replica_s": by(1000, 1009)}, Better},
+		{"by over 1%", "upgrade_s", falling, series{"unavailable_replica_s": by(1000, 1011)}, Lower},
 		{"load went unserved", "billed_cost", falling, series{"load_excess_s": by(0, 20)}, Lower},
 		{"plain pods vanished", "startup_p99_s", falling, killed(9), Lower},
 		{"in another workload", "workloads.x.startup_p99_s", falling, killed(9), Lower},

@@ -134,9 +134,6 @@ func (r Row) IsSlight() bool {
 	return !r.isLopsided && (r.Difference == 0 || math.Abs(r.Relative()) < Slight)
 }
 
-// Notable is Differing, without the slight differences.
-func (c Contrast) Notable() []Row { return slices.DeleteFunc(c.Differing(), Row.IsSlight) }
-
 // Differing returns the rows that differed in some seed, without repeats: first
 // the clear verdicts, and among equals the largest differences.
 func (c Contrast) Differing() []Row {

@@ -69,10 +69,10 @@ func (t *Tally) Add(round experiment.Round) {
 	}
 	groups := t.experiment.Groups
 	for i, pairs := range t.pairs {
-		baseline, variant := index(round[i%groups].Metrics), index(round[i+groups].Metrics)
+		baseline, variant := figuresOf(round[i%groups]), figuresOf(round[i+groups])
 		t.work[i].add(baseline, variant, t.experiment.Base.Until != nil)
 		for m := range pairs {
-			pairs[m].add(baseline, variant)
+			pairs[m].add(baseline.figures, variant.figures)
 		}
 	}
 }

@@ -48,7 +48,8 @@ var lossTexts = [numLosses]string{
 type reader func(metric string) float64
 
 // extraLosses gives how much more of each loss the variant had than the baseline, in one seed.
-func extraLosses(baseline, variant reader) [numLosses]float64 {
+func extraLosses(before, after outcome) [numLosses]float64 {
+	baseline, variant := before.read, after.read
 	more := func(metric string) float64 { return variant(metric) - baseline(metric) }
 	lostByUnfinished := func(run reader) float64 {
 		if run("jobs_completed") < run("jobs_created") {
@@ -57,11 +58,11 @@ func extraLosses(baseline, variant reader) [numLosses]float64 {
 		return 0
 	}
 	// A controller makes a new pod for one that is killed. A plain pod just vanishes.
-	killed := more("pods_preempted") + more("pods_evicted") + more("pods_failed")
-	replaced := min(max(more("pods_created"), min(0, killed)), max(0, killed))
+	replaced := func(killed, made float64) float64 { return min(max(made, min(0, killed)), max(0, killed)) }
+	vanished := after.vanished - before.vanished
 	return [numLosses]float64{
 		jobsFailed:         more("jobs_failed"),
-		podsKilled:         killed - replaced,
+		podsKilled:         vanished - replaced(vanished, after.made-before.made),
 		podsUnstarted:      more("pods_unstarted"),
 		replicasMissing:    more("replicas_missing"),
 		jobsIncomplete:     more("jobs_created") - more("jobs_completed"),
@@ -71,7 +72,7 @@ func extraLosses(baseline, variant reader) [numLosses]float64 {
 		topologiesDown:     more("topology_downtime_s"),
 		loadUnserved:       more("load_excess_s"),
 		progressLost:       lostByUnfinished(variant) - lostByUnfinished(baseline),
-		podsReplaced:       replaced,
+		podsReplaced:       replaced(variant.killed()-baseline.killed(), more("pods_created")),
 	}
 }
 
@@ -91,7 +92,7 @@ type trend struct {
 	moments
 	// size is the sum of the differences, without their signs.
 	size float64
-	// allowance is the sum of what the end of a run may explain.
+	// allowance is the sum of what is too slight to count.
 	allowance float64
 }
 
@@ -118,12 +119,10 @@ func (w workByScope) of(scope string) *work {
 }
 
 // add takes in one seed. isCutOff says that the runs stop at a set time.
-func (w workByScope) add(baseline, variant figures, isCutOff bool) {
+func (w workByScope) add(baseline, variant runFigures, isCutOff bool) {
 	for scope, trends := range w {
-		if isCutOff {
-			trends.allowForCutOff(baseline.reader(scope))
-		}
-		for l, extra := range extraLosses(baseline.reader(scope), variant.reader(scope)) {
+		trends.allowSlight(baseline.reader(scope), isCutOff)
+		for l, extra := range extraLosses(baseline.outcome(scope), variant.outcome(scope)) {
 			if !math.IsNaN(extra) {
 				trends[l].add(roundMetric(extra))
 				trends[l].size += math.Abs(roundMetric(extra))
@@ -132,12 +131,19 @@ func (w workByScope) add(baseline, variant figures, isCutOff bool) {
 	}
 }
 
-// allowForCutOff excuses a slight share of the pods and Jobs, since the end of a run catches some on their way.
-func (w *work) allowForCutOff(run reader) {
+// allowSlight excuses a difference in downtime that is too slight to be shown. In runs that are cut off, it also
+// excuses such a share of the pods and Jobs, since the end catches some on their way.
+func (w *work) allowSlight(run reader, isCutOff bool) {
 	allow := func(l loss, of string) {
 		if whole := run(of); whole > 0 {
 			w[l].allowance += Slight * whole
 		}
+	}
+	allow(replicasDown, "unavailable_replica_s")
+	allow(topologiesDown, "topology_downtime_s")
+	allow(loadUnserved, "load_excess_s")
+	if !isCutOff {
+		return
 	}
 	allow(podsUnstarted, "pods_created")
 	allow(fewerPodsSucceeded, "pods_succeeded")

@@ -124,6 +124,9 @@ func (c *compiler) checkTarget(e *scenario.Event, target nodeTarget, path []stri
 	}
 	others = slices.DeleteFunc(append(others, launched...), func(name string) bool { return name == "" })
 	switch {
+	case !exists && target.key == "zone" && len(others) == 0:
+		return c.Scenario.Errorf(append(path, target.key),
+			"there is no zone %q, as no node has one; give a pool zones, or name a node or a pool instead", target.want)
 	case !exists:
 		return c.Scenario.Errorf(append(path, target.key), "there is no %s %q%s", target.key, target.want, choices(target.want, others))
 	case e.Do == scenario.FailDisk && groups == nil:
