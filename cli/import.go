@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -131,6 +132,9 @@ func (im imported) write(to output.Options, scenarioText []byte) error {
 
 // importFrom reads files, folders and streams, writes a scenario of that name, and says what they hold.
 func importFrom(cmd *cobra.Command, name string, sources []manifest.Source, to outputFlags) error {
+	// By default the heap may grow to twice the objects that are kept.
+	usual := debug.SetGCPercent(60)
+	defer debug.SetGCPercent(usual)
 	text := importingScenario(folder.SafeName(name))
 	sc, err := scenario.LoadFS(fstest.MapFS{scenarioFile: {Data: text}}, scenarioFile)
 	if err != nil {

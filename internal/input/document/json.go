@@ -3,6 +3,7 @@ package document
 import (
 	"encoding/json"
 	"errors"
+	"hash/maphash"
 	"io"
 	"math"
 	"regexp"
@@ -20,9 +21,28 @@ type JSON struct {
 	open []container
 	// tokenLine is that of the latest token.
 	tokenLine int
-	// spare is allocated in bulk, and members gathers those of the values that are being read.
-	spare   []Node
+	// members gathers those of the values that are being read.
 	members []*Node
+	// store is where values go, and lent is the one that Borrow puts in its place.
+	store, lent store
+	// recent holds short strings by their hash, since keys and many values come again and again. Only Borrow makes it.
+	recent []string
+}
+
+// store allocates in bulk.
+type store struct {
+	nodes   []Node
+	content []*Node
+}
+
+// take returns n more items of a block, or of a larger one that replaces it.
+func take[T any](block *[]T, n int) []T {
+	if cap(*block)-len(*block) < n {
+		*block = make([]T, 0, max(n, 16, min(2*cap(*block), 1<<14)))
+	}
+	from := len(*block)
+	*block = (*block)[:from+n]
+	return (*block)[from : from+n : from+n]
 }
 
 type container struct {
@@ -51,6 +71,19 @@ func (j *JSON) Value() (*Node, error) {
 	return n, j.Finish(n)
 }
 
+// Borrow is Value for one that is needed only until the next Borrow, which reuses its memory. Its strings last.
+func (j *JSON) Borrow() (*Node, error) {
+	if j.recent == nil {
+		j.recent = make([]string, 1<<12)
+	}
+	own := j.store
+	j.store = store{j.lent.nodes[:0], j.lent.content[:0]}
+	n, err := j.Value()
+	j.lent = j.store
+	j.store = own
+	return n, err
+}
+
 // Finish reads the rest of the value that Open has just returned.
 func (j *JSON) Finish(n *Node) error {
 	if n.Kind == Scalar {
@@ -64,7 +97,8 @@ func (j *JSON) Finish(n *Node) error {
 		}
 		j.members = append(j.members, member)
 	}
-	n.Content = append(n.Content, j.members[first:]...)
+	n.Content = take(&j.store.content, len(j.members)-first)
+	copy(n.Content, j.members[first:])
 	j.members = j.members[:first]
 	return j.Close()
 }
@@ -103,14 +137,24 @@ func (j *JSON) Open() (*Node, error) {
 }
 
 func (j *JSON) newNode() *Node {
-	if len(j.spare) == 0 {
-		j.spare = make([]Node, 16)
-	}
-	n := &j.spare[0]
-	j.spare = j.spare[1:]
-	n.Kind = Scalar
-	n.Line = j.tokenLine
+	n := &take(&j.store.nodes, 1)[0]
+	n.Kind, n.Line, n.Tag, n.Value, n.Content = Scalar, j.tokenLine, "", "", nil
 	return n
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// stringOf returns a recent string with the same text, if it knows of one.
+func (j *JSON) stringOf(text []byte) string {
+	const longest = 64
+	if j.recent == nil || len(text) > longest {
+		return string(text)
+	}
+	known := &j.recent[maphash.Bytes(hashSeed, text)&uint64(len(j.recent)-1)]
+	if *known != string(text) {
+		*known = string(text)
+	}
+	return *known
 }
 
 // passSeparator passes the comma or colon that is due before a value, and returns the value's first byte.
@@ -145,14 +189,21 @@ func (j *JSON) passSeparator() (byte, error) {
 // next passes white space, and returns the byte after it, if there is one.
 func (j *JSON) next() (byte, bool) {
 	s := j.text
+	if len(s.ahead) > 0 && s.ahead[0] > ' ' {
+		return s.ahead[0], true
+	}
 	for {
-		for i, c := range s.ahead {
-			switch c {
+		text := s.ahead
+		for i := 0; i < len(text); i++ {
+			switch c := text[i]; c {
 			case ' ', '\t', '\r':
 			case '\n':
 				s.line++
+				for i+5 < len(text) && string(text[i+1:i+5]) == "    " { // Over half of what kubectl writes is indents.
+					i += 4
+				}
 			default:
-				s.ahead = s.ahead[i:]
+				s.ahead = text[i:]
 				return c, true
 			}
 		}
@@ -166,7 +217,7 @@ func (j *JSON) next() (byte, bool) {
 func (j *JSON) readString(n *Node) error {
 	s := j.text
 	isPlain := true
-	end := 1
+	end := 1 + plainLength(s.ahead[1:])
 	for {
 		for end >= len(s.ahead) {
 			if !s.fill() {
@@ -192,11 +243,21 @@ func (j *JSON) readString(n *Node) error {
 	s.ahead = s.ahead[end:]
 	n.Tag = stringTag
 	if isPlain {
-		n.Value = string(quoted[1 : end-1])
+		n.Value = j.stringOf(quoted[1 : end-1])
 	} else if json.Unmarshal(quoted, &n.Value) != nil {
 		return j.badSyntax()
 	}
 	return nil
+}
+
+// plainLength counts the bytes at the start of a string that stand for themselves.
+func plainLength(text []byte) int {
+	for i, c := range text {
+		if c < ' ' || c >= utf8.RuneSelf || c == '"' || c == '\\' {
+			return i
+		}
+	}
+	return len(text)
 }
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
@@ -211,7 +272,7 @@ func (j *JSON) readLiteral(n *Node) error {
 	if end == len(s.ahead) && len(j.open) > 0 {
 		return j.cutShort()
 	}
-	text := string(s.ahead[:end])
+	text := j.stringOf(s.ahead[:end])
 	s.ahead = s.ahead[end:]
 	switch {
 	case text == "null":

@@ -45,7 +45,7 @@ func FuzzJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		stream := NewStream(iotest.OneByteReader(strings.NewReader(text)), Limits{Bytes: 1 << 30, Values: 1 << 30, Depth: 10_000})
 		walker := stream.JSON()
-		n, err := walker.Value()
+		n, err := walker.Borrow()
 		_, hasMore := walker.next()
 		if isValid := err == nil && !hasMore; isValid != json.Valid([]byte(text)) {
 			t.Fatalf("%q: got the error %v, and encoding/json disagrees", text, err)

@@ -66,7 +66,7 @@ func (s *scanner) readLargeJSON() error {
 func (s *scanner) readJSONItems(walker *document.JSON, items *list) error {
 	for walker.More() {
 		s.text.BeginPiece()
-		item, err := walker.Value()
+		item, err := walker.Borrow()
 		if err != nil {
 			return err
 		}

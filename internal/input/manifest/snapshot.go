@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
@@ -98,8 +97,7 @@ func (s *Snapshot) Write(w io.Writer, rename func(path string) string) error {
 }
 
 func (r *reader) readSnapshot(file string, text io.Reader) error {
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, 1<<20), maxPieceMiB<<20)
+	lines := document.NewStream(text, limits)
 	at := place{file: file, line: 1}
 	damaged := func() error {
 		if err := lines.Err(); err != nil {
@@ -108,8 +106,7 @@ func (r *reader) readSnapshot(file string, text io.Reader) error {
 		return at.errorf("this snapshot is damaged or cut short; copy it again, or import the original files")
 	}
 	var header snapshotHeader
-	lines.Scan()
-	err := json.Unmarshal(lines.Bytes(), &header)
+	err := json.Unmarshal(lines.PeekLine(), &header)
 	if header.Format > snapshotFormat {
 		return at.errorf("this snapshot is from a later version of ksim; use that, or import the original files")
 	}
@@ -120,9 +117,11 @@ func (r *reader) readSnapshot(file string, text io.Reader) error {
 	firstOwn := r.decoded
 	r.numbered = []sharedValue{}
 	defer func() { r.numbered = nil }()
-	for lines.Scan() {
-		at.line++
-		record, err := document.NewJSON(lines.Bytes(), at.line, limits.Depth+1).Value()
+	walker := lines.JSON()
+	for lines.Skip(lines.PeekLine()); len(lines.Peek(1)) > 0; lines.Skip(lines.PeekLine()) {
+		lines.BeginPiece()
+		at.line = lines.Line()
+		record, err := walker.Borrow()
 		if err != nil {
 			return damaged()
 		}

@@ -168,10 +168,13 @@ func (im *Import) coverOnlyKnownNodes(o *owner, revision *workload.Revision) {
 	for _, p := range o.pods {
 		hasPod[im.homeOf(p)] = true
 	}
-	isImported := map[cluster.NodeID]bool{}
-	for i := range im.Nodes {
-		isImported[im.nodeIDs[im.Nodes[i].Name]] = true
+	if im.isImported == nil {
+		im.isImported = map[cluster.NodeID]bool{}
+		for i := range im.Nodes {
+			im.isImported[im.nodeIDs[im.Nodes[i].Name]] = true
+		}
 	}
+	isImported := im.isImported
 	covers := revision.Covers
 	revision.Covers = func(id cluster.NodeID) bool {
 		return covers(id) && (hasPod[id] || !isImported[id])

@@ -46,6 +46,8 @@ type Import struct {
 	draws     engine.Key
 	nodeIDs   map[string]cluster.NodeID
 	classes   map[string]*cluster.Class
+	// isImported has the nodes that are, once something has asked.
+	isImported map[cluster.NodeID]bool
 	// running lists the owners that the run has, and pods the pods.
 	running []*owner
 	pods    []pod
