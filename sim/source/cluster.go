@@ -22,8 +22,8 @@ import (
 // admission have been applied, to pods and to controllers' pod templates alike.
 // Names are unique within a kind and namespace, selectors parse, and quantities
 // are neither negative nor too large for an int64 (of thousandths, for CPU).
-// Plain manifests have no UID, time or status. Commands, environments and
-// annotations are gone, but for a few annotations that Kubernetes itself acts on.
+// Plain manifests have no UID, time or status. Only the fields and annotations that
+// a run reads are kept. Of a pod's other fields, one that was set is empty but not nil, or "-".
 type Cluster struct {
 	Nodes []corev1.Node
 	Pods  []corev1.Pod

@@ -130,7 +130,10 @@ func merge(n *Node) error {
 
 func fieldsBackward(n *Node) iter.Seq2[*Node, *Node] {
 	return func(yield func(key, value *Node) bool) {
-		for i := len(n.Content) - 2; i >= 0 && yield(n.Content[i], n.Content[i+1]); i -= 2 {
+		for i := len(n.Content) - 2; i >= 0; i -= 2 {
+			if !yield(n.Content[i], n.Content[i+1]) {
+				return
+			}
 		}
 	}
 }

@@ -76,7 +76,10 @@ func (s *Stream) fill() bool {
 
 // Peek returns the next n bytes, or as many as there are. They are valid until more is read.
 func (s *Stream) Peek(n int) []byte {
-	for len(s.ahead) < n && s.fill() {
+	for len(s.ahead) < n {
+		if !s.fill() {
+			break
+		}
 	}
 	return slices.Clip(s.ahead[:min(n, len(s.ahead))])
 }

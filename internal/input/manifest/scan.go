@@ -100,7 +100,8 @@ func (s *scanner) next() error {
 		return s.readBracketed()
 	case isFromTerminal(line):
 		s.warnf(at, "skipped a line of text that is neither YAML nor JSON")
-		for bytes.HasSuffix(bytes.TrimSpace(s.skipLine()), []byte(`\`)) { // A command may go on in the next line.
+		for goesOn := true; goesOn; { // A command may go on in the next line.
+			goesOn = bytes.HasSuffix(bytes.TrimSpace(s.skipLine()), []byte(`\`))
 		}
 	case s.afterJSON && !objectKey.Match(line):
 		s.warnf(at, notJSON)
