@@ -23,12 +23,14 @@ const (
 )
 
 const (
-	nullTag   = "!!null"
-	stringTag = "!!str"
-	intTag    = "!!int"
-	floatTag  = "!!float"
-	binaryTag = "!!binary"
-	mergeTag  = "!!merge"
+	nullTag    = "!!null"
+	stringTag  = "!!str"
+	intTag     = "!!int"
+	floatTag   = "!!float"
+	binaryTag  = "!!binary"
+	mergeTag   = "!!merge"
+	listTag    = "!!seq"
+	mappingTag = "!!map"
 )
 
 // Problem is a reason why a text cannot be read.

@@ -13,18 +13,24 @@ type Pieces struct {
 	limits   Limits
 	expander *Expander
 	anchors  map[string]*Node
+	block    blockReader
 }
 
 // NewPieces is for one text.
 func NewPieces(limits Limits) *Pieces {
-	return &Pieces{limits: limits, expander: NewExpander(limits.Aliased, limits.Depth), anchors: map[string]*Node{}}
+	return &Pieces{
+		limits:   limits,
+		expander: NewExpander(limits.Aliased, limits.Depth),
+		anchors:  map[string]*Node{},
+		block:    blockReader{maxDepth: limits.Depth},
+	}
 }
 
 var aliasName = regexp.MustCompile(`\*([\w-]+)`)
 
 // Parse returns the one value of a piece, with no alias or merge key left in it. It is nil if the piece holds none.
 func (p *Pieces) Parse(text []byte, firstLine int) (*Node, error) {
-	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > p.limits.Values {
+	if p.isTooLarge(text) {
 		return nil, &Error{Problem: TooLarge, Line: firstLine}
 	}
 	shift := firstLine - 1
@@ -55,6 +61,26 @@ func (p *Pieces) Parse(text []byte, firstLine int) (*Node, error) {
 		return nil, err
 	}
 	return documents[0].Content[0], nil
+}
+
+// Borrow is Parse for a list that is needed only until the next Borrow, which may reuse its memory. Its strings last.
+func (p *Pieces) Borrow(text []byte, firstLine int) (*Node, error) {
+	if p.isTooLarge(text) {
+		return nil, &Error{Problem: TooLarge, Line: firstLine}
+	}
+	list := p.block.borrow(text)
+	if list == nil {
+		return p.Parse(text, firstLine)
+	}
+	p.place(list, firstLine-1)
+	if _, err := p.expander.expand(list, 1); err != nil { // As in Parse, the document counts as a level.
+		return nil, err
+	}
+	return list, nil
+}
+
+func (p *Pieces) isTooLarge(text []byte) bool {
+	return bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > p.limits.Values
 }
 
 // preamble returns a document of two lines that has a stand-in for each earlier anchor that a text may name, or nil.

@@ -16,6 +16,8 @@ type scanner struct {
 	file string
 	text *document.Stream
 	yaml *document.Pieces
+	// itemText is the memory that each item of a list in YAML is gathered in.
+	itemText []byte
 	// afterJSON is set from the end of a JSON value until the next ---.
 	afterJSON bool
 	// endsInLine is set if the latest line of YAML has no line break.

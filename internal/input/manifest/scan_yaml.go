@@ -185,11 +185,12 @@ func (s *scanner) readItems(items *list) error {
 	return nil
 }
 
-// parseItem returns a list of the next item. Within quotes or brackets, a line that is not indented does not end
-// the item. Then the piece does not parse, and is tried again with more lines.
+// parseItem returns a list of the next item, which lasts until the next call. Within quotes or brackets, a line that
+// is not indented does not end the item. Then the piece does not parse, and is tried again with more lines.
 func (s *scanner) parseItem(indent int) (*document.Node, error) {
 	const maxTries, maxRetriedBytes = 64, 256 << 10
 	item := s.beginPiece()
+	item.text = s.itemText[:0]
 	var first error
 	for range maxTries {
 		s.take(&item, s.text.PeekLine())
@@ -197,7 +198,8 @@ func (s *scanner) parseItem(indent int) (*document.Node, error) {
 			own := indentOf(line)
 			return own >= 0 && own <= indent
 		})
-		parsed, err := s.yaml.Parse(item.text, item.line)
+		s.itemText = item.text
+		parsed, err := s.yaml.Borrow(item.text, item.line)
 		if err == nil {
 			return parsed, nil
 		}
