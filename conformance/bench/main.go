@@ -50,7 +50,7 @@ func run() (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
-	for _, table := range []func() error{b.againstKubeScheduler, b.pairs, b.alone, b.imports} {
+	for _, table := range []func() error{b.againstKubeScheduler, b.pairs, b.growth, b.alone, b.imports} {
 		if err := table(); err != nil {
 			return err
 		}

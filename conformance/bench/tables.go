@@ -91,12 +91,7 @@ func (b *bench) pairs() error {
 		return []string{"sweep", plain, "--set", "expect=[]", "--set", "workloads.load.count=200000", "--no-plots",
 			"--vary", "scheduler.strategy=binpack,spreadout", "--seeds", "8", "--parallel", cores}
 	}
-	fmt.Println("\n| Change | CPU-seconds | Ratio | Seconds | Ratio | Peak MiB |")
-	fmt.Println("|---|---|---|---|---|---|")
-	for _, pair := range []struct {
-		name     string
-		from, to []string
-	}{
+	return b.printPairs("Change", []pair{
 		{"plain: writing every table and plot, and the report", summaryRun(plain), []string{"run", plain}},
 		{"plain: 100,000 pods to a million", pods(plain, 100_000), summaryRun(plain)},
 		{"plain: a million pods to ten million", summaryRun(plain), pods(plain, 10_000_000)},
@@ -120,7 +115,19 @@ func (b *bench) pairs() error {
 		},
 		{"easy: a queue of 10,000 Jobs to 100,000", pods(queue, 10_000), summaryRun(queue)},
 		{"a sweep of 16 runs: two at a time, to one", sweep("2"), sweep("1")},
-	} {
+	})
+}
+
+// pair is two commands that differ by one change.
+type pair struct {
+	name     string
+	from, to []string
+}
+
+func (b *bench) printPairs(heading string, pairs []pair) error {
+	fmt.Printf("\n| %s | CPU-seconds | Ratio | Seconds | Ratio | Peak MiB |\n", heading)
+	fmt.Println("|---|---|---|---|---|---|")
+	for _, pair := range pairs {
 		if !b.only.MatchString(pair.name) {
 			continue
 		}

@@ -73,7 +73,11 @@ type compiler struct {
 	// joining holds the slots that each add_nodes fills, by the index of the event.
 	joining map[int][]cluster.NodeID
 	// surge holds the slots that each upgrade adds.
-	surge       map[*scenario.Event][]cluster.NodeID
+	surge map[*scenario.Event][]cluster.NodeID
+	// rollouts holds the events of that kind in the order in which they happen, by the name of their workload.
+	rollouts map[string][]*scenario.Event
+	// slots is nil until an event needs it.
+	slots       *slotIndex
 	limitRanges []corev1.LimitRange
 	// traceJobs says how each trace's rows become Jobs, or is nil for one whose rows are plain pods.
 	traceJobs []*traceJobs

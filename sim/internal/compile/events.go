@@ -23,16 +23,35 @@ func eventOrder(sc *scenario.Scenario) []int {
 	return order
 }
 
+// rolloutsOf lists a workload's rollouts in the order in which they happen.
+func (c *compiler) rolloutsOf(name string) []*scenario.Event {
+	if c.rollouts == nil {
+		c.rollouts = map[string][]*scenario.Event{}
+		for _, e := range workload.EventsInOrder(c.Scenario) {
+			if e.Do == scenario.Rollout {
+				c.rollouts[e.Workload] = append(c.rollouts[e.Workload], e)
+			}
+		}
+	}
+	return c.rollouts[name]
+}
+
 // resolveEvents looks up each event's target.
 func (c *compiler) resolveEvents() error {
 	var errs []error
 	rollouts := map[*workload.Workload]int{}
+	declared := map[string]*workload.Workload{}
+	for i := range c.Scenario.Workloads {
+		declared[c.Scenario.Workloads[i].Name] = c.Work.Workloads[i]
+	}
 	for _, i := range eventOrder(c.Scenario) {
 		e := actor.Event{Event: &c.Scenario.Events[i], Nodes: c.joining[i]}
 		path := []string{"events", strconv.Itoa(i)}
 		switch {
+		case declared[e.Workload] != nil:
+			e.Target = declared[e.Workload]
 		case e.Workload != "":
-			errs = append(errs, c.findWorkload(&e, append(path, "workload")))
+			errs = append(errs, c.findController(&e, append(path, "workload")))
 		case e.Do != scenario.AddNodes:
 			errs = append(errs, c.findNodes(&e, path))
 		}
@@ -46,12 +65,8 @@ func (c *compiler) resolveEvents() error {
 	return errors.Join(errs...)
 }
 
-// findWorkload has only imported controllers left to check, since the scenario has checked its own workloads.
-func (c *compiler) findWorkload(e *actor.Event, path []string) error {
-	if i := slices.IndexFunc(c.Scenario.Workloads, func(w scenario.Workload) bool { return w.Name == e.Workload }); i >= 0 {
-		e.Target = c.Work.Workloads[i]
-		return nil
-	}
+// findController looks among the imported controllers. The scenario has checked the events on its own workloads.
+func (c *compiler) findController(e *actor.Event, path []string) error {
 	var err error
 	e.Target, err = c.imports.Find(e.Workload)
 	if err != nil {

@@ -65,9 +65,9 @@ func (c *compiler) findNodes(e *actor.Event, path []string) error {
 		return nil
 	}
 	e.Covers = c.covers(e.Event, targets)
-	for i := range c.Nodes {
-		if c.Nodes[i].IsPlaceholder() || e.Covers(&c.Nodes[i]) {
-			e.Nodes = append(e.Nodes, cluster.NodeID(i))
+	for _, id := range c.slotsToTry(e.Node) {
+		if c.Nodes[id].IsPlaceholder() || e.Covers(&c.Nodes[id]) {
+			e.Nodes = append(e.Nodes, id)
 		}
 	}
 	for _, target := range targets {
@@ -79,6 +79,33 @@ func (c *compiler) findNodes(e *actor.Event, path []string) error {
 		}
 	}
 	return nil
+}
+
+// slotIndex lets a scenario have an event for each of its nodes, without a look at every node for each.
+type slotIndex struct {
+	all, placeholders []cluster.NodeID
+	byName            map[string][]cluster.NodeID
+}
+
+// slotsToTry lists, in order, the slots that a node of some name may be in, or with no name all of them.
+func (c *compiler) slotsToTry(name string) []cluster.NodeID {
+	if c.slots == nil {
+		c.slots = &slotIndex{byName: map[string][]cluster.NodeID{}}
+		for id := range cluster.NodeID(len(c.Nodes)) {
+			c.slots.all = append(c.slots.all, id)
+			if node := &c.Nodes[id]; node.IsPlaceholder() {
+				c.slots.placeholders = append(c.slots.placeholders, id)
+			} else {
+				c.slots.byName[node.Name] = append(c.slots.byName[node.Name], id)
+			}
+		}
+	}
+	if name == "" {
+		return c.slots.all
+	}
+	slots := slices.Concat(c.slots.byName[name], c.slots.placeholders)
+	slices.Sort(slots)
+	return slots
 }
 
 func (c *compiler) covers(e *scenario.Event, targets []nodeTarget) func(*cluster.Node) bool {
@@ -96,7 +123,11 @@ func (c *compiler) covers(e *scenario.Event, targets []nodeTarget) func(*cluster
 }
 
 func (c *compiler) checkTarget(e *scenario.Event, target nodeTarget, path []string) error {
-	var others, groups []string
+	var name string
+	if target.key == "node" {
+		name = target.want
+	}
+	var groups []string
 	exists := false
 	found := func(node *cluster.Node) {
 		exists = true
@@ -104,13 +135,9 @@ func (c *compiler) checkTarget(e *scenario.Event, target nodeTarget, path []stri
 			groups = append(groups, c.Groups[disk.Group])
 		}
 	}
-	for i := range c.Nodes {
-		switch node := &c.Nodes[i]; {
-		case node.IsPlaceholder():
-		case target.includes(node):
+	for _, id := range c.slotsToTry(name) {
+		if node := &c.Nodes[id]; !node.IsPlaceholder() && target.includes(node) {
 			found(node)
-		default:
-			others = append(others, target.namesOf(node)...)
 		}
 	}
 	launched := c.launchedNames(target)
@@ -122,7 +149,10 @@ func (c *compiler) checkTarget(e *scenario.Event, target nodeTarget, path []stri
 			c.warn(append(path, "max_surge"), "adds no node for those that Karpenter launches; it replaces them only once their pods wait")
 		}
 	}
-	others = slices.DeleteFunc(append(others, launched...), func(name string) bool { return name == "" })
+	var others []string
+	if !exists {
+		others = slices.DeleteFunc(append(c.namesInUse(target), launched...), func(name string) bool { return name == "" })
+	}
 	switch {
 	case !exists && target.key == "zone" && len(others) == 0:
 		return c.Scenario.Errorf(append(path, target.key),
@@ -135,6 +165,16 @@ func (c *compiler) checkTarget(e *scenario.Event, target nodeTarget, path []stri
 		return c.Scenario.Errorf(append(path, "group"), "%q has no disk group %q%s", target.want, e.Group, choices(e.Group, groups))
 	}
 	return nil
+}
+
+// namesInUse lists the values that the nodes have for a target's key.
+func (c *compiler) namesInUse(target nodeTarget) (names []string) {
+	for i := range c.Nodes {
+		if node := &c.Nodes[i]; !node.IsPlaceholder() {
+			names = append(names, target.namesOf(node)...)
+		}
+	}
+	return names
 }
 
 // numbered captures the pool in the name of a node that Karpenter launches.

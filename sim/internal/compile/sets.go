@@ -26,10 +26,7 @@ func (c *compiler) revisionBlueprints(w *workload.Workload, first *blueprint.Blu
 // revisionsOf returns a workload as it is after each of its rollouts.
 func (c *compiler) revisionsOf(spec *scenario.Workload) []*scenario.Workload {
 	var revisions []*scenario.Workload
-	for _, e := range workload.EventsInOrder(c.Scenario) {
-		if e.Do != scenario.Rollout || e.Workload != spec.Name {
-			continue
-		}
+	for _, e := range c.rolloutsOf(spec.Name) {
 		spec = new(*spec)
 		spec.Spec = *blueprint.Patch(&spec.Spec, &e.Spec)
 		if len(e.Spec.Containers) > 0 { // The new request must not be overridden by the workload's own key.

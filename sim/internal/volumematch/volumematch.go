@@ -14,6 +14,7 @@ import (
 type Matcher struct {
 	view    *cluster.View
 	reached map[poolOnNode][]*cluster.PersistentVolume
+	indexes map[*cluster.VolumePool]*index
 	chosen  []*cluster.PersistentVolume
 }
 
@@ -24,7 +25,7 @@ type poolOnNode struct {
 
 // New returns a Matcher.
 func New(view *cluster.View) *Matcher {
-	return &Matcher{view: view, reached: map[poolOnNode][]*cluster.PersistentVolume{}}
+	return &Matcher{view: view, reached: map[poolOnNode][]*cluster.PersistentVolume{}, indexes: map[*cluster.VolumePool]*index{}}
 }
 
 // Seeks reports whether it is for the scheduler to find a static volume for a claim.
@@ -67,9 +68,11 @@ func (m *Matcher) within(pool *cluster.VolumePool, node cluster.NodeID) []*clust
 	if known {
 		return volumes
 	}
-	for _, volume := range pool.Volumes {
-		// Most static volumes belong to one node, and then no selector needs to be asked.
-		if volume.Node == node || volume.Node == cluster.NoNode && m.view.Reaches(node, volume) {
+	if m.indexes[pool] == nil {
+		m.indexes[pool] = newIndex(pool)
+	}
+	for _, i := range m.indexes[pool].near(node, m.view.Nodes()[node].Labels) {
+		if volume := pool.Volumes[i]; volume.Node == node || m.view.Reaches(node, volume) {
 			volumes = append(volumes, volume)
 		}
 	}

@@ -4,6 +4,7 @@
 package nodevolumelimits
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ksim/ksim/sim/cluster"
@@ -15,34 +16,36 @@ import (
 const Name = "NodeVolumeLimits"
 
 // volume is one that counts against a driver. It has no name if no other pod can use it.
-type volume struct{ driver, name string }
-
-type onNode[T comparable] struct {
-	node cluster.NodeID
-	what T
+type volume struct {
+	driver *driver
+	name   string
 }
 
+type volumeOnNode struct {
+	node cluster.NodeID
+	volume
+}
+
+// driver has a limit on some node. Its counts are lists by node, since each new class of pods asks about every node.
+type driver struct{ limit, attached []int }
+
 type plugin struct {
-	nodes []cluster.Node
-	// limited holds the drivers that have a limit on some node.
-	limited map[string]bool
-	// users counts the pods that use a volume on a node, and attached the volumes of a driver there.
-	users    map[onNode[volume]]int
-	attached map[onNode[string]]int
-	volumes  []volume // a buffer
+	limited map[string]*driver
+	// users counts the pods that use a volume on a node.
+	users   map[volumeOnNode]int
+	volumes []volume // a buffer
 }
 
 // New makes the plugin.
 func New(env plugins.Env) (plugins.Plugin, error) {
-	p := &plugin{
-		nodes:    env.View.Nodes(),
-		limited:  map[string]bool{},
-		users:    map[onNode[volume]]int{},
-		attached: map[onNode[string]]int{},
-	}
-	for i := range p.nodes {
-		for driver := range p.nodes[i].AttachLimits {
-			p.limited[driver] = true
+	p := &plugin{limited: map[string]*driver{}, users: map[volumeOnNode]int{}}
+	nodes := env.View.Nodes()
+	for i := range nodes {
+		for name, limit := range nodes[i].AttachLimits {
+			if p.limited[name] == nil {
+				p.limited[name] = &driver{limit: slices.Repeat([]int{math.MaxInt}, len(nodes)), attached: make([]int, len(nodes))}
+			}
+			p.limited[name].limit[i] = limit
 		}
 	}
 	return plugins.Plugin{Filter: p, Tracker: p}, nil
@@ -55,28 +58,28 @@ func (p *plugin) volumesOf(pod *plugins.Pod) []volume {
 	}
 	p.volumes = p.volumes[:0]
 	add := func(v volume) {
-		if p.limited[v.driver] && (v.name == "" || !slices.Contains(p.volumes, v)) {
+		if v.driver != nil && (v.name == "" || !slices.Contains(p.volumes, v)) {
 			p.volumes = append(p.volumes, v)
 		}
 	}
 	for i := range pod.Claims {
-		add(volume{pod.Claims[i].Driver(), pod.Claims[i].Key})
+		add(volume{p.limited[pod.Claims[i].Driver()], pod.Claims[i].Key})
 	}
 	for i := range pod.Spec.Volumes {
 		driver, disk := csidrivers.OfInlineVolume(&pod.Spec.Volumes[i].VolumeSource)
-		add(volume{driver, "inline " + disk})
+		add(volume{p.limited[driver], "inline " + disk})
 	}
 	return p.volumes
 }
 
 func (p *plugin) Track(pod *plugins.Pod, node cluster.NodeID, delta int) {
 	for _, v := range p.volumesOf(pod) {
-		here := onNode[volume]{node, v}
+		here := volumeOnNode{node, v}
 		before := p.users[here]
 		p.users[here] += delta
 		// A volume is attached once, however many pods use it.
 		if v.name == "" || before == 0 || p.users[here] == 0 {
-			p.attached[onNode[string]{node, v.driver}] += delta
+			v.driver.attached[node] += delta
 		}
 	}
 }
@@ -105,14 +108,18 @@ func (p *plugin) Filter(pod *plugins.Pod, nodes []cluster.NodeID, verdicts []plu
 
 // exceedsLimit reports whether the volumes that would newly be attached to a node are too many for a driver.
 func (p *plugin) exceedsLimit(volumes []volume, node cluster.NodeID) bool {
-	added := map[string]int{} // by driver
 	for _, v := range volumes {
-		limit, limited := p.nodes[node].AttachLimits[v.driver]
-		if !limited || v.name != "" && p.users[onNode[volume]{node, v}] > 0 {
+		room := v.driver.limit[node] - v.driver.attached[node]
+		if room >= len(volumes) { // Then it does not matter which of them are there already.
 			continue
 		}
-		added[v.driver]++
-		if p.attached[onNode[string]{node, v.driver}]+added[v.driver] > limit {
+		added := 0
+		for _, other := range volumes {
+			if other.driver == v.driver && (other.name == "" || p.users[volumeOnNode{node, other}] == 0) {
+				added++
+			}
+		}
+		if added > max(0, room) {
 			return true
 		}
 	}

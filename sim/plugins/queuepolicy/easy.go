@@ -15,10 +15,14 @@ import (
 // Follows Lifka, "The ANL/IBM SP scheduling system", JSSPP 1995.
 type easy struct {
 	// A long queue has few sizes, so a round looks at each size and not at each Job.
-	bySize map[sizeKey]*sameSize
+	bySize  map[sizeKey]*sameSize
+	byQuota map[*plugins.Queue]*sameQuota
 	// busy holds those that have a Job.
-	busy         []*sameSize
+	busy         []*sameQuota
 	reservations []reservation
+	// blocked holds the first Jobs whose reservations have not been needed yet. Each takes a walk through the running Jobs.
+	blocked []*plugins.Job
+	left    cluster.Amounts // a buffer
 }
 
 type sizeKey struct {
@@ -33,7 +37,9 @@ type reservation struct {
 	spare, spareQuota cluster.Amounts
 }
 
-func newEasy() *easy { return &easy{bySize: map[sizeKey]*sameSize{}} }
+func newEasy() *easy {
+	return &easy{bySize: map[sizeKey]*sameSize{}, byQuota: map[*plugins.Queue]*sameQuota{}}
+}
 
 // quotaOf returns a Job's queue, or nil if that has no quota.
 func quotaOf(job *plugins.Job) *plugins.Queue {
@@ -48,59 +54,71 @@ func (p *easy) Admit(round plugins.Round) {
 		p.add(job)
 	}
 	p.reservations = p.reservations[:0]
-	for first := p.oldest(p.anyUnreserved); first != nil; first = p.oldest(p.anyUnreserved) {
-		if first.Estimate <= p.longestAllowed(round, first.Size, quotaOf(first)) {
-			p.admit(round, first)
-		} else {
-			p.reserve(round, first)
-		}
-	}
-	mayPass := func(jobs *sameSize) time.Duration { return p.longestAllowed(round, jobs.size, jobs.quota) }
-	for job := p.oldest(mayPass); job != nil; job = p.oldest(mayPass) {
+	p.blocked = p.blocked[:0]
+	p.admitFirstJobs(round)
+	for job := p.oldestThatMayPass(round); job != nil; job = p.oldestThatMayPass(round) {
 		p.admit(round, job)
 	}
-	p.busy = slices.DeleteFunc(p.busy, (*sameSize).clearIfDone)
 }
 
 func (p *easy) add(job *plugins.Job) {
 	key := sizeKey{quotaOf(job), fmt.Sprint(job.Size)}
-	jobs := p.bySize[key]
-	if jobs == nil {
-		jobs = &sameSize{quota: key.quota, size: slices.Clone(job.Size)}
-		p.bySize[key] = jobs
+	if p.bySize[key] == nil {
+		p.bySize[key] = &sameSize{quota: key.quota, size: slices.Clone(job.Size)}
+	}
+	if p.byQuota[key.quota] == nil {
+		p.byQuota[key.quota] = &sameQuota{}
+	}
+	q, jobs := p.byQuota[key.quota], p.bySize[key]
+	if len(q.sizes) == 0 {
+		p.busy = append(p.busy, q)
 	}
 	if len(jobs.jobs) == 0 {
-		p.busy = append(p.busy, jobs)
+		q.sizes = append(q.sizes, jobs)
 	}
 	jobs.add(job)
 }
 
-// noJob is an estimate that no Job is within.
-const noJob time.Duration = -1
+// admitFirstJobs starts Jobs in the order of their age, until each quota has one that must wait.
+func (p *easy) admitFirstJobs(round plugins.Round) {
+	p.busy = slices.DeleteFunc(p.busy, func(q *sameQuota) bool { return !q.findFirst() })
+	slices.SortFunc(p.busy, byFirstJob)
+	for turn := 0; turn < len(p.busy); {
+		q := p.busy[turn]
+		first := q.first
+		if first.Estimate > p.longestAllowed(round, first.Size, quotaOf(first)) {
+			p.blocked = append(p.blocked, first)
+			turn++
+			continue
+		}
+		p.admit(round, first)
+		p.busy = slices.Delete(p.busy, turn, turn+1)
+		if q.findFirst() {
+			at, _ := slices.BinarySearchFunc(p.busy[turn:], q, byFirstJob)
+			p.busy = slices.Insert(p.busy, turn+at, q)
+		}
+	}
+}
 
-// oldest returns the oldest Job whose estimate is within the limit for its size, or nil.
-func (p *easy) oldest(limit func(*sameSize) time.Duration) (oldest *plugins.Job) {
-	for _, jobs := range p.busy {
-		job := jobs.oldestWithin(limit(jobs))
-		if job != nil && (oldest == nil || older(job, oldest) < 0) {
-			oldest = job
+// oldestThatMayPass returns the oldest Job that may start now, or nil.
+func (p *easy) oldestThatMayPass(round plugins.Round) (oldest *plugins.Job) {
+	for _, q := range p.busy {
+		for _, jobs := range q.sizes {
+			oldest = olderOf(oldest, jobs.oldestWithin(p.longestAllowed(round, jobs.size, jobs.quota)))
 		}
 	}
 	return oldest
 }
 
-func (p *easy) anyUnreserved(jobs *sameSize) time.Duration {
-	if slices.ContainsFunc(p.reservations, func(r reservation) bool { return r.quota == jobs.quota }) {
-		return noJob
-	}
-	return plugins.Forever
-}
+// noJob is an estimate that no Job is within.
+const noJob time.Duration = -1
 
 // longestAllowed returns the longest estimate with which a Job of some size may start now.
 func (p *easy) longestAllowed(round plugins.Round, size cluster.Amounts, quota *plugins.Queue) time.Duration {
 	if !fits(size, round.Free()) || quota != nil && !withinQuota(size, quota) {
 		return noJob
 	}
+	p.reserveAgainst(round, size, quota)
 	longest := plugins.Forever
 	for _, r := range p.reservations {
 		if r.at != plugins.Forever && !r.hasRoomFor(size, quota) {
@@ -108,6 +126,25 @@ func (p *easy) longestAllowed(round plugins.Round, size cluster.Amounts, quota *
 		}
 	}
 	return longest
+}
+
+// reserveAgainst works out the reservations that a Job of some size could upset. It cannot upset that of another
+// quota's first Job if there is room for both right now, and that reservation then comes out the same later.
+func (p *easy) reserveAgainst(round plugins.Round, size cluster.Amounts, quota *plugins.Queue) {
+	if len(p.blocked) == 0 {
+		return
+	}
+	p.left = append(p.left[:0], round.Free()...)
+	for resource, amount := range size {
+		p.left[resource] -= amount
+	}
+	p.blocked = slices.DeleteFunc(p.blocked, func(first *plugins.Job) bool {
+		matters := quotaOf(first) == quota || !fits(first.Size, p.left)
+		if matters {
+			p.reserve(round, first)
+		}
+		return matters
+	})
 }
 
 func (p *easy) admit(round plugins.Round, job *plugins.Job) {

@@ -78,12 +78,7 @@ func (s *sameSize) oldestWithin(limit time.Duration) *plugins.Job {
 	return nil
 }
 
-// clearIfDone drops all the Jobs if none of them waits, and reports whether it did.
-func (s *sameSize) clearIfDone() bool {
-	if s.oldestWithin(plugins.Forever) != nil {
-		return false
-	}
+func (s *sameSize) clear() {
 	s.jobs = nil
 	s.shortest = nil
-	return true
 }

@@ -35,6 +35,10 @@ type operator struct {
 	draining apiserver.Holds
 	active   []*drain
 	upgrades []*upgrade
+	// An upgrade runs hundreds of drains at once, and these two spare each pod's change a walk through them.
+	// awaitedBy has the drains that wait for a pod to go. allBooked is set while each that needs a retry has one booked.
+	awaitedBy map[state.PodRef][]*drain
+	allBooked bool
 
 	// blockedNodes counts the nodes on which a drain ended with pods held, and held those pods.
 	blockedNodes int
@@ -47,9 +51,9 @@ type hold struct{ workload, why string }
 // drain is one run of kubectl drain.
 type drain struct {
 	nodes []cluster.NodeID
-	// toEvict holds the pods whose eviction has been refused so far, and toGo all that have not gone.
+	// toEvict holds the pods whose eviction has been refused so far, and toGo counts all that have not gone.
 	toEvict []refusal
-	toGo    map[state.PodRef]bool
+	toGo    int
 	retries *controller.Ticker
 	// emptied, if set, is called once when every pod has gone.
 	emptied func()
@@ -63,6 +67,7 @@ type refusal struct {
 // Start adds the operator to a run.
 func Start(env apiserver.Env, c *state.Cluster, actors *actor.List, work *workload.Model, events []actor.Event) actor.Hooks {
 	o := &operator{Env: env, cluster: c, actors: actors, work: work, draining: apiserver.Holds{}, held: map[hold]int{}}
+	o.awaitedBy = map[state.PodRef][]*drain{}
 	o.timer = engine.NewAction(env.Engine, func(do func()) {
 		do()
 		actors.AfterEvent()
@@ -97,12 +102,13 @@ func (o *operator) drainEvent(e *actor.Event) (end func(), hit bool) {
 // so a replacement that tolerates the cordon and comes back is left alone.
 func (o *operator) begin(nodes []cluster.NodeID, emptied func()) *drain {
 	o.API.Direct().SetNodePhase(o.draining.Take(nodes), state.NodeDraining)
-	d := &drain{nodes: nodes, toGo: map[state.PodRef]bool{}, emptied: emptied}
+	d := &drain{nodes: nodes, emptied: emptied}
 	for _, ref := range o.inOrder(o.cluster.PodsOn(nodes...)) {
 		// A DaemonSet would put its pod back, and a static pod is the kubelet's own.
 		if pod := o.cluster.Pods.Get(ref); !pod.Daemon && !pod.Static {
 			d.toEvict = append(d.toEvict, refusal{pod: ref})
-			d.toGo[ref] = true
+			d.toGo++
+			o.awaitedBy[ref] = append(o.awaitedBy[ref], d)
 		}
 	}
 	o.active = append(o.active, d)
@@ -139,10 +145,15 @@ func (o *operator) evict(d *drain) {
 		}
 	}
 	d.toEvict = refused
+	o.allBooked = o.allBooked && len(refused) == 0
 }
 
 // retrySoon follows a change. Retries happen only then, since no other could succeed.
 func (o *operator) retrySoon() {
+	if o.allBooked {
+		return
+	}
+	o.allBooked = true
 	for _, d := range o.active {
 		if len(d.toEvict) > 0 {
 			d.retries.Wake()
@@ -155,14 +166,15 @@ func (o *operator) podChanged(ev apiserver.PodEvent) {
 	if ev.Change != apiserver.PodDeleted {
 		return
 	}
-	for _, d := range o.active {
-		delete(d.toGo, ev.Pod)
+	for _, d := range o.awaitedBy[ev.Pod] {
+		d.toGo--
 		o.checkEmptied(d)
 	}
+	delete(o.awaitedBy, ev.Pod)
 }
 
 func (o *operator) checkEmptied(d *drain) {
-	if len(d.toGo) == 0 && d.emptied != nil {
+	if d.toGo == 0 && d.emptied != nil {
 		o.timer.After(0, d.emptied)
 		d.emptied = nil
 	}
@@ -172,6 +184,7 @@ func (o *operator) checkEmptied(d *drain) {
 func (o *operator) end(d *drain) {
 	o.noteHeld(d)
 	d.toEvict = nil
+	d.emptied = nil
 	o.active = slices.DeleteFunc(o.active, func(other *drain) bool { return other == d })
 	store := o.API.Direct()
 	store.SetNodePhase(store.Present(o.draining.Release(d.nodes)), state.NodeReady)

@@ -209,12 +209,12 @@ func (c *Cache) NodeSetChanged(nodes ...cluster.NodeID) {
 
 // Decide picks a node for a pod, trying first the one that it is nominated to.
 func (c *Cache) Decide(d *Decider, p *PodInfo) Decision {
-	if node := p.Nominated; node != cluster.NoNode && d.position[node] >= 0 && d.filterNode(&p.Pod, node) == accepted {
+	if node := p.Nominated; node != cluster.NoNode && d.isPresent[node] && d.filterNode(&p.Pod, node) == accepted {
 		return Decision{Node: node, Examined: 1}
 	}
 	c.invalidateNominatedNode(p)
 	defer c.invalidateNominatedNode(p)
-	d.start = c.start % max(1, len(d.order))
+	d.start = c.start % max(1, d.present)
 	decision := d.Decide(&p.Pod)
 	c.start = d.start
 	return decision

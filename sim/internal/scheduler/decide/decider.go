@@ -114,16 +114,24 @@ func (d *Decider) NodeSetChanged(nodes ...cluster.NodeID) {
 	for _, node := range nodes {
 		d.update(node, d.view.Status(node)&cluster.Absent == 0)
 	}
-	d.memos.nodeSetChanged(d.reorder())
-	d.start %= max(1, len(d.order))
-	d.nodesToFind = numFeasibleNodesToFind(len(d.order), d.percentage)
+	d.start %= max(1, d.present)
+	d.nodesToFind = numFeasibleNodesToFind(d.present, d.percentage)
 	if len(d.scorers) == 0 {
 		d.nodesToFind = 1
 	}
 }
 
+// updateOrder must come before any use of the search order or the memos. Laying the order out takes a step for
+// every node, and an autoscaler adds and removes nodes by the thousand in its trials without ever searching.
+func (d *Decider) updateOrder() {
+	if d.isOutdated {
+		d.memos.nodeSetChanged(d.reorder())
+	}
+}
+
 // Decide picks a node, and moves the start of the next search on.
 func (d *Decider) Decide(pod *plugins.Pod) Decision {
+	d.updateOrder()
 	if named, narrowed := d.namedNodes(pod); narrowed {
 		return d.decideAmong(pod, named)
 	}
@@ -146,12 +154,13 @@ func (d *Decider) FailsAsItsClass(pod *plugins.Pod) bool {
 // Refuse returns the decision on a pod that is turned away before any node is tried.
 // Of the events in the cluster, only a new node requeues it.
 func (d *Decider) Refuse(why string, cause record.Cause) Decision {
-	diagnosis := &Diagnosis{Cause: cause, Wakes: plugins.NodeJoined, nodes: len(d.order), preFilterMessage: why}
+	diagnosis := &Diagnosis{Cause: cause, Wakes: plugins.NodeJoined, nodes: d.present, preFilterMessage: why}
 	return Decision{Node: cluster.NoNode, Diagnosis: diagnosis}
 }
 
 // Probe says why a pod fits nowhere, or returns nil. It changes no later decision.
 func (d *Decider) Probe(pod *plugins.Pod) *Diagnosis {
+	d.updateOrder()
 	if named, narrowed := d.namedNodes(pod); narrowed {
 		return d.diagnoseAmong(pod, named)
 	}

@@ -16,7 +16,7 @@ func (d *Decider) Explain(pod *plugins.Pod) []record.NodeVerdict {
 	named, narrowed := d.namedNodes(pod)
 	for i, node := range d.view.Nodes() {
 		id := cluster.NodeID(i)
-		if d.position[id] < 0 {
+		if !d.isPresent[id] {
 			continue
 		}
 		v := record.NodeVerdict{Name: node.Name}

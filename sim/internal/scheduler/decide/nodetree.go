@@ -18,11 +18,16 @@ type blockNodes = [blockSize]cluster.NodeID
 
 // nodeTree holds the search order. That takes a node from each zone in turn, so that a sample covers every zone.
 type nodeTree struct {
-	order    []cluster.NodeID   // the nodes that are present
-	position []int32            // by node: its index in order, or -1
-	blocks   []*blockNodes      // order's memory, with room for every node of the run
-	zones    [][]cluster.NodeID // the nodes that are present in each zone, sorted
-	zoneOf   []int              // by node
+	isPresent []bool             // by node
+	present   int                // how many are
+	zones     [][]cluster.NodeID // the nodes that are present in each zone, sorted
+	zoneOf    []int              // by node
+
+	// These are as the last reorder left them. isOutdated is set if nodes have joined or left since.
+	order      []cluster.NodeID
+	position   []int32       // by node: its index in order, or -1
+	blocks     []*blockNodes // order's memory, with room for every node of the run
+	isOutdated bool
 
 	// Buffers for reorder.
 	next  []cluster.NodeID
@@ -45,10 +50,11 @@ func newNodeTree(nodes []cluster.Node) nodeTree {
 	blocks := (len(nodes) + blockSize - 1) / blockSize
 	padded := slices.Repeat([]cluster.NodeID{cluster.NoNode}, blocks*blockSize)
 	t := nodeTree{
-		order:    padded[:0],
-		position: slices.Repeat([]int32{-1}, len(nodes)),
-		zoneOf:   make([]int, len(nodes)),
-		next:     make([]cluster.NodeID, len(padded)),
+		isPresent: make([]bool, len(nodes)),
+		order:     padded[:0],
+		position:  slices.Repeat([]int32{-1}, len(nodes)),
+		zoneOf:    make([]int, len(nodes)),
+		next:      make([]cluster.NodeID, len(padded)),
 	}
 	for block := range slices.Chunk(padded, blockSize) {
 		t.blocks = append(t.blocks, (*blockNodes)(block))
@@ -70,6 +76,9 @@ func newNodeTree(nodes []cluster.Node) nodeTree {
 // reorder lays out the nodes that are present now. It returns, until its next call, the blocks that now differ.
 func (t *nodeTree) reorder() (moved []int) {
 	next, positions := t.next, t.position
+	for _, node := range t.order {
+		positions[node] = -1
+	}
 	present := 0
 	for zones := t.occupiedZones(); len(zones) > 0; {
 		// All the zones take turns until the smallest runs out.
@@ -86,13 +95,16 @@ func (t *nodeTree) reorder() (moved []int) {
 		present += rounds * len(zones)
 		zones = slices.DeleteFunc(zones, func(zone []cluster.NodeID) bool { return len(zone) == 0 })
 	}
-	for i := present; i < len(next); i++ {
+	// An autoscaler has room for many more nodes than there are, and the blocks past both orders stay empty.
+	inUse := (max(present, len(t.order)) + blockSize - 1) / blockSize
+	for i := present; i < inUse*blockSize; i++ {
 		next[i] = cluster.NoNode
 	}
 
 	t.order = t.order[:present]
+	t.isOutdated = false
 	t.moved = t.moved[:0]
-	for i, block := range t.blocks {
+	for i, block := range t.blocks[:inUse] {
 		if now := (*blockNodes)(next[i*blockSize:]); *block != *now {
 			*block = *now
 			t.moved = append(t.moved, i)
@@ -107,10 +119,13 @@ func (t *nodeTree) update(node cluster.NodeID, present bool) {
 	switch i, listed := slices.BinarySearch(*zone, node); {
 	case present && !listed:
 		*zone = slices.Insert(*zone, i, node)
+		t.present++
 	case !present && listed:
 		*zone = slices.Delete(*zone, i, i+1)
-		t.position[node] = -1
+		t.present--
 	}
+	t.isPresent[node] = present
+	t.isOutdated = true
 }
 
 // occupiedZones returns the zones that have nodes, in the order of their first nodes.

@@ -39,6 +39,7 @@ func (c *Cache) Preempt(d *Decider, p *PodInfo) Preemption {
 	}
 	c.invalidateNominatedNode(p)
 	defer c.invalidateNominatedNode(p)
+	d.updateOrder()
 	nodes := d.potentialNodes(&p.Pod)
 	if len(nodes) == 0 {
 		return result

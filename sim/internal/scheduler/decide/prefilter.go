@@ -33,7 +33,7 @@ func (d *Decider) namedNodes(pod *plugins.Pod) (nodes []cluster.NodeID, narrowed
 	p := &d.preFilter
 	p.nodes = p.nodes[:0]
 	add := func(node cluster.NodeID) {
-		if d.position[node] >= 0 && !slices.Contains(p.nodes, node) {
+		if d.isPresent[node] && !slices.Contains(p.nodes, node) {
 			p.nodes = append(p.nodes, node)
 		}
 	}

@@ -76,7 +76,7 @@ func (t *Trial) toggle(node cluster.NodeID) {
 
 // Fits reports whether a pod that has no node passes a profile's filters on the given one.
 func (t *Trial) Fits(d *Decider, p *PodInfo, node cluster.NodeID) bool {
-	if d.position[node] < 0 || p.Only != nil && *p.Only != node {
+	if !d.isPresent[node] || p.Only != nil && *p.Only != node {
 		return false
 	}
 	return d.filterNode(&p.Pod, node) == accepted
@@ -87,6 +87,7 @@ func (t *Trial) FeasibleNodes(d *Decider, p *PodInfo) []cluster.NodeID {
 	if named, narrowed := d.namedNodes(&p.Pod); narrowed {
 		return slices.DeleteFunc(slices.Clone(named), func(node cluster.NodeID) bool { return !t.Fits(d, p, node) })
 	}
+	d.updateOrder()
 	c := t.cache
 	for _, open := range c.trials[:c.openTrials] {
 		open.startTellingMemos()

@@ -177,7 +177,7 @@ func (k *kueue) suspensionChanged(j *job) {
 		k.scheduler.Remove(&j.Workload)
 		k.poke()
 	case j.IsAdmitted() && !j.IsEvicted:
-		j.IsEvicted = true
+		j.MarkEvicted()
 		j.mustStop = true
 	}
 }

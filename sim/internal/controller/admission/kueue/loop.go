@@ -136,7 +136,7 @@ func (k *kueue) carryOut(attempts []*cycle.Attempt, from int) {
 // admit writes an admission beside the loop.
 func (k *kueue) admit(j *job) {
 	grant := k.grantFor(j)
-	j.Admitted = k.Engine.Now().Truncate(time.Second)
+	j.SetAdmitted(k.Engine.Now())
 	j.Since = j.created
 	j.hasMessage = false
 	k.countUnready(j, true)

@@ -122,7 +122,7 @@ func (k *kueue) timeOut(j *job) {
 		return
 	}
 	config, now := &k.config.PodsReady, k.Engine.Now()
-	j.IsEvicted = true
+	j.MarkEvicted()
 	j.timeouts++
 	k.podsReady.timeouts++
 	j.isGivenUp = config.BackoffLimit != nil && j.timeouts > *config.BackoffLimit

@@ -211,7 +211,7 @@ func (p *player) evict(victim, by *playedJob, ground cycle.Ground) {
 }
 
 func (p *player) admit(j *playedJob) {
-	j.Admitted = p.now.Truncate(time.Second)
+	j.SetAdmitted(p.now)
 	j.admittedPods = j.GrantedPods
 	j.parallelism = j.submission.Pods
 	if j.submission.MinPods > 0 {

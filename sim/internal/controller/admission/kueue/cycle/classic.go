@@ -2,6 +2,7 @@ package cycle
 
 import (
 	"cmp"
+	"container/heap"
 	"slices"
 
 	"github.com/ksim/ksim/sim/internal/controller/admission/kueue/quota"
@@ -20,33 +21,74 @@ const (
 	ownQueue
 )
 
-type candidate struct {
-	*Workload
+// source is the candidates that are left in one queue. It begins with the next of them.
+type source struct {
+	rest     []*Workload
 	standing standing
 }
 
+// before needs no rule for the head's own queue, since that has a standing to itself.
+func (s *source) before(other *source) bool {
+	a, b := s.rest[0], other.rest[0]
+	return cmp.Or(trueFirst(a.IsEvicted, b.IsEvicted), cmp.Compare(s.standing, other.standing), evictionOrderInQueue(a, b)) < 0
+}
+
+func (*source) movedTo(int) {}
+
 func (p *preemption) classic() []Victim {
-	candidates := p.classicCandidates()
-	if len(candidates) == 0 {
+	sources := p.sources()
+	if len(sources) == 0 {
 		return nil
 	}
-	for _, mayBorrow := range p.passes(candidates) {
-		for _, c := range candidates {
-			ground, isAllowed := p.groundFor(c, mayBorrow)
-			if !isAllowed {
-				continue
-			}
-			p.take(c.Workload, ground)
-			if p.headFits(mayBorrow) {
-				return p.settle(mayBorrow)
-			}
+	for _, mayBorrow := range p.passes(sources) {
+		if p.takeUntilFit(slices.Clone(sources), mayBorrow) {
+			return p.settle(mayBorrow)
 		}
 		p.giveUp()
 	}
 	return nil
 }
 
-func (p *preemption) classicCandidates() (candidates []candidate) {
+// takeUntilFit merges the queues' candidates as it goes. Most searches need only the first few of thousands.
+func (p *preemption) takeUntilFit(sources []source, mayBorrow bool) (hasRoom bool) {
+	var open ranking[*source]
+	for i := range sources {
+		if p.isOpen(&sources[i], mayBorrow) {
+			open = append(open, &sources[i])
+		}
+	}
+	heap.Init(&open)
+	for len(open) > 0 {
+		s := open[0]
+		if !p.isOpen(s, mayBorrow) {
+			heap.Pop(&open)
+			continue
+		}
+		if ground, isAllowed := p.groundFor(s.rest[0], s.standing, mayBorrow); isAllowed {
+			p.take(s.rest[0], ground)
+			if p.headFits(mayBorrow) {
+				return true
+			}
+		}
+		if rest := p.fromCandidate(s.rest[1:]); rest != nil {
+			s.rest = rest
+			heap.Fix(&open, 0)
+		} else {
+			heap.Pop(&open)
+		}
+	}
+	return false
+}
+
+// isOpen reports whether a queue can lose any Workload. One that cannot stays so, since a pass only lowers usage.
+func (p *preemption) isOpen(s *source, mayBorrow bool) bool {
+	if s.standing == neighbour && mayBorrow && !isOn(p.head.Queue.BorrowWithinCohort) {
+		return false
+	}
+	return s.standing == ownQueue || p.borrowsFromHead(s.rest[0].Queue.Quota)
+}
+
+func (p *preemption) sources() (sources []source) {
 	// home is the smallest subtree that covers the head, or else the whole tree.
 	home, rest := p.node, p.usage
 	for home.Parent != nil && !home.Covers(rest) {
@@ -62,16 +104,11 @@ func (p *preemption) classicCandidates() (candidates []candidate) {
 		case home.Holds(q.Quota):
 			standing = neighbour
 		}
-		for _, w := range p.candidatesIn(q) {
-			candidates = append(candidates, candidate{w, standing})
+		if rest := p.fromCandidate(q.admitted); rest != nil {
+			sources = append(sources, source{rest, standing})
 		}
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(
-			trueFirst(a.IsEvicted, b.IsEvicted), cmp.Compare(a.standing, b.standing), p.evictionOrder(a.Workload, b.Workload),
-		)
-	})
-	return candidates
+	return sources
 }
 
 // borrowsFromHead reports whether another queue borrows what is short, as does each cohort above it that lacks the head.
@@ -85,9 +122,9 @@ func (p *preemption) borrowsFromHead(queue *quota.Node) bool {
 }
 
 // passes lists the searches to make, by whether the head may end up borrowing. Without that, more may be taken.
-func (p *preemption) passes(candidates []candidate) []bool {
+func (p *preemption) passes(sources []source) []bool {
 	has := func(wanted standing) bool {
-		return slices.ContainsFunc(candidates, func(c candidate) bool { return c.standing == wanted })
+		return slices.ContainsFunc(sources, func(s source) bool { return s.standing == wanted })
 	}
 	isFull := slices.ContainsFunc(p.short, func(cell quota.Cell) bool { return p.node.Unused(cell) <= 0 })
 	onlyReclaims := !isOn(p.head.Queue.BorrowWithinCohort)
@@ -100,15 +137,14 @@ func (p *preemption) passes(candidates []candidate) []bool {
 	return []bool{true, false}
 }
 
-func (p *preemption) groundFor(c candidate, mayBorrow bool) (ground Ground, isAllowed bool) {
+// groundFor is for a candidate in a queue that is open.
+func (p *preemption) groundFor(w *Workload, standing standing, mayBorrow bool) (ground Ground, isAllowed bool) {
 	q := p.head.Queue
-	isLow := c.Priority < p.head.Priority && (q.MaxPriorityThreshold == nil || c.Priority <= *q.MaxPriorityThreshold)
+	isLow := w.Priority < p.head.Priority && (q.MaxPriorityThreshold == nil || w.Priority <= *q.MaxPriorityThreshold)
 	switch {
-	case c.standing == ownQueue:
+	case standing == ownQueue:
 		return InClusterQueue, true
-	case !p.borrowsFromHead(c.Queue.Quota):
-		return "", false
-	case c.standing == outsider:
+	case standing == outsider:
 		return InCohortReclamation, true
 	case isOn(q.BorrowWithinCohort) && isLow:
 		return InCohortReclaimWhileBorrowing, true

@@ -2,7 +2,6 @@ package cycle
 
 import (
 	"slices"
-	"time"
 
 	"github.com/ksim/ksim/sim/engine"
 	"github.com/ksim/ksim/sim/internal/controller/admission/kueue/quota"
@@ -104,7 +103,7 @@ func (s *Scheduler) decide(a *Attempt, r *round, now engine.Time) {
 		return
 	}
 	a.Outcome = Admitted
-	a.Admitted = now.Truncate(time.Second)
+	a.SetAdmitted(now)
 	q.pull(a.Workload)
 	q.hold(a.Workload, chosen.usage, chosen.pods)
 }
@@ -150,7 +149,7 @@ func (r *round) preempt(a *Attempt) {
 	r.victims = append(r.victims, a.victims...)
 	for _, v := range a.victims {
 		if !v.IsEvicted {
-			v.IsEvicted = true
+			v.MarkEvicted()
 			v.Queue.generation++
 			a.Evicts = append(a.Evicts, v)
 		}

@@ -2,7 +2,6 @@ package cycle
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/ksim/ksim/sim/internal/controller/admission/kueue/quota"
 	"github.com/ksim/ksim/sim/internal/workload"
@@ -10,7 +9,7 @@ import (
 
 // This file follows fairPreemptions in pkg/scheduler/preemption, and the package fairsharing below it.
 
-// pool has the candidates that are left in each queue, in the order of their eviction.
+// pool has the rest of each queue's admitted Workloads, from its next candidate on.
 type pool map[*quota.Node][]*Workload
 
 func (p *preemption) fair() []Victim {
@@ -19,8 +18,7 @@ func (p *preemption) fair() []Victim {
 		if q != p.head.Queue && !q.Quota.Borrows(p.short) {
 			continue
 		}
-		if found := p.candidatesIn(q); len(found) > 0 {
-			slices.SortFunc(found, p.evictionOrder)
+		if found := p.fromCandidate(q.admitted); found != nil {
 			candidates[q.Quota] = found
 		}
 	}
@@ -55,23 +53,26 @@ func (p *preemption) firstStrategy(candidates, rejected pool) (hasRoom bool) {
 			return false
 		}
 		left := candidates[queue]
-		first, ground := 0, InCohortFairSharing
+		ground := InCohortFairSharing
 		switch {
 		case queue == p.node:
 			ground = InClusterQueue
 		case isWithinNominal:
 			ground = InCohortReclamation
 		default:
-			first = slices.IndexFunc(left, func(w *Workload) bool { return p.isFair(p.strategies[0], w) })
+			for left != nil && !p.isFair(p.strategies[0], left[0]) {
+				if rejected[queue] == nil { // The second strategy looks at no other.
+					rejected[queue] = left[:1]
+				}
+				left = p.fromCandidate(left[1:])
+			}
 		}
-		if first < 0 {
-			rejected[queue] = append(rejected[queue], left...)
+		if left == nil {
 			delete(candidates, queue)
 			continue
 		}
-		rejected[queue] = append(rejected[queue], left[:first]...)
-		candidates[queue] = left[first+1:]
-		if p.takeFairly(left[first], ground) {
+		candidates[queue] = p.fromCandidate(left[1:])
+		if p.takeFairly(left[0], ground) {
 			return true
 		}
 	}

@@ -27,8 +27,8 @@ type Queue struct {
 	// preemptor, if set, has evicted others, and goes first in a BestEffortFIFO queue.
 	preemptor *Workload
 
-	admitted   []*Workload
-	byPriority map[int32]int // counts those admitted
+	// admitted is kept in the order of eviction, so that a search for victims reads only as far as it takes them.
+	admitted []*Workload
 	// generation rises with each change to an admitted Workload.
 	generation int
 	status     queueStatus
@@ -130,22 +130,13 @@ func (q *Queue) hold(w *Workload, usage quota.Usage, pods int) {
 	w.Usage = usage
 	w.GrantedPods = pods
 	w.isAdmitted = true
-	w.place = len(q.admitted)
-	q.admitted = append(q.admitted, w)
-	q.byPriority[w.Priority]++
+	q.list(w)
 	q.Quota.Charge(usage)
 	q.generation++
 }
 
 func (q *Queue) release(w *Workload) {
-	last := len(q.admitted) - 1
-	q.admitted[last].place = w.place
-	q.admitted[w.place] = q.admitted[last]
-	q.admitted = slices.Delete(q.admitted, last, last+1)
-	q.byPriority[w.Priority]--
-	if q.byPriority[w.Priority] == 0 {
-		delete(q.byPriority, w.Priority)
-	}
+	q.unlist(w)
 	q.Quota.Refund(w.Usage)
 	q.generation++
 	w.Usage = nil
@@ -153,14 +144,14 @@ func (q *Queue) release(w *Workload) {
 	w.IsEvicted = false
 }
 
-// hasAdmittedBelow spares a head that has no victim the look at every admitted Workload.
-func (q *Queue) hasAdmittedBelow(priority int32) bool {
-	for other := range q.byPriority {
-		if other < priority {
-			return true
-		}
-	}
-	return false
+func (q *Queue) list(w *Workload) {
+	at, _ := slices.BinarySearchFunc(q.admitted, w, evictionOrderInQueue)
+	q.admitted = slices.Insert(q.admitted, at, w)
+}
+
+func (q *Queue) unlist(w *Workload) {
+	at, _ := slices.BinarySearchFunc(q.admitted, w, evictionOrderInQueue)
+	q.admitted = slices.Delete(q.admitted, at, at+1)
 }
 
 // covers reports whether one of the queue's groups has a resource.

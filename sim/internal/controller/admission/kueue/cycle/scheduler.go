@@ -4,6 +4,7 @@
 package cycle
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -38,7 +39,7 @@ func New(a *workload.Admission) *Scheduler {
 		placementByText: map[string]*Placement{},
 	}
 	for i, spec := range a.Queues {
-		q := &Queue{Queue: spec, Quota: s.Forest.Queues[i], shapes: map[shapeKey]*shape{}, byPriority: map[int32]int{}}
+		q := &Queue{Queue: spec, Quota: s.Forest.Queues[i], shapes: map[shapeKey]*shape{}}
 		for _, group := range spec.Groups {
 			cells := make([][]quota.Cell, len(group.Flavors))
 			for f, flavor := range group.Flavors {
@@ -123,6 +124,11 @@ func (s *Scheduler) HasParked() bool {
 
 // Check compares the usage of every queue and cohort with what the given Workloads request.
 func (s *Scheduler) Check(admitted iter.Seq[*Workload]) error {
+	for _, q := range s.Queues {
+		if !slices.IsSortedFunc(q.admitted, evictionOrderInQueue) {
+			return fmt.Errorf("the admitted Workloads of the queue %s are out of order", q.Name)
+		}
+	}
 	return s.Forest.Check(func(yield func(*quota.Node, quota.Usage) bool) {
 		for w := range admitted {
 			usage := slices.Clone(w.Usage)

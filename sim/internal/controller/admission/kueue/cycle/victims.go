@@ -48,33 +48,41 @@ func (s *Scheduler) victims(head *Workload, usage quota.Usage, short []quota.Cel
 
 func isOn(policy scenario.Victims) bool { return policy != scenario.NoVictims && policy != "" }
 
-// candidatesIn lists the Workloads of a queue that use what is short, and that the head's policy for that queue allows.
-func (p *preemption) candidatesIn(q *Queue) (found []*Workload) {
+// fromCandidate cuts some of a queue's admitted Workloads so that they begin with a candidate, or returns nil.
+// That is one that uses what is short, and that the head's policy for that queue allows.
+func (p *preemption) fromCandidate(admitted []*Workload) []*Workload {
 	head := p.head
-	policy := head.Queue.Reclaim
-	if q == head.Queue {
-		policy = q.PreemptWithin
-	}
-	if !isOn(policy) || policy == scenario.LowerPriority && !q.hasAdmittedBelow(head.Priority) {
-		return nil
-	}
-	for _, w := range q.admitted {
+	for i, w := range admitted {
+		policy := head.Queue.Reclaim
+		if w.Queue == head.Queue {
+			policy = head.Queue.PreemptWithin
+		}
 		isNewerEqual := policy == scenario.LowerOrNewerEqualPriority && w.Priority == head.Priority && w.Since > head.Since
-		if (policy == scenario.AnyPriority || w.Priority < head.Priority || isNewerEqual) && w.usesAny(p.short) {
-			found = append(found, w)
+		switch {
+		case !isOn(policy):
+			return nil
+		case policy == scenario.AnyPriority || w.Priority < head.Priority || isNewerEqual:
+			if w.usesAny(p.short) {
+				return admitted[i:]
+			}
+		case !w.IsEvicted && (w.Priority > head.Priority || policy == scenario.LowerPriority):
+			return nil // None of the rest has a lower priority than this one.
 		}
 	}
-	return found
+	return nil
 }
 
-// evictionOrder puts first those already evicted, then other queues', the lowest priority, and the latest admitted.
+// evictionOrder puts first those already evicted, and then other queues'.
 func (p *preemption) evictionOrder(a, b *Workload) int {
 	return cmp.Or(
-		trueFirst(a.IsEvicted, b.IsEvicted),
-		trueFirst(a.Queue != p.head.Queue, b.Queue != p.head.Queue),
-		cmp.Compare(a.Priority, b.Priority),
-		cmp.Compare(b.Admitted, a.Admitted),
-		cmp.Compare(a.UID, b.UID),
+		trueFirst(a.IsEvicted, b.IsEvicted), trueFirst(a.Queue != p.head.Queue, b.Queue != p.head.Queue), evictionOrderInQueue(a, b),
+	)
+}
+
+// evictionOrderInQueue puts first those already evicted, then the lowest priority, and the latest admitted.
+func evictionOrderInQueue(a, b *Workload) int {
+	return cmp.Or(
+		trueFirst(a.IsEvicted, b.IsEvicted), cmp.Compare(a.Priority, b.Priority), cmp.Compare(b.Admitted, a.Admitted), cmp.Compare(a.UID, b.UID),
 	)
 }
 

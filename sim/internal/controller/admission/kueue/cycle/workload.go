@@ -3,6 +3,7 @@ package cycle
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/engine"
@@ -18,6 +19,7 @@ type Workload struct {
 	UID      cluster.UID
 	Priority int32
 	// Since is its age in the queue, and Admitted when it got its quota. Both are in whole seconds.
+	// While it holds quota, only SetAdmitted may change the latter.
 	Since, Admitted engine.Time
 	// Requests is for one pod.
 	Requests cluster.Amounts
@@ -28,13 +30,13 @@ type Workload struct {
 	// Usage is the quota that it holds, for so many pods.
 	Usage       quota.Usage
 	GrantedPods int
-	// IsEvicted is set from an eviction until the quota is given back.
+	// IsEvicted is set from MarkEvicted until the quota is given back.
 	IsEvicted bool
 
 	// shape is set while it waits.
 	shape      *shape
 	isAdmitted bool
-	// place is its index in its shape's heap, or in its queue's list of those admitted.
+	// place is its index in its shape's heap.
 	place int
 	scan  scan
 }
@@ -44,6 +46,23 @@ func (w *Workload) IsWaiting() bool { return w.shape != nil }
 
 // IsAdmitted reports whether the Workload holds quota.
 func (w *Workload) IsAdmitted() bool { return w.isAdmitted }
+
+// SetAdmitted notes when the Workload got its quota.
+func (w *Workload) SetAdmitted(now engine.Time) {
+	w.reorder(func() { w.Admitted = now.Truncate(time.Second) })
+}
+
+// MarkEvicted notes that the Workload must give its quota back.
+func (w *Workload) MarkEvicted() { w.reorder(func() { w.IsEvicted = true }) }
+
+// reorder makes a change that may move the Workload among those that its queue has admitted.
+func (w *Workload) reorder(change func()) {
+	if w.isAdmitted {
+		w.Queue.unlist(w)
+		defer w.Queue.list(w)
+	}
+	change()
+}
 
 // request returns what some of its pods take of a resource.
 func (w *Workload) request(resource cluster.Resource, pods int) int64 {
