@@ -100,20 +100,28 @@ func (e *Engine) Run(ctx context.Context, until Time) error {
 		if e.foreground == 0 && until == Forever && !e.alive() {
 			break
 		}
-		last := len(e.agenda) - 1
-		at, action := Time(e.agenda[last].key.Major), e.agenda[last].action
+		at := e.nextTime()
 		if at >= until {
 			if until == Forever {
 				return ErrEndOfTime
 			}
 			break
 		}
-		e.advance(at)
+		if at >= e.observeAt {
+			e.callObservers(at)
+			if len(e.agenda) == 0 || e.nextTime() != at { // An observer has scheduled or cancelled an event.
+				continue
+			}
+		}
+		e.now = at
+		last := len(e.agenda) - 1
+		action := e.agenda[last].action
 		e.agenda = e.agenda[:last]
 		e.actions[action]()
 	}
 	if e.err == nil && until != Forever {
-		e.advance(until)
+		e.callObservers(until)
+		e.now = until
 	}
 	return e.err
 }
@@ -127,12 +135,7 @@ func (e *Engine) alive() bool {
 	return false
 }
 
-func (e *Engine) advance(to Time) {
-	if to >= e.observeAt {
-		e.callObservers(to)
-	}
-	e.now = to
-}
+func (e *Engine) nextTime() Time { return Time(e.agenda[len(e.agenda)-1].key.Major) }
 
 func (e *Engine) callObservers(upTo Time) {
 	e.observeAt = Forever

@@ -146,6 +146,14 @@ func TestAnObserverSeesTheStateBeforeEachEventThatItAskedFor(t *testing.T) {
 	d.want(t, Forever, "upTo3@0 event@3 event@7 upTo13@7 event@13 end@13")
 }
 
+func TestAnEventThatAnObserverSchedulesFires(t *testing.T) {
+	d := newDiary()
+	a, b := NewAction(d.Engine, d.note), NewAction(d.Engine, d.note)
+	a.At(10, "a")
+	d.Observe(func(upTo Time) Time { b.At(upTo+5, "b"); return Forever })
+	d.want(t, Forever, "a@10 b@15 end@15")
+}
+
 func TestRunStopsOnAnError(t *testing.T) {
 	e := New()
 	var back *Action[int]

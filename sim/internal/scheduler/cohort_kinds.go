@@ -38,6 +38,9 @@ func (s *Scheduler) isOneOfMany(p *podState) bool {
 	switch {
 	case !s.hasLongestBackoff(p), c.refused, s.isExplained(p):
 		return false
+	// One of its claims, or its gang, has changed during the decision.
+	case c.inFlightEvents == decide.AnyEvent, s.analyst.usedGangSize != 0 && s.analyst.usedGangSize != len(p.group.members):
+		return false
 	// These plugins are told of each pod's age.
 	case s.queue.ranker != nil, s.preemptor.protectionEnded != nil:
 		return false

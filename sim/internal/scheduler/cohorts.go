@@ -75,10 +75,7 @@ func (s *Scheduler) joinCohort(p *podState, isNewMessage bool) (joined bool) {
 	if !mayDefer || isWoken && c.unschedulable.Len() > 0 {
 		return false
 	}
-	k := kind{class: p.Class, standing: standing, holdup: s.cycle.holdup, diagnosis: p.diagnosis}
-	if s.analyst.usedGangSize && p.group != nil {
-		k.gangSize = len(p.group.members)
-	}
+	k := kind{class: p.Class, gangSize: s.analyst.usedGangSize, standing: standing, holdup: s.cycle.holdup, diagnosis: p.diagnosis}
 	bit := c.findKind(&k)
 	if bit == 0 && !isNewMessage {
 		bit = c.addKind(k)

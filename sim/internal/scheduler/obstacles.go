@@ -29,8 +29,8 @@ type analyst struct {
 	requested, requesters cluster.Amounts
 	// atLastSmall is what was requested of each resource when a pod was last placed that asks for no more than the mean.
 	atLastSmall cluster.Amounts
-	// usedGangSize is set if the last holdup might have been another for a gang of another size.
-	usedGangSize bool
+	// usedGangSize is the size of the gang if the last holdup depended on that, and otherwise 0.
+	usedGangSize int
 
 	// The rest is worked out when it is first needed, and dropped when a node changes.
 	statusVersion int
@@ -125,7 +125,7 @@ func (s *Scheduler) charge(p *podState, stage record.Stage, h holdup) {
 
 // holdupOf says what a failed decision is charged to.
 func (s *Scheduler) holdupOf(p *podState, diagnosis *decide.Diagnosis) holdup {
-	s.analyst.usedGangSize = false
+	s.analyst.usedGangSize = 0
 	found := holdup{cause: diagnosis.Cause}
 	switch {
 	case diagnosis.Cause == record.CauseConstraints:
@@ -185,10 +185,12 @@ func (s *Scheduler) lackOfRoom(p *podState, diagnosis *decide.Diagnosis) record.
 	if fewest <= 0 || !isMuchFree || !areOthersSmaller || !within.isWholeCluster {
 		return record.NoObstacle
 	}
-	a.usedGangSize = p.group != nil
+	if p.group != nil {
+		a.usedGangSize = len(p.group.members)
+	}
 	switch {
 	// A gang gathers its nodes one by one, so it gains from room for some of its pods, provided that it can fit at all.
-	case p.group != nil && int64(len(p.group.members)) > a.allocatable[scarce]/p.Requests[scarce]:
+	case int64(a.usedGangSize) > a.allocatable[scarce]/p.Requests[scarce]:
 		return record.NoObstacle
 	case scarce == cluster.GPU:
 		return record.ObstacleGPUFragmentation

@@ -169,7 +169,7 @@ func (s *Scheduler) resumeAttempt() {
 	cycle.decision = decide.Decision{Node: cluster.NoNode, Diagnosis: kind.diagnosis}
 	cycle.refused = false
 	cycle.holdup = kind.holdup
-	s.analyst.usedGangSize = kind.gangSize > 0
+	s.analyst.usedGangSize = kind.gangSize
 	cycle.preemption = decide.Preemption{Node: cluster.NoNode}
 	cycle.victims = cycle.victims[:0]
 	cycle.inFlightEvents = 0
