@@ -27,7 +27,9 @@ func (w *workloadRows) afterRescales(t simtest.TB, o *simtest.Outcome, byEvents 
 		}
 		replicas := byEvents
 		for _, row := range o.Scaling {
-			if row.Actor == record.ByHPA && row.Target == name && row.At >= lastEvent {
+			// An HPA leaves 0 replicas alone, so a write in the instant of such an event came before it.
+			isLater := row.At > lastEvent || row.At == lastEvent && byEvents != 0
+			if row.Actor == record.ByHPA && row.Target == name && isLater {
 				replicas = row.Count
 			}
 		}

@@ -72,6 +72,15 @@ func TestEveryRunKeepsTheRules(t *testing.T) {
 	}
 }
 
+// These seeds once found faults that the first few thousand do not. They hold only while the draw stays as it is.
+func TestRareScenariosKeepTheRules(t *testing.T) {
+	for _, seed := range []uint64{17870, 35542, 46870, 47810, 64667, 67871, 84932, 89962} {
+		if _, f := try(draw.Scenario(seed), newReach()); f != nil {
+			t.Errorf("seed %d: %.500s", seed, f.message)
+		}
+	}
+}
+
 // fault is a failed check. Its kind tells it from the others that a shrinking scenario may meet.
 type fault struct{ kind, message string }
 

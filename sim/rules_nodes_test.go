@@ -57,8 +57,11 @@ func checkPoolBounds(t simtest.TB, o *simtest.Outcome, sc *scenario.Scenario) {
 		// Karpenter has no minimum. Spot machines go whatever it is, and so do those for which the cloud reports an error.
 		keepsMin := sc.AutoscalerKind() != scenario.Karpenter && !pool.Spot &&
 			!slices.ContainsFunc(sc.Events, func(e scenario.Event) bool { return e.Failure == scenario.FailWithError })
+		// A node that has failed for good can leave its pool, and still have its row.
+		keepsMax := pool.Max != nil &&
+			!slices.ContainsFunc(sc.Events, func(e scenario.Event) bool { return e.Do == scenario.FailNode && e.For == nil })
 		for _, node := range nodes {
-			if pool.Max != nil && sizeAt(node.Ordered) > *pool.Max {
+			if keepsMax && sizeAt(node.Ordered) > *pool.Max {
 				t.Fatalf("the pool %s is above its max with %+v", pool.Name, node)
 			}
 			if keepsMin && node.Removed.Happened() && sizeAt(node.Removed) < min(pool.Min, pool.Count) {

@@ -61,6 +61,15 @@ func (s *Server) PodClaims(ref state.PodRef) []state.ClaimRef {
 	return s.store.cluster.Pods.Get(ref).Claims
 }
 
+// HasLostVolume reports whether a pod exists, and one of its volumes has gone with its disk.
+func (s *Server) HasLostVolume(ref state.PodRef) bool {
+	pod := s.store.cluster.Pods.Get(ref)
+	return pod != nil && slices.ContainsFunc(pod.Claims, func(ref state.ClaimRef) bool {
+		claim := s.store.cluster.Claims.Get(ref)
+		return claim != nil && claim.Phase == record.ClaimLost
+	})
+}
+
 // ClaimExists reports whether a shared claim has been created, and is to stay.
 func (s *Server) ClaimExists(ref state.ClaimRef) bool {
 	claim := s.store.cluster.Claims.Get(ref)

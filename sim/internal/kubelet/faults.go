@@ -1,8 +1,6 @@
 package kubelet
 
 import (
-	"slices"
-
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/apiserver"
 	"github.com/ksim/ksim/sim/internal/state"
@@ -31,12 +29,6 @@ func (k *kubelets) block(ref state.PodRef, why obstacle) {
 	}
 	k.Waits.Wait(ref, record.StageKubelet, cause)
 	k.Waits.Explain(ref, why)
-}
-
-func (k *kubelets) hasLostVolume(pod *state.Pod) bool {
-	return slices.ContainsFunc(pod.Claims, func(ref state.ClaimRef) bool {
-		return k.cluster.Claims.Get(ref).Phase == record.ClaimLost
-	})
 }
 
 // setDown powers nodes off, or on again. Their containers die with them. Afterwards
@@ -68,7 +60,7 @@ func (k *kubelets) restartPod(t task, pod *state.Pod) {
 		// Its status is final.
 	case pod.Phase == record.PhasePending:
 		k.admit(t.pod, pod)
-	case k.hasLostVolume(pod):
+	case k.API.HasLostVolume(t.pod):
 		k.report(status{task: t, kind: lostVolume})
 	case pod.Duration == state.RunsForever:
 		k.restartInPlace(t, pod)

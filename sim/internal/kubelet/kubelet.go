@@ -161,7 +161,7 @@ func (k *kubelets) admit(ref state.PodRef, pod *state.Pod) {
 		}
 		k.cluster.Admit(pod)
 	}
-	if k.hasLostVolume(pod) {
+	if k.API.HasLostVolume(ref) {
 		k.block(ref, volumeIsLost)
 		return
 	}

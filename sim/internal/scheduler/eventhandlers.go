@@ -20,7 +20,10 @@ func (s *Scheduler) nodesChanged(ev apiserver.NodeEvent) {
 		s.cache.SetStatus(node, ev.Apply(s.cache.Status(node)))
 		s.nodeChanged(node)
 	}
-	s.retries.noteLastingChange()
+	// No filter looks at an autoscaler's soft taint, and a gang that keeps timing out can have that come and go for ever.
+	if ev.Status != cluster.DeletionCandidate {
+		s.retries.noteLastingChange()
+	}
 	switch {
 	case ev.Status == cluster.Absent:
 		s.cache.NodeSetChanged(ev.Nodes...)

@@ -171,8 +171,11 @@ func (a *attacher) reconcile(claim state.ClaimRef) {
 	}
 }
 
-// explain says what a pod waits for, unless it has all its volumes or its node is down.
+// explain says what a pod waits for, unless it has all its volumes, has lost one, or its node is down.
 func (a *attacher) explain(pod state.PodRef) {
+	if a.API.HasLostVolume(pod) {
+		return
+	}
 	waits := false
 	for _, at := range a.pods[pod] {
 		if a.down[at.Node] {

@@ -216,6 +216,7 @@ func (a *autoscaler) loop() bool {
 func (a *autoscaler) acted() { a.extraLoops = 2 }
 
 func (a *autoscaler) runOnce() {
+	a.hasBeenIdle = a.hasBeenIdle || !a.Engine.Driven()
 	a.checkOrders()
 	if a.isUnhealthy(a.known) {
 		a.standStill()

@@ -21,8 +21,12 @@ type growth struct {
 	// hosts lists the nodes that have guests.
 	hosts []cluster.NodeID
 	// An order that follows a removal or a failure may only undo it, which could go on for ever. See package progress.
-	repeats       *progress.Monitor
-	repeated      progress.Streak
+	repeats  *progress.Monitor
+	repeated progress.Streak
+	// An order that follows a removal at once finds the run driven by that removal's own timers. So idleRepeats
+	// counts the latest such orders before each of which some loop found nothing due, as hasBeenIdle notes.
+	idleRepeats   int
+	hasBeenIdle   bool
 	hasHadSetback bool
 	troubles
 }
@@ -59,7 +63,7 @@ func (a *autoscaler) planGrowth(unfit []*fleet.Pod) (plan []option, mayShrink bo
 	if len(unfit) == 0 || areNew {
 		return nil, !areNew
 	}
-	if a.repeats.Stalled(a.repeated, mostRepeats) {
+	if a.ordersInVain() {
 		a.hasGivenUp = true
 		return nil, true
 	}
@@ -144,8 +148,21 @@ func (a *autoscaler) findProspects(unfit []*fleet.Pod) (prospects []prospect) {
 	return prospects
 }
 
+func (a *autoscaler) ordersInVain() bool {
+	return a.repeats.Stalled(a.repeated, mostRepeats) || a.idleRepeats >= mostRepeats && a.hasBeenIdle
+}
+
+func (a *autoscaler) countRepeat() {
+	a.repeats.Tried(&a.repeated)
+	a.idleRepeats++
+	if !a.hasBeenIdle {
+		a.idleRepeats = 0
+	}
+	a.hasBeenIdle = false
+}
+
 func (a *autoscaler) wakeToRetry(at engine.Time) {
-	if a.repeats.Stalled(a.repeated, mostRepeats) {
+	if a.ordersInVain() {
 		a.hasGivenUp = true
 	} else {
 		a.ticker.WakeBy(at)

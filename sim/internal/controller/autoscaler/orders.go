@@ -36,7 +36,7 @@ func (a *autoscaler) placeOrders(plan []option) {
 		g := o.group
 		if a.hasHadSetback {
 			a.hasHadSetback = false
-			a.repeats.Tried(&a.repeated)
+			a.countRepeat()
 		}
 		stockout := a.cloud.Stockout(&a.Nodes()[g.Members[len(g.Members)-1]])
 		if fleet.IsRefused(stockout) {

@@ -26,6 +26,9 @@ func (c *jobs) sync(ref state.JobRef, plan *controller.Plan) {
 			c.chargeWanted(j, record.CauseJobController)
 		}
 	}
+	if j.isHeld() { // A call that was under way when it lost its admission may have failed since, and changed the charge.
+		c.chargeWanted(j, record.CauseJobController)
+	}
 	j.lastSuccess = engine.Never
 	j.outcome, j.reason = c.outcome(j)
 	finalizers := j.uncounted
