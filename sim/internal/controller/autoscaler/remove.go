@@ -186,6 +186,7 @@ func (a *autoscaler) updateSoftTaints() {
 		n := &a.nodes[id]
 		switch {
 		case n.hasSoftTaint == n.isUnneeded || n.removal != nil:
+		case left == 0 && a.repeats.Stalled(a.aborted, mostRepeats): // The taints would go back and forth for ever.
 		case left == 0:
 			a.ticker.Wake()
 		default:
