@@ -6,6 +6,7 @@ import (
 	"github.com/ksim/ksim/sim/cluster"
 	"github.com/ksim/ksim/sim/internal/scheduler/decide"
 	"github.com/ksim/ksim/sim/internal/scheduler/profile"
+	"github.com/ksim/ksim/sim/internal/volumematch"
 )
 
 // renewal keeps the plugins true when a slot gets a new shape. A plugin may work out anything from the nodes
@@ -35,6 +36,7 @@ func (s *Scheduler) renewPlugins(joining []cluster.NodeID) {
 		s.Engine.Fail(err)
 		return
 	}
+	s.claims.matcher = volumematch.New(&s.cache.View)
 	s.permits.plugins = profiles[0].Permits
 	s.queue.ranker = profiles[0].Ranker
 	if s.rescheduler != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -248,6 +249,31 @@ func TestALocalVolumeIsLostWithItsNode(t *testing.T) {
 		"workloads.x={ cpu = 4, duration = '34s' }")
 	if !slices.ContainsFunc(o.Warnings, func(w string) bool { return strings.Contains(w, "data was lost") }) || o.Number("replicas_missing") != 1 {
 		t.Errorf("%v replicas are missing, and the warnings are %q", o.Number("replicas_missing"), o.Warnings)
+	}
+}
+
+// Nodes in 64 other zones use up the spare slots, so that the node in b is launched in the slot of the one in a.
+func TestANodeReachesTheStaticVolumesOfItsOwnZone(t *testing.T) {
+	const volume = "{ class = 'zonal', size = '1Gi' }"
+	sets := []string{fmt.Sprintf("import.paths=[%q]", inTestdata("static-volumes.yaml")), "autoscaler.max_nodes_total=1", "workloads.w.count=0"}
+	var zones []string
+	runIn := func(zone, volumes string) {
+		sets = append(sets, fmt.Sprintf("workloads.%s={ cpu = 1, start = '%dh', duration = '10s', volumes = [%s], "+
+			"spec.nodeSelector = { 'topology.kubernetes.io/zone' = '%[1]s' } }", zone, len(zones), volumes))
+		zones = append(zones, strconv.Quote(zone))
+	}
+	runIn("a", volume)
+	for i := range 64 {
+		runIn(fmt.Sprint("other-", i), "")
+	}
+	runIn("b", volume)
+	o := simtest.Run(t, emptyCluster, append(sets, pool+"zones=["+strings.Join(zones, ",")+"]")...)
+	var volumes []string
+	for _, claim := range o.Volumes {
+		volumes = append(volumes, claim.Volume)
+	}
+	if diff := cmp.Diff([]string{"in-a", "in-b"}, volumes); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
 
