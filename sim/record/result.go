@@ -118,6 +118,8 @@ type PodGroup struct {
 	Workload string
 	Reason   string
 	Pods     int
+	// AwaitsAdmission is set if Reason says why their Job was not admitted from its queue.
+	AwaitsAdmission bool
 }
 
 // FillPoint is the GPU that was still unallocated when so much had been asked for, both as percentages of the capacity.

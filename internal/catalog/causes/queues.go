@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ksim/ksim/internal/input/tree"
 	"github.com/ksim/ksim/sim/record"
@@ -46,7 +45,7 @@ func adviseQueues(r Run) Advice {
 // adviseOnHeldJobs is for pods whose Jobs were never admitted. Their queue need not be the one that waited longest.
 func adviseOnHeldJobs(r Run) (Advice, bool) {
 	for _, group := range r.Result.Unstarted {
-		if r.about.Stuck > 0 && group.Workload == r.about.Workload && strings.Contains(group.Reason, "its Job") {
+		if r.about.Stuck > 0 && group.Workload == r.about.Workload && group.AwaitsAdmission {
 			return Advice{
 				Limit:  "admission: " + group.Reason,
 				Remedy: "Waiting does not help, so change the Job's size or its queue, or what the queue and the cluster have.",

@@ -3,6 +3,7 @@ package summary_test
 import (
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/ksim/ksim/internal/output/summary"
 	"github.com/ksim/ksim/internal/simtest"
@@ -117,6 +118,27 @@ func TestTheAnswerNamesWhatIsReallyInTheWay(t *testing.T) {
 				t.Errorf("the answer should say %q and not %q, but is: %s", c.says, c.saysNot, answer)
 			}
 		})
+	}
+}
+
+func TestTheAnswerNamesAQueueThatAdmitsNothing(t *testing.T) {
+	in, err := simtest.LoadFiles(fstest.MapFS{
+		"test.toml": {Data: []byte(twoNodes + `import.paths = ["dump.yaml"]`)},
+		"dump.yaml": {Data: []byte(`
+{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: team}, spec: {namespaceSelector: {}, stopPolicy: Hold}}
+---
+{apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: local}, spec: {clusterQueue: team}}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: j, labels: {kueue.x-k8s.io/queue-name: local}},
+  spec: {template: {spec: {containers: [{name: c}]}}}}`)},
+	}, "test.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := simtest.RunInput(t, in)
+	answer := strings.Join(summary.DescribeRun(in.Scenario, &o.Result.Result).Answer, " ")
+	if !strings.Contains(answer, "held back by admission: the queue team admits nothing") {
+		t.Errorf("the answer is: %s", answer)
 	}
 }
 

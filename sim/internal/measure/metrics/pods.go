@@ -14,6 +14,7 @@ import (
 // unstartedGroup groups the pods that never started.
 type unstartedGroup struct {
 	workload, reason string
+	awaitsAdmission  bool
 }
 
 // PodChanged implements apiserver.Auditor.
@@ -111,7 +112,8 @@ func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
 	account := r.ledger.Close(ref)
 	if pod.Running == engine.Never {
 		t.count[podsUnstarted]++
-		r.unstarted[unstartedGroup{r.nameOf(pod.Class.Workload), r.reason(ref, pod)}]++
+		reason, awaitsAdmission := r.reason(ref, pod)
+		r.unstarted[unstartedGroup{r.nameOf(pod.Class.Workload), reason, awaitsAdmission}]++
 	}
 	if !r.window.Contains(pod.Submitted) {
 		return
@@ -134,15 +136,16 @@ func (r *Recorder) endStartup(ref state.PodRef, pod *state.Pod) {
 	}
 }
 
-func (r *Recorder) reason(ref state.PodRef, pod *state.Pod) string {
+func (r *Recorder) reason(ref state.PodRef, pod *state.Pod) (reason string, awaitsAdmission bool) {
 	switch account := r.ledger.Account(ref); {
 	case pod.Reason != "":
 	case account.Reason != nil:
-		return account.Reason.String()
+		return account.Reason.String(), false
 	case account.LastCause() == record.CauseQuota:
-		return r.Actors.WhyHeld(pod.Job)
+		reason = r.Actors.WhyHeld(pod.Job)
+		return reason, reason != ""
 	}
-	return pod.Reason
+	return pod.Reason, false
 }
 
 func (r *Recorder) retireRemainingPods() {
@@ -180,6 +183,7 @@ func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
 		return
 	}
 	account := r.ledger.Account(ref)
+	reason, _ := r.reason(ref, pod)
 	class := pod.Class
 	r.row = record.Pod{
 		UID:         uint64(pod.UID),
@@ -188,7 +192,7 @@ func (r *Recorder) emit(ref state.PodRef, pod *state.Pod) {
 		Workload:    r.nameOf(class.Workload),
 		Measured:    r.window.Contains(pod.Submitted) && !pod.Restored,
 		Phase:       pod.Phase,
-		Reason:      r.reason(ref, pod),
+		Reason:      reason,
 		Attempts:    account.Attempts,
 		Priority:    class.Priority,
 		Duration:    pod.Duration,

@@ -167,9 +167,14 @@ func (r *Recorder) unstartedGroups() []record.PodGroup {
 	merged := map[unstartedGroup]record.PodGroup{}
 	for f, pods := range r.unstarted {
 		message, _, _ := strings.Cut(f.reason, record.ClaimsFollow)
-		key := unstartedGroup{f.workload, message}
+		key := unstartedGroup{f.workload, message, f.awaitsAdmission}
 		group := merged[key]
-		merged[key] = record.PodGroup{Workload: f.workload, Reason: min(f.reason, cmp.Or(group.Reason, f.reason)), Pods: group.Pods + pods}
+		merged[key] = record.PodGroup{
+			Workload:        f.workload,
+			Reason:          min(f.reason, cmp.Or(group.Reason, f.reason)),
+			Pods:            group.Pods + pods,
+			AwaitsAdmission: f.awaitsAdmission,
+		}
 	}
 	groups := slices.Collect(maps.Values(merged))
 	slices.SortFunc(groups, func(a, b record.PodGroup) int {
