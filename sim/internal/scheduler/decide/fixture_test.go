@@ -129,7 +129,7 @@ func (f *fixture) setStatus(node cluster.NodeID, status cluster.NodeStatus) {
 	f.NodeSetChanged(node)
 }
 
-// wantFeasible checks both of a trial's ways to ask where a pod fits.
+// wantFeasible checks where a pod fits in a trial.
 func (f *fixture) wantFeasible(trial *decide.Trial, p *decide.PodInfo, want ...cluster.NodeID) {
 	f.t.Helper()
 	var fitting []cluster.NodeID
@@ -138,9 +138,8 @@ func (f *fixture) wantFeasible(trial *decide.Trial, p *decide.PodInfo, want ...c
 			fitting = append(fitting, node)
 		}
 	}
-	feasible := slices.Sorted(slices.Values(trial.FeasibleNodes(f.decider, p)))
-	if !slices.Equal(fitting, want) || !slices.Equal(feasible, want) {
-		f.t.Errorf("Fits holds on %v, and FeasibleNodes gives %v; want %v", fitting, feasible, want)
+	if !slices.Equal(fitting, want) {
+		f.t.Errorf("the pod fits %v, want %v", fitting, want)
 	}
 }
 

@@ -1,10 +1,6 @@
 package decide
 
-import (
-	"slices"
-
-	"github.com/ksim/ksim/sim/cluster"
-)
+import "github.com/ksim/ksim/sim/cluster"
 
 // Trial asks "what if?" of a Cache: it moves pods and adds nodes, says what would then fit, and is undone.
 // It does what Fork and Revert do for Cluster Autoscaler's snapshot.
@@ -12,15 +8,15 @@ import (
 // A trial changes the cache in place, so the plugins see it like any other change. While one is open,
 // use the cache only through it, or through a further trial inside it. A trial that is undone has
 // changed no later decision. It reserves no space on disks.
+//
+// The memos are not told of the pods that it moves, so that preemption can try hundreds of nodes for a pod,
+// and leave the answers on all of them valid.
 type Trial struct {
 	cache *Cache
 	depth int32 // 1 for the outermost
 	moved []origin
 	// toggled lists the nodes that it has added or removed.
 	toggled []cluster.NodeID
-	// tellsMemos is set once a question has needed the memos. Until then they are told of nothing, so
-	// that preemption can try hundreds of nodes for a pod, and leave the answers on all of them valid.
-	tellsMemos bool
 }
 
 // origin is where a pod was before a trial first moved it.
@@ -82,22 +78,6 @@ func (t *Trial) Fits(d *Decider, p *PodInfo, node cluster.NodeID) bool {
 	return d.filterNode(&p.Pod, node) == accepted
 }
 
-// FeasibleNodes returns every node that Fits a pod, in no promised order.
-func (t *Trial) FeasibleNodes(d *Decider, p *PodInfo) []cluster.NodeID {
-	if named, narrowed := d.namedNodes(&p.Pod); narrowed {
-		return slices.DeleteFunc(slices.Clone(named), func(node cluster.NodeID) bool { return !t.Fits(d, p, node) })
-	}
-	d.updateOrder()
-	c := t.cache
-	for _, open := range c.trials[:c.openTrials] {
-		open.startTellingMemos()
-	}
-	c.invalidateNominatedNode(p)
-	defer c.invalidateNominatedNode(p)
-	d.search(&p.Pod, d.memoFor(&p.Pod), len(d.order))
-	return slices.Clone(d.gather(d.spans).nodes)
-}
-
 // Keep ends a trial that is inside another, which takes over its changes.
 func (t *Trial) Keep() {
 	outer := t.cache.trials[t.depth-2]
@@ -106,9 +86,6 @@ func (t *Trial) Keep() {
 			outer.moved = append(outer.moved, was)
 		}
 		was.pod.movedBy = outer.depth
-		if outer.tellsMemos && !t.tellsMemos {
-			t.tellMemos(was.pod, was.node)
-		}
 	}
 	outer.toggled = append(outer.toggled, t.toggled...)
 	t.end()
@@ -137,39 +114,16 @@ func (t *Trial) Undo() {
 func (t *Trial) end() {
 	t.moved = t.moved[:0]
 	t.toggled = t.toggled[:0]
-	t.tellsMemos = false
 	t.cache.openTrials--
 }
 
 func (t *Trial) move(p *PodInfo, to cluster.NodeID, devices cluster.Devices) {
-	from := p.Node
-	if from != cluster.NoNode {
+	if p.Node != cluster.NoNode {
 		t.cache.count(p, -1)
 	}
 	p.Node = to
 	p.Devices = devices
 	if to != cluster.NoNode {
 		t.cache.count(p, 1)
-	}
-	if t.tellsMemos {
-		t.tellMemos(p, from)
-	}
-}
-
-func (t *Trial) startTellingMemos() {
-	if !t.tellsMemos {
-		t.tellsMemos = true
-		for _, was := range t.moved {
-			t.tellMemos(was.pod, was.node)
-		}
-	}
-}
-
-// tellMemos reports a pod's move. That touches its nominated node too, which keeps no room for a pod that is placed.
-func (t *Trial) tellMemos(p *PodInfo, from cluster.NodeID) {
-	for _, node := range [...]cluster.NodeID{from, p.Node, p.Nominated} {
-		if node != cluster.NoNode {
-			t.cache.NodeChanged(node)
-		}
 	}
 }

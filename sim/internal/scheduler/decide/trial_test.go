@@ -160,7 +160,7 @@ func TestTrialsChangeNoLaterDecision(t *testing.T) {
 			case 2:
 				trial.Remove(p)
 			default:
-				trial.FeasibleNodes(f.decider, f.pod(p.Template, p.Requests[cluster.CPU]/1000))
+				trial.Fits(f.decider, f.pod(p.Template, p.Requests[cluster.CPU]/1000), node)
 			}
 		}
 	})
