@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -12,16 +11,6 @@ import (
 	"github.com/ksim/ksim/sim/internal/workload"
 	"github.com/ksim/ksim/sim/scenario"
 )
-
-// eventOrder lists the indexes of the events in the order in which they happen.
-func eventOrder(sc *scenario.Scenario) []int {
-	order := make([]int, len(sc.Events))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(sc.Events[a].At, sc.Events[b].At) })
-	return order
-}
 
 // rolloutsOf lists a workload's rollouts in the order in which they happen.
 func (c *compiler) rolloutsOf(name string) []*scenario.Event {
@@ -44,8 +33,8 @@ func (c *compiler) resolveEvents() error {
 	for i := range c.Scenario.Workloads {
 		declared[c.Scenario.Workloads[i].Name] = c.Work.Workloads[i]
 	}
-	for _, i := range eventOrder(c.Scenario) {
-		e := actor.Event{Event: &c.Scenario.Events[i], Nodes: c.joining[i]}
+	for i, event := range workload.EventsInOrder(c.Scenario) {
+		e := actor.Event{Event: event, Nodes: c.joining[i]}
 		path := []string{"events", strconv.Itoa(i)}
 		switch {
 		case declared[e.Workload] != nil:
