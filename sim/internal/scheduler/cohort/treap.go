@@ -138,10 +138,10 @@ func join[P any](front, back *Member[P]) *Member[P] {
 
 // split divides a tree after its first n members.
 func split[P any](m *Member[P], n int) (front, back *Member[P]) {
-	switch {
-	case n == 0:
+	switch n {
+	case 0:
 		return nil, m
-	case n == m.size:
+	case m.size:
 		return m, nil
 	}
 	m.handDown()
