@@ -23,8 +23,9 @@ var (
 	record = flag.Bool("record", false, "rewrite the recordings that make test replays")
 )
 
-// maxRuns bounds how often Kubernetes runs a case, in search of the way in which ksim broke a tie.
-const maxRuns = 12
+// Kubernetes runs a case again in search of the way in which ksim broke a tie. A step that is known to be one is
+// set aside after runsForATie. Any other gets maxRuns, since a tie can be lopsided, and a dozen runs may all fall one way.
+const runsForATie, maxRuns = 12, 64
 
 func TestControllers(t *testing.T) {
 	seen := newTally(allRules())
@@ -78,12 +79,16 @@ func compare(t *testing.T, d *drawing, seen *tally, rulesMet func(*drawing, *con
 			if at > agreedUntil {
 				closest, agreedUntil = runs[i], at
 			}
+			if verdict == differed && i+1 >= runsForATie {
+				_, isTie := tieAt(closest.ties, subject, agreedUntil)
+				if isTie || branchesAt(agreedUntil, closest.Outcome[subject], runs, subject, d.Until) {
+					verdict = setAside
+				}
+			}
 		}
-		if verdict == differed {
+		if verdict == differed || verdict == setAside {
 			explanation := replay.Explain(subject, closest.Outcome[subject], simulated[subject], agreedUntil)
-			_, isTie := tieAt(closest.ties, subject, agreedUntil)
-			if isTie || branchesAt(agreedUntil, closest.Outcome[subject], runs, subject, d.Until) {
-				verdict = setAside
+			if verdict == setAside {
 				t.Logf("set aside: %s", explanation)
 			} else {
 				t.Errorf("%s%s%s", explanation, d.toml(), d.yaml())
