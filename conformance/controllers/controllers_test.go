@@ -79,20 +79,18 @@ func compare(t *testing.T, d *drawing, seen *tally, rulesMet func(*drawing, *con
 			if at > agreedUntil {
 				closest, agreedUntil = runs[i], at
 			}
-			if verdict == differed && i+1 >= runsForATie {
-				_, isTie := tieAt(closest.ties, subject, agreedUntil)
-				if isTie || branchesAt(agreedUntil, closest.Outcome[subject], runs, subject, d.Until) {
-					verdict = setAside
-				}
+			if verdict == differed && i+1 >= runsForATie && closest.isTiedAt(agreedUntil, runs, subject, d.Until) {
+				verdict = setAside
 			}
 		}
-		if verdict == differed || verdict == setAside {
-			explanation := replay.Explain(subject, closest.Outcome[subject], simulated[subject], agreedUntil)
-			if verdict == setAside {
-				t.Logf("set aside: %s", explanation)
-			} else {
-				t.Errorf("%s%s%s", explanation, d.toml(), d.yaml())
-			}
+		explain := func() string {
+			return replay.Explain(subject, closest.Outcome[subject], simulated[subject], agreedUntil)
+		}
+		switch verdict {
+		case setAside:
+			t.Logf("set aside: %s", explain())
+		case differed:
+			t.Errorf("%s%s%s", explain(), d.toml(), d.yaml())
 		}
 		seen.addSubject(verdict, len(closest.Outcome[subject]))
 	}
@@ -112,11 +110,14 @@ func (r run) judge(subject string, simulated []replay.Step, until time.Duration)
 	return differed, at
 }
 
-// branchesAt reports whether some other run parts from the closest at the very step at which ksim does.
-// That step is then a tie, of which the runs may not have shown every side.
-func branchesAt(at time.Duration, closest []replay.Step, runs []run, subject string, until time.Duration) bool {
+// isTiedAt reports whether the step at which ksim parts from this run is a tie, of which the runs may not have
+// shown every side. It is if a controller chose by chance there, or if some other run parts at that very step.
+func (r run) isTiedAt(at time.Duration, runs []run, subject string, until time.Duration) bool {
+	if _, isTie := tieAt(r.ties, subject, at); isTie {
+		return true
+	}
 	return slices.ContainsFunc(runs, func(other run) bool {
-		parts, differ := replay.FirstDifference(closest, other.Outcome[subject], until)
+		parts, differ := replay.FirstDifference(r.Outcome[subject], other.Outcome[subject], until)
 		return differ && (parts-at).Abs() <= replay.Tolerance
 	})
 }
